@@ -1,0 +1,49 @@
+"""Finds the rules: `tpu-mlir/some-fault` is `check` in `tpu_mlir/rules/some_fault.py`."""
+
+import pkgutil
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from irlint_checks.core.rule import Rule
+from irlint_checks.core.toolchains import TOOLCHAINS, Toolchain
+from irlint_checks.core.wording import UsageError, unknown_name
+
+DOMAINS: dict[str, Toolchain] = {
+    "tilelang": TOOLCHAINS["tilelang"],
+    "tvmscript": TOOLCHAINS["tvm"],
+    "tuning": TOOLCHAINS["tvm"],
+    "ttnn": TOOLCHAINS["ttnn"],
+    "onnx": TOOLCHAINS["onnx"],
+    "onnxruntime": TOOLCHAINS["onnxruntime"],
+    "migraphx": TOOLCHAINS["migraphx"],
+    "tpu-mlir": TOOLCHAINS["tpu-mlir"],
+}
+
+
+@cache
+def rule_names(domain: str | None = None) -> tuple[str, ...]:
+    """The rules of one domain or of all, found without importing them."""
+    if domain is None:
+        return tuple(name for domain in DOMAINS for name in rule_names(domain))
+    folder = Path(__file__).parent / domain.replace("-", "_") / "rules"
+    modules = sorted(module.name for module in pkgutil.iter_modules([str(folder)]))
+    return tuple(f"{domain}/{name.replace('_', '-')}" for name in modules)
+
+
+def selector_names() -> tuple[str, ...]:
+    """What `--select`, `--ignore` and comments may name."""
+    return (*DOMAINS, *rule_names())
+
+
+def check_selector(name: str) -> str:
+    if name not in selector_names():
+        raise UsageError(unknown_name("rule", name, selector_names()))
+    return name
+
+
+@cache
+def load_rule(name: str) -> Rule:
+    domain, _, fault = name.replace("-", "_").partition("/")
+    rule: Rule = import_module(f"{__package__}.{domain}.rules.{fault}").check
+    return rule

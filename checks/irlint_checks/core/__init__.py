@@ -1,0 +1,1 @@
+"""What every domain shares: findings, facts, rules, toolchains and hardware."""

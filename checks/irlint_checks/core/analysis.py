@@ -1,0 +1,55 @@
+"""The contract between a front end and the rest of irlint."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from irlint_checks.core.facts import Fact
+from irlint_checks.core.finding import Location, Notice
+from irlint_checks.core.toolchains import Release
+from irlint_grammars.comments import Comment
+from irlint_grammars.edits import Edit
+from irlint_grammars.source import Source
+
+
+class Workspace(Protocol):
+    """The other files that a check may read. Paths are absolute."""
+
+    def read(self, path: str) -> Source | None:
+        """The file at a path, or None if there is none that can be read."""
+
+    def find_module(self, importer: str, name: str, level: int) -> str | None:
+        """The path of the project's own module that `from <level dots><name> import` means."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a front end is given besides the file."""
+
+    workspace: Workspace
+    input_shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    """Sizes for the dynamic dimensions of a model's inputs."""
+
+
+Facts = Iterable[Fact | Notice]
+
+
+@dataclass
+class Analysis:
+    """What a front end makes of a file. It holds for every release and target."""
+
+    domains: Sequence[str]
+    """Whose rules apply."""
+    facts: Callable[[], Facts]
+    """May read the file again on each call, so that a large one is never held in memory."""
+    comments: Sequence[Comment] = ()
+    """Those that mention `irlint:`."""
+    allows: Mapping[str, Callable[[Release], bool]] = field(default_factory=dict)
+    """For each toolchain, the releases that the file's own content does not rule out."""
+    reread: Callable[[Location, Sequence[Edit]], tuple[Facts, Facts] | None] | None = None
+    """The facts of just the part of the file around a finding, before and after some edits.
+
+    Without it, or if it gives None, verifying a fix analyses the whole file again.
+    """

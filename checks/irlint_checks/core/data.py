@@ -1,0 +1,9 @@
+"""The tables that ship in each package's `data` folder."""
+
+import pkgutil
+
+
+def read_data(package: str | None, name: str) -> str:
+    data = pkgutil.get_data(package or "", f"data/{name}")
+    assert data is not None, f"{package} has no loader for data"
+    return data.decode()

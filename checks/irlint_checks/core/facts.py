@@ -1,0 +1,69 @@
+"""The base of the records that front ends produce and that rules and editors read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, IntEnum
+from typing import NamedTuple, Protocol
+
+from irlint_checks.core.finding import Location
+from irlint_checks.core.hardware import Target
+
+
+class Place(Protocol):
+    """Something that can work out its location, which few facts ever need."""
+
+    @property
+    def location(self) -> Location: ...
+
+
+class Reach(IntEnum):
+    """How certain it is that a piece of code runs and is meant to work."""
+
+    SURE = 0
+    MAYBE = 1
+    """Behind a condition that is unknown or guessed: an error becomes a warning."""
+    GUARDED = 2
+    """Meant to fail or to adapt, as under `pytest.raises`: nothing is reported."""
+
+
+class Trail(NamedTuple):
+    """How evaluation came to a fact."""
+
+    reach: Reach = Reach.SURE
+    calls: tuple[Place, ...] = ()
+    """Outermost first."""
+
+
+_DIRECT = Trail()
+
+
+class NoteKind(Enum):
+    HINT = "hint"
+    """A few words shown in line, after the span."""
+    HOVER = "hover"
+    """Plain text shown while the pointer is on the span."""
+    LENS = "lens"
+    """One line shown above the span."""
+
+
+class Note(NamedTuple):
+    """Something that the analysis knows, for an editor to show."""
+
+    kind: NoteKind
+    location: Location
+    text: str
+
+
+@dataclass(kw_only=True, eq=False)
+class Fact:
+    """One thing that a file holds: a kernel, a tensor operation, a tuning record, a graph."""
+
+    trail: Trail = _DIRECT
+    target: Target | None = None
+    """A target written in the code, which wins over the settings."""
+
+    def notes(self, targets: Sequence[Target]) -> Iterable[Note]:
+        """What an editor shows for this fact, given the targets named for its toolchain."""
+        return ()

@@ -1,0 +1,88 @@
+"""Which releases and targets a file is checked against."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from irlint_checks.core.hardware import Target, parse_target
+from irlint_checks.core.toolchains import Release, Toolchain, parse_toolchain
+from irlint_checks.core.wording import UsageError
+
+
+class Choice(NamedTuple):
+    """The releases of one toolchain, oldest first, and where they came from."""
+
+    releases: tuple[Release, ...]
+    origin: str
+    named: bool = True
+    """Named releases must all work. Otherwise this is a range, of which the user has one."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What one source of settings (flags, a comment, configuration) asks for."""
+
+    origin: str = ""
+    toolchains: Mapping[str, Choice] = field(default_factory=dict)
+    targets: tuple[Target, ...] = ()
+
+    @classmethod
+    def parse(cls, origin: str, toolchains: Iterable[str], targets: Iterable[str]) -> Request:
+        """From `NAME=VERSION` pairs and target names."""
+        releases: dict[str, set[Release]] = {}
+        for pair in toolchains:
+            name, equals, text = pair.partition("=")
+            toolchain = parse_toolchain(name.strip())
+            if not equals:
+                example = f"{name}={toolchain.known[-1]}"
+                raise UsageError(f"`{pair}` names no version; write it as in `{example}`")
+            releases.setdefault(toolchain.name, set()).add(toolchain.release(text.lstrip("= ")))
+        choices = {
+            name: Choice(tuple(sorted(found, key=lambda r: (r.version, r.label))), origin)
+            for name, found in releases.items()
+        }
+        return cls(origin, choices, tuple(dict.fromkeys(map(parse_target, targets))))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The releases and targets in force for one toolchain."""
+
+    toolchain: Toolchain
+    choice: Choice
+    targets: tuple[Target, ...]
+    """Those that the user named; none means any."""
+    target_origin: str
+    requested: bool
+    """Whether anything says that the user has this toolchain."""
+
+    @classmethod
+    def resolve(
+        cls,
+        toolchain: Toolchain,
+        requests: Sequence[Request],
+        allows: Callable[[Release], bool] | None = None,
+    ) -> Selection:
+        """Takes the first request that answers. `allows` is what the file itself rules in."""
+        name = toolchain.name
+        asked = next((r.toolchains[name] for r in requests if name in r.toolchains), None)
+        choice = asked or Choice(toolchain.releases, "every known release", named=False)
+        if allows and not choice.named:
+            releases = tuple(filter(allows, choice.releases)) or choice.releases
+            if releases != choice.releases:
+                choice = Choice(releases, f"{choice.origin} that the file allows", named=False)
+        for request in requests:
+            if targets := tuple(t for t in request.targets if t in toolchain.targets):
+                # A GPU serves many tools, but only TPU-MLIR compiles for a TPU.
+                implied = any(target.family == "tpu" for target in targets)
+                return cls(toolchain, choice, targets, request.origin, bool(asked) or implied)
+        return cls(toolchain, choice, (), "", bool(asked))
+
+    def for_target(self, target: Target | None) -> Selection:
+        return replace(self, targets=(target,), target_origin="the code") if target else self
+
+    @property
+    def possible_targets(self) -> Sequence[Target | None]:
+        return self.targets or self.toolchain.targets or (None,)

@@ -1,0 +1,89 @@
+"""The toolchains that irlint knows, and their releases."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from packaging.version import InvalidVersion, Version
+
+from irlint_checks.core.data import read_data
+from irlint_checks.core.hardware import TARGETS, Target
+from irlint_checks.core.wording import UsageError, unknown_name
+
+
+@cache
+def version(text: str) -> Version:
+    """A version in which a pre-release counts as its release: `0.59.0rc58` is 0.59.0."""
+    parsed = Version(text)
+    return Version(parsed.base_version + (f".post{parsed.post}" if parsed.post else ""))
+
+
+class Release(NamedTuple):
+    """One build of a toolchain."""
+
+    label: str
+    """As the user wrote it."""
+    version: Version
+    """What rules compare. Beyond the known releases, the nearest known one stands in."""
+    known: str
+    """The newest known release that is not after this one: the key into tables."""
+    stands_in: bool
+    debug: bool
+    """Built with assertions on, as in `2.15.0+debug`."""
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    name: str
+    title: str
+    distributions: tuple[str, ...]
+    """Patterns for the names of the packages that provide it."""
+    families: tuple[str, ...]
+    back_end: bool
+    """One of several tools that may read a model, so that a user need not have it at all."""
+    known: tuple[str, ...]
+
+    @cached_property
+    def releases(self) -> tuple[Release, ...]:
+        """Every known release, oldest first."""
+        return tuple(Release(text, version(text), text, False, False) for text in self.known)
+
+    @cached_property
+    def targets(self) -> tuple[Target, ...]:
+        return tuple(target for target in TARGETS.values() if target.family in self.families)
+
+    def release(self, text: str) -> Release:
+        try:
+            asked, debug = version(text), Version(text).local == "debug"
+        except InvalidVersion:
+            example = f"{self.name}={self.known[-1]}"
+            raise UsageError(f"`{text}` is not a version; write it as in `{example}`") from None
+        oldest, newest = self.releases[0], self.releases[-1]
+        if asked < oldest.version:
+            return Release(text, oldest.version, oldest.known, True, debug)
+        if asked.release[: len(newest.version.release)] > newest.version.release:
+            return Release(text, newest.version, newest.known, True, debug)
+        known = next(r.known for r in reversed(self.releases) if r.version <= asked)
+        return Release(text, asked, known, False, debug)
+
+
+TOOLCHAINS = {
+    name: Toolchain(
+        name,
+        row["title"],
+        tuple(row["distributions"]),
+        tuple(row["families"]),
+        row.get("back_end", False),
+        tuple(row["releases"].split()),
+    )
+    for name, row in json.loads(read_data(__package__, "toolchains.json"))["toolchains"].items()
+}
+
+
+def parse_toolchain(name: str) -> Toolchain:
+    if name not in TOOLCHAINS:
+        raise UsageError(unknown_name("toolchain", name, TOOLCHAINS))
+    return TOOLCHAINS[name]

@@ -1,0 +1,157 @@
+"""Checks one file: facts from its front end, then findings from the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from irlint_checks.catalog import DOMAINS, load_rule, rule_names, selector_names
+from irlint_checks.core.analysis import Analysis, Context, Facts
+from irlint_checks.core.directives import Directives, read_directives
+from irlint_checks.core.facts import Fact, Note, Reach
+from irlint_checks.core.finding import Finding, Level, Location, Notice, Related, Severity
+from irlint_checks.core.rule import Rule
+from irlint_checks.core.selection import Request, Selection
+from irlint_checks.core.verdict import SETTLE, judge
+from irlint_checks.core.wording import counted
+from irlint_checks.formats import analyze
+from irlint_grammars.source import Source
+
+
+@dataclass(frozen=True)
+class Options:
+    flags: Request
+    """Outranks the comments in a file."""
+    project: Callable[[], Sequence[Request]]
+    """Configuration, the environment and pins, in that order; asked only for a relevant file."""
+    enabled: Callable[[str], bool]
+    """Whether a rule is switched on."""
+
+
+def check(source: Source, context: Context, options: Options) -> Report | None:
+    """None for a file that is none of irlint's business."""
+    analysis = analyze(source, context)
+    return Report(source, context, options, analysis) if analysis else None
+
+
+class Report:
+    """One file's analysis, and what the rules make of it."""
+
+    def __init__(
+        self, source: Source, context: Context, options: Options, analysis: Analysis
+    ) -> None:
+        self.source = source
+        self.context = context
+        self.options = options
+        self.analysis = analysis
+        self.directives: Directives = read_directives(
+            source.path, analysis.comments, selector_names() if analysis.comments else ()
+        )
+        self.notices = dict.fromkeys(self.directives.problems)
+        """In order, without repeats. It is complete once `findings` has been read."""
+        requests = (options.flags, self.directives.request, *options.project())
+        self.selections = {
+            toolchain.name: Selection.resolve(
+                toolchain, requests, analysis.allows.get(toolchain.name)
+            )
+            for toolchain in (DOMAINS[domain] for domain in analysis.domains)
+        }
+        self.rules = [
+            load_rule(name)
+            for domain in analysis.domains
+            for name in rule_names(domain)
+            if options.enabled(name)
+        ]
+        self._readers: dict[type[Fact], list[tuple[Rule, Selection]]] = {}
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """In the order of the file, without those that a comment silences."""
+        suppressions = self.directives.suppressions
+        kept = [
+            finding
+            for finding in self.unfiltered
+            if not any(suppression.covers(finding) for suppression in suppressions)
+        ]
+        return self._fold_back_ends(kept)
+
+    @cached_property
+    def unfiltered(self) -> list[Finding]:
+        found = self.judge(self.analysis.facts())
+        return sorted(found, key=lambda finding: finding.location.span or ())
+
+    def judge(self, facts: Facts) -> list[Finding]:
+        """What the rules find in some facts, each finding once."""
+        found: dict[Finding, None] = {}
+        for fact in facts:
+            if isinstance(fact, Notice):
+                self.notices[fact] = None
+            elif fact.trail.reach is not Reach.GUARDED:
+                for rule, selection in self._rules_for(type(fact)):
+                    try:
+                        for finding in judge(rule, fact, selection):
+                            if own := self._in_this_file(finding, fact):
+                                found[own] = None
+                    except OSError:
+                        raise
+                    except Exception as error:
+                        self.crashed(f"rule `{rule.name}`", error)
+        return list(found)
+
+    def notes(self) -> Iterator[Note]:
+        """What the analysis knows about places in this file, for an editor to show."""
+        targets = tuple(dict.fromkeys(t for s in self.selections.values() for t in s.targets))
+        for fact in self.analysis.facts():
+            if isinstance(fact, Fact):
+                for note in fact.notes((fact.target,) if fact.target else targets):
+                    if note.location.path == self.source.path:
+                        yield note
+
+    def crashed(self, what: str, error: Exception) -> None:
+        message = f"internal error in {what}: {type(error).__name__}: {error}"
+        self.notices[Notice(Level.FAILURE, message, Location(self.source.path))] = None
+
+    def _rules_for(self, kind: type[Fact]) -> list[tuple[Rule, Selection]]:
+        if kind not in self._readers:
+            self._readers[kind] = [
+                (rule, self.selections[DOMAINS[rule.domain].name])
+                for rule in self.rules
+                if issubclass(kind, rule.reads)
+            ]
+        return self._readers[kind]
+
+    def _in_this_file(self, finding: Finding, fact: Fact) -> Finding | None:
+        """Moves a fault in an imported module to the call in this file that brings it about."""
+        if finding.location.path == self.source.path:
+            return finding
+        for call in reversed(fact.trail.calls):
+            if call.location.path == self.source.path:
+                cause = Related(finding.location, "it fails here")
+                return replace(finding, location=call.location, related=(cause, *finding.related))
+        return None
+
+    def _fold_back_ends(self, findings: list[Finding]) -> list[Finding]:
+        """Keeps the named back ends' findings. If none is named, each gets one line."""
+        back_ends = [s for s in self.selections.values() if s.toolchain.back_end]
+        if not back_ends:
+            return findings
+        unasked: dict[str, list[Finding]] = {
+            selection.toolchain.name: [] for selection in back_ends if not selection.requested
+        }
+        kept: list[Finding] = []
+        for finding in findings:
+            unasked.get(DOMAINS[finding.rule.partition("/")[0]].name, kept).append(finding)
+        if len(unasked) == len(back_ends):
+            kept += [self._folded(name, found) for name, found in unasked.items() if found]
+        return kept
+
+    def _folded(self, name: str, findings: Sequence[Finding]) -> Finding:
+        toolchain = self.selections[name].toolchain
+        worst = max(findings, key=lambda finding: finding.severity)
+        fault = worst.message.partition(SETTLE)[0]
+        release, target = worst.example or (toolchain.known[-1], None)
+        flags = f"--toolchain {name}={release}" + (f" --target {target}" if target else "")
+        count = counted(len(findings), f"{toolchain.title} finding")
+        message = f"{count}, shown with `{flags}`: {fault}"
+        return Finding(worst.rule, Severity.INFO, message, worst.location)

@@ -1,0 +1,1 @@
+"""Bytes to trees with spans. Internal: see `irlint` for the public API."""

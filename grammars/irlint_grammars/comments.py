@@ -1,0 +1,32 @@
+"""`#` comments in Python and in ONNX text, found without parsing so that broken code has them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from irlint_grammars.source import Source, Span
+
+STRING_OR_COMMENT = re.compile(
+    r"""
+    (?P<comment>\#[^\r\n]*)
+    | \"\"\"(?:\\.|[^\\])*?\"\"\" | '''(?:\\.|[^\\])*?'''
+    | "(?:\\\r\n|\\.|[^\\"\r\n])*+"? | '(?:\\\r\n|\\.|[^\\'\r\n])*+'?
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+class Comment(NamedTuple):
+    text: str
+    span: Span
+    own_line: bool
+
+
+def comments(source: Source, containing: str) -> Iterator[Comment]:
+    """The comments that hold a given word."""
+    if containing not in source.text:
+        return
+    for match in STRING_OR_COMMENT.finditer(source.text):
+        if containing in (match["comment"] or ""):
+            span = source.span(*match.span())
+            yield Comment(match[0], span, not source.lines[span.line - 1][: span.column].strip())
