@@ -1,0 +1,74 @@
+"""Checks many files, on all cores if there are enough of them."""
+
+from __future__ import annotations
+
+import gc
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from irlint.engine import Checked, Engine
+from irlint.project.files import file_source
+from irlint.project.settings import Overrides
+from irlint_checks.core.finding import Finding, Notice
+from irlint_grammars.source import Source
+
+MIN_FILES_PER_WORKER = 32
+MAX_VERIFIED_FOR_PEOPLE = 5000
+"""Past this many findings in a file, the terminal's report does not look for their fixes."""
+
+_worker_engine: Engine
+
+
+class Outcome(NamedTuple):
+    """One file's result as plain data, which can pass between processes."""
+
+    findings: list[Finding]
+    notices: list[Notice]
+    relevant: bool
+    fixed: int = 0
+
+    @classmethod
+    def of(cls, checked: Checked, output_format: str) -> Outcome:
+        """Verifies fixes only as far as the format shows them."""
+        limit = {"json": len(checked.findings), "full": MAX_VERIFIED_FOR_PEOPLE}
+        verified = limit.get(output_format, 0)
+        findings = checked.findings
+        for index, finding in enumerate(findings):
+            plain = partial(replace, proposals=None) if index >= verified else checked.with_fixes
+            findings[index] = plain(finding) if finding.proposals else finding
+        return cls(findings, checked.notices, checked.report is not None)
+
+
+def check_source(engine: Engine, source: Source, output_format: str) -> Outcome:
+    return Outcome.of(engine.check(source), output_format)
+
+
+def check_files(engine: Engine, paths: Sequence[Path], output_format: str) -> list[Outcome]:
+    """The outcomes in the order of the paths, however the work was shared."""
+    # Syntax trees are large and free of cycles: frequent collections would only walk them again.
+    gc.set_threshold(100_000, 10, 10)
+    workers = min(_cores(), len(paths) // MIN_FILES_PER_WORKER)
+    if workers < 2:
+        return [check_source(engine, file_source(path), output_format) for path in paths]
+    from concurrent.futures import ProcessPoolExecutor
+
+    overrides = engine.settings.overrides
+    with ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(overrides,)) as pool:
+        return list(pool.map(partial(_check_in_worker, output_format), paths, chunksize=8))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _start_worker(overrides: Overrides) -> None:
+    global _worker_engine
+    _worker_engine = Engine(overrides)
+
+
+def _check_in_worker(output_format: str, path: Path) -> Outcome:
+    return check_source(_worker_engine, file_source(path), output_format)

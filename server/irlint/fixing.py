@@ -1,0 +1,80 @@
+"""Applies as many fixes as go together, round after round, until none is left."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from irlint.engine import Checked, Engine
+from irlint_checks.core.finding import Finding, Fix
+from irlint_grammars.edits import ByteEdit, Edit, apply_edits, extent
+from irlint_grammars.source import Source
+
+MAX_ROUNDS = 50
+
+
+@dataclass
+class Fixed:
+    checked: Checked
+    """The file as it is after the fixes."""
+    count: int = 0
+    changed: dict[str, Source] = field(default_factory=dict)
+    """The new content of each file that a fix touched, which may be an imported module."""
+    binary: bool = False
+
+
+def fix(engine: Engine, source: Source, *, unsafe: bool) -> Fixed:
+    """Works in memory and writes nothing."""
+    result = Fixed(engine.check(source))
+    trial = Engine(
+        engine.settings.overrides, sources := {**engine.files.unsaved, source.path: source}
+    )
+    trial.settings = engine.settings
+    for _ in range(MAX_ROUNDS):
+        findings = map(result.checked.with_fixes, result.checked.findings)
+        count, edits = _compatible(filter(None, (best_fix(f, unsafe=unsafe) for f in findings)))
+        if not edits:
+            break
+        for path in {edit.path for edit in edits}:
+            before = trial.files.read(path)
+            assert before is not None, "a verified fix edits files that were read"
+            sources[path] = result.changed[path] = apply_edits(before, edits)
+        result.count += count
+        result.binary |= isinstance(edits[0], ByteEdit)
+        result.checked = trial.check(sources[source.path])
+    return result
+
+
+def best_fix(finding: Finding, *, unsafe: bool) -> Fix | None:
+    safe = next((fix for fix in finding.fixes if fix.safe), None)
+    return safe or (finding.fixes[0] if unsafe and finding.fixes else None)
+
+
+def _compatible(fixes: Iterable[Fix]) -> tuple[int, list[Edit]]:
+    """How many findings one round fixes, and its edits: a fix that touches another's must wait."""
+    count = 0
+    taken: set[tuple[Edit, ...]] = set()
+    edits: list[Edit] = []
+    for fix in fixes:
+        if fix.edits not in taken:
+            if any(_collides(edit, edits) for edit in fix.edits):
+                continue
+            taken.add(fix.edits)
+            for edit in fix.edits:
+                insort(edits, edit, key=_order)
+        count += 1
+    return count, edits
+
+
+def _order(edit: Edit) -> tuple[str, object]:
+    return edit.path, extent(edit)
+
+
+def _collides(edit: Edit, ordered: list[Edit]) -> bool:
+    start, end = extent(edit)
+    index = bisect_left(ordered, _order(edit), key=_order)
+    return any(
+        other.path == edit.path and extent(other)[0] <= end and start <= extent(other)[1]
+        for other in ordered[max(index - 1, 0) : index + 1]
+    )

@@ -1,0 +1,48 @@
+"""What the formats share: paths, places, colours and text that is safe on a terminal."""
+
+import os
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import TextIO
+
+from irlint_checks.core.finding import Location, Severity
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+SEVERITY_COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.INFO: "1;36"}
+BOLD, GUTTER = "1", "1;34"
+
+
+def printable(text: str) -> str:
+    """Users' text with control characters spelt out, so that it cannot steer a terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def shown_path(path: str) -> str:
+    """Relative to the working folder, if it is inside it."""
+    return _relative(path, Path.cwd())
+
+
+@lru_cache(maxsize=1024)
+def _relative(path: str, folder: Path) -> str:
+    return str(Path(path).relative_to(folder)) if Path(path).is_relative_to(folder) else path
+
+
+def place(location: Location) -> str:
+    """`k.py:11:25`, or `model.onnx: node /Cos` where there are no lines."""
+    text = shown_path(location.path)
+    if location.span:
+        return f"{text}:{location.span.line}:{location.span.column + 1}"
+    node = location.node or location.node_path
+    return f"{text}: node {node}" if node else text
+
+
+class Painter:
+    """Colours text if the stream is a terminal. `NO_COLOR` and `FORCE_COLOR` overrule that."""
+
+    def __init__(self, out: TextIO) -> None:
+        terminal = out.isatty() and os.environ.get("TERM") != "dumb"
+        self._on = not os.environ.get("NO_COLOR") and (terminal or os.environ.get("FORCE_COLOR"))
+
+    def __call__(self, text: str, colour: str) -> str:
+        return f"\x1b[{colour}m{text}\x1b[0m" if self._on else text

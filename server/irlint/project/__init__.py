@@ -1,0 +1,1 @@
+"""The project around a file: settings, file discovery, toolchain detection, module loading."""

@@ -1,0 +1,104 @@
+"""Reads `irlint.toml`, or `[tool.irlint]` in `pyproject.toml`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from irlint.project.files import read_toml
+from irlint_checks.catalog import check_selector
+from irlint_checks.core.selection import Request
+from irlint_checks.core.wording import UsageError, unknown_name
+
+CONFIG_NAMES = ("irlint.toml", "pyproject.toml")
+_KEYS = (
+    "toolchain", "target", "select", "ignore", "per-file-ignores", "exclude", "python", "src",
+    "input-shape",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path | None = None
+    request: Request = field(default_factory=Request)
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    per_file_ignores: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    exclude: tuple[str, ...] = ()
+    python: Path | None = None
+    src: tuple[Path, ...] = ()
+    input_shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+
+
+def load_config(folder: Path) -> Config | None:
+    """The settings that stand in this very folder."""
+    for path in (folder / name for name in CONFIG_NAMES):
+        try:
+            if (table := _table_in(path)) is not None:
+                return _parse(path, table)
+        except UsageError as error:
+            raise UsageError(f"{path}: {error}") from None
+    return None
+
+
+def _table_in(path: Path) -> Any:
+    if not path.is_file():
+        return None
+    if path.name == "pyproject.toml":
+        # Another tool's broken file is no reason to stop.
+        mentioned = b"irlint" in path.read_bytes()
+        return _table(read_toml(path), "tool").get("irlint") if mentioned else None
+    table = read_toml(path)
+    return _table(table, "tool").get("irlint", table)
+
+
+def _parse(path: Path, table: Any) -> Config:
+    if not isinstance(table, dict):
+        raise UsageError("`tool.irlint` must be a table")
+    for key in table:
+        if key not in _KEYS:
+            raise UsageError(unknown_name("setting", key, _KEYS))
+    toolchains = _table(table, "toolchain")
+    pairs = [f"{name}={text}" for name in toolchains for text in _strings(toolchains, name)]
+    per_file = _table(table, "per-file-ignores")
+    python = _strings(table, "python")
+    return Config(
+        path=path,
+        request=Request.parse(str(path), pairs, _strings(table, "target")),
+        select=_selectors(table, "select"),
+        ignore=_selectors(table, "ignore"),
+        per_file_ignores={pattern: _selectors(per_file, pattern) for pattern in per_file},
+        exclude=_strings(table, "exclude"),
+        python=path.parent / Path(python[0]).expanduser() if python else None,
+        src=tuple(path.parent / folder for folder in _strings(table, "src")),
+        input_shapes={
+            name: _shape(name, sizes) for name, sizes in _table(table, "input-shape").items()
+        },
+    )
+
+
+def _table(table: Mapping[str, Any], key: str) -> dict[str, Any]:
+    value = table.get(key, {})
+    if not isinstance(value, dict):
+        raise UsageError(f"`{key}` must be a table, as in `{key} = {{ name = ... }}`")
+    return value
+
+
+def _strings(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
+    value = table.get(key, [])
+    values = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in values):
+        raise UsageError(f"`{key}` must be a quoted string or a list of them")
+    return tuple(values)
+
+
+def _selectors(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
+    return tuple(map(check_selector, _strings(table, key)))
+
+
+def _shape(name: str, sizes: object) -> tuple[int, ...]:
+    if isinstance(sizes, list) and all(type(size) is int and size >= 0 for size in sizes):
+        return tuple(sizes)
+    raise UsageError(f"the shape of `{name}` must be a list of sizes, as in `[1, 3, 224, 224]`")
