@@ -1,0 +1,127 @@
+"""Checks a document. All of this runs off the event loop, so that typing is never held up."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from lsprotocol import types
+
+from irlint.engine import Checked, Engine
+from irlint.lsp.diagnostics import diagnostics
+from irlint.lsp.documents import MAX_CHARACTERS, Document
+from irlint.lsp.positions import Places
+from irlint.lsp.watching import settings_paths
+from irlint.project.files import file_source
+from irlint.project.settings import Overrides
+from irlint_checks.core.facts import NoteKind
+from irlint_checks.core.finding import Finding, Level, Location, Notice
+from irlint_checks.core.wording import UsageError, size
+from irlint_grammars.source import Source, Span
+
+_T = TypeVar("_T")
+
+
+class Snapshot(NamedTuple):
+    """The editor's documents at one moment, by path."""
+
+    encoding: str
+    unsaved: Mapping[str, Source]
+    uris: Mapping[str, str]
+    versions: Mapping[str, int]
+
+
+class Lane:
+    """A thread with an engine of its own. A result is only ever used on the lane that made it."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self.reset(Overrides())
+
+    def reset(self, overrides: Overrides) -> None:
+        """Forgets every setting that was read."""
+        self._engine = engine = Engine(overrides)
+        self._settings_paths = cache(
+            lambda folder: frozenset(map(str, settings_paths(engine.settings, folder)))
+        )
+
+    async def run(self, work: Callable[[], _T]) -> _T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+    async def check(self, document: Document, snapshot: Snapshot) -> Result:
+        engine, paths_for = self._engine, self._settings_paths
+        shown, is_view, too_large = document.source, document.is_view, document.too_large
+
+        def work() -> Result:
+            engine.files.unsaved = snapshot.unsaved
+            places = Places(snapshot.encoding, shown, engine.files.read, snapshot.uris)
+            if is_view:
+                checked, places = _check_model(engine, places)
+            else:
+                checked = _check_start(engine, shown) if too_large else _check(engine, shown)
+            found = list(diagnostics(checked.findings, checked.notices, places))
+            paths = paths_for(Path(shown.path).parent)
+            return Result(self, engine, snapshot, checked, places, found, paths)
+
+        return await self.run(work)
+
+
+@dataclass
+class Result:
+    lane: Lane
+    engine: Engine
+    snapshot: Snapshot
+    checked: Checked
+    places: Places
+    diagnostics: list[types.Diagnostic]
+    settings_paths: frozenset[str]
+    _verified: dict[Finding, Finding] = field(default_factory=dict)
+
+    def with_fixes(self, finding: Finding) -> Finding:
+        if finding not in self._verified:
+            self._verified[finding] = self.checked.with_fixes(finding)
+        return self._verified[finding]
+
+    @cached_property
+    def notes(self) -> dict[NoteKind, dict[Span, list[str]]]:
+        """The different texts at each place: a kernel has one for each of its instances."""
+        merged: dict[NoteKind, dict[Span, list[str]]] = {kind: {} for kind in NoteKind}
+        if report := self.checked.report:
+            try:
+                for kind, location, text in dict.fromkeys(report.notes()):
+                    if span := self.places.span(location):
+                        merged[kind].setdefault(span, []).append(text)
+            except Exception as error:
+                report.crashed("the hints", error)
+        return merged
+
+
+def _check(engine: Engine, source: Source) -> Checked:
+    path = Path(source.path)
+    with suppress(OSError, UsageError):  # the check reports bad settings
+        if "site-packages" in path.parts or engine.settings.excludes(path):
+            return Checked(source, set())
+    return engine.check(source)
+
+
+def _check_start(engine: Engine, start: Source) -> Checked:
+    """Says that a file is too large, if its first lines show that it is irlint's business."""
+    checked = Checked(start, set())
+    if _check(engine, Source.from_bytes(start.path, start.head)).report:
+        message = f"over {size(MAX_CHARACTERS)}, so not checked in the editor; run `irlint check`"
+        checked.failure = Notice(Level.FAILURE, message, Location(start.path))
+    return checked
+
+
+def _check_model(engine: Engine, places: Places) -> tuple[Checked, Places]:
+    """Checks a binary model, and places its findings in the text that the editor shows for it."""
+    model = file_source(Path(places.shown.path))
+    checked = engine.check(model)
+    checked.dependencies.add(model.path)
+    return checked, replace(places, locate=lambda location: None)

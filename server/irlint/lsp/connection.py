@@ -1,0 +1,125 @@
+"""The line to the editor: pygls, made to answer bad messages and to say things only once."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import uuid
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import FeatureRequestError, JsonRpcException, JsonRpcInvalidParams
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol
+
+from irlint.output.text import printable
+from irlint.version import __version__
+
+PROGRESS_AFTER = 0.5
+"""Seconds for which work goes on before it shows progress."""
+
+
+class _Protocol(LanguageServerProtocol):
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        try:
+            return super().structure_message(data)
+        except JsonRpcException:
+            # pygls would leave the editor waiting for an answer.
+            error = JsonRpcInvalidParams(f"malformed `{data.get('method', 'response')}`")
+            if "method" in data and isinstance(data.get("id"), int | str):
+                self._send_response(data["id"], error=error.to_response_error())
+            raise error from None
+
+
+class Connection(LanguageServer):
+    def __init__(self) -> None:
+        super().__init__("irlint", __version__, protocol_cls=_Protocol)
+        self._said: set[str] = set()
+        for method in (
+            types.TEXT_DOCUMENT_DID_OPEN,
+            types.TEXT_DOCUMENT_DID_CHANGE,
+            types.TEXT_DOCUMENT_DID_CLOSE,
+        ):
+            del self.protocol.fm.builtin_features[method]  # the session holds the documents
+        logging.getLogger("pygls").setLevel(logging.CRITICAL)
+
+    @property
+    def encoding(self) -> str:
+        return types.PositionEncodingKind(self.workspace.position_encoding).value
+
+    def supports(self, capability: str) -> Any:
+        """One of the editor's capabilities, by its dotted name."""
+        found: Any = self.client_capabilities
+        for name in capability.split("."):
+            found = getattr(found, name, None)
+        return found
+
+    def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
+        # Editors turn Markdown links in a message into buttons, and it may quote a user's file.
+        text = printable(message).replace("](", "] (")
+        self.window_show_message(types.ShowMessageParams(kind, f"irlint: {text}"))
+        self.log(message, kind)
+
+    def say_once(self, message: str, kind: types.MessageType = types.MessageType.Error) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self.say(message, kind)
+
+    def forget_what_was_said(self) -> None:
+        self._said.clear()
+
+    def log(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
+        self.window_log_message(types.LogMessageParams(kind, printable(message)))
+
+    def trace(self, message: str) -> None:
+        if self.protocol.trace != types.TraceValue.Off:
+            self.log_trace(types.LogTraceParams(printable(message)))
+
+    def refresh_notes(self) -> None:
+        """Has the editor ask again for hints and lenses."""
+        if self.supports("workspace.inlay_hint.refresh_support"):
+            self.workspace_inlay_hint_refresh(None)
+        if self.supports("workspace.code_lens.refresh_support"):
+            self.workspace_code_lens_refresh(None)
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        if source is FeatureRequestError:
+            return  # the answer to the request has the error
+        if source is JsonRpcException:
+            reason = error.message if isinstance(error, JsonRpcException) else "not JSON-RPC"
+            self.say_once(f"ignored a message from the editor: {reason}", types.MessageType.Warning)
+        else:
+            self.say_once(f"internal error: {error}")
+
+    @asynccontextmanager
+    async def working(
+        self, title: str, on_cancel: Callable[[], None] | None = None
+    ) -> AsyncIterator[Callable[[str], None]]:
+        """Shows work that is long or can be cancelled, and gives a way to report on it."""
+        token, bars = str(uuid.uuid4()), self.work_done_progress
+        begin = types.WorkDoneProgressBegin(title=printable(title), cancellable=bool(on_cancel))
+
+        async def show() -> None:
+            await asyncio.sleep(0 if on_cancel else PROGRESS_AFTER)
+            if self.supports("window.work_done_progress"):
+                with suppress(JsonRpcException):
+                    await bars.create_async(token)
+                    bars.begin(token, begin)
+                    if on_cancel:
+                        bars.tokens[token].add_done_callback(lambda _: on_cancel())
+
+        def report(message: str) -> None:
+            begin.message = printable(message)
+            if token in bars.tokens:
+                bars.report(token, types.WorkDoneProgressReport(message=begin.message))
+
+        showing = asyncio.create_task(show())
+        try:
+            yield report
+        finally:
+            showing.cancel()
+            if token in bars.tokens:
+                bars.end(token, types.WorkDoneProgressEnd())
+                bars.tokens.pop(token, None)

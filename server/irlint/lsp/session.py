@@ -1,0 +1,197 @@
+"""Keeps the diagnostics of every open document true to its text, its imports and the settings."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NoReturn
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcContentModified
+
+from irlint.lsp.checking import Lane, Result, Snapshot
+from irlint.lsp.connection import Connection
+from irlint.lsp.diagnostics import is_in_place
+from irlint.lsp.documents import Document
+from irlint.lsp.settings import ORIGIN, EditorSettings
+from irlint.lsp.watching import Watcher
+from irlint.output.text import place
+from irlint_checks.core.finding import Level
+from irlint_checks.core.wording import UsageError
+
+DEBOUNCE = 0.03
+POLL_INTERVAL = 1.0
+SLOW_FROM = 1 << 18
+"""A document of this many characters is checked apart, so that others do not wait for it."""
+
+
+@dataclass
+class _Tracked:
+    """An open document, and how far its check is behind."""
+
+    document: Document
+    task: asyncio.Task[NoReturn] = field(init=False)
+    result: Result | None = None
+    """The last one published. It holds for as long as `settled` is set."""
+    settled: asyncio.Event = field(default_factory=asyncio.Event)
+    outdated: asyncio.Event = field(default_factory=asyncio.Event)
+    due: float = 0.0
+    changed_meanwhile: set[str] = field(default_factory=set)
+    """The paths that changed during the check, before its dependencies were known."""
+
+    def invalidate(self, delay: float = 0.0) -> None:
+        self.due = time.monotonic() + delay
+        self.settled.clear()
+        self.outdated.set()
+
+    def depends_on(self, path: str) -> bool:
+        return self.result is not None and path in self.result.checked.dependencies
+
+
+class Session:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.settings = EditorSettings()
+        self._open: dict[str, _Tracked] = {}
+        self._quick, self._slow = Lane(), Lane()
+        self._watcher = Watcher()
+        self._polling: asyncio.Task[NoReturn] | None = None
+
+    def open(self, params: types.DidOpenTextDocumentParams) -> None:
+        item, connection = params.text_document, self.connection
+        if earlier := self._open.get(item.uri):
+            earlier.task.cancel()
+            earlier.settled.set()
+        document = Document(item, connection.encoding, connection.workspace.root_path)
+        tracked = self._open[item.uri] = _Tracked(document)
+        tracked.task = asyncio.create_task(self._keep_checked(tracked))
+        self._polling = self._polling or asyncio.create_task(self._keep_polling())
+        self.poll()
+        self._changed(document.path)
+
+    def change(self, params: types.DidChangeTextDocumentParams) -> None:
+        if tracked := self._open.get(params.text_document.uri):
+            tracked.document.change(params)
+            self._changed(tracked.document.path, DEBOUNCE)
+
+    def close(self, params: types.DidCloseTextDocumentParams) -> None:
+        if tracked := self._open.pop(uri := params.text_document.uri, None):
+            tracked.task.cancel()
+            tracked.settled.set()
+            self.connection.text_document_publish_diagnostics(
+                types.PublishDiagnosticsParams(uri, [])
+            )
+            self._changed(tracked.document.path)
+
+    def configure(self, table: Any) -> None:
+        """Bad settings leave the last good ones in force."""
+        try:
+            settings = EditorSettings.parse(table, self.connection.workspace.root_path)
+        except UsageError as error:
+            self.connection.say_once(f"in {ORIGIN}: {error}")
+            return
+        if settings != self.settings:
+            self.settings = settings
+            self._start_afresh()
+
+    def poll(self) -> None:
+        """Takes in what has changed on disk."""
+        results = [tracked.result for tracked in self._open.values() if tracked.result]
+        settings = {path for result in results for path in result.settings_paths}
+        self._watcher.keep_only(settings.union(*(r.checked.dependencies for r in results)))
+        changed = self._watcher.changed()
+        if changed & settings:
+            self._start_afresh()
+        unsaved = {t.document.path for t in self._open.values() if not t.document.is_view}
+        for path in changed - unsaved:
+            self._changed(path)
+
+    async def result(self, uri: str) -> Result | None:
+        """The result for the text as it is now, once there is one. None if it is not open."""
+        if (tracked := self._open.get(uri)) is None:
+            return None
+        version = tracked.document.version
+        while not tracked.settled.is_set():
+            await tracked.settled.wait()
+        if tracked.document.version != version:
+            raise JsonRpcContentModified
+        return tracked.result if self._open.get(uri) is tracked else None
+
+    def is_current(self, result: Result) -> bool:
+        return any(t.result is result and t.settled.is_set() for t in self._open.values())
+
+    def report_failures(self, result: Result) -> None:
+        for notice in result.checked.notices:
+            if notice.level is Level.FAILURE and not is_in_place(notice, result.places.shown.path):
+                where = f"{place(notice.location)}: " if notice.location.path else ""
+                self.connection.say_once(where + notice.message)
+
+    def _changed(self, path: str, delay: float = 0.0) -> None:
+        for tracked in self._open.values():
+            if tracked.document.path == path or tracked.depends_on(path):
+                tracked.invalidate(delay)
+            elif not tracked.settled.is_set():
+                tracked.changed_meanwhile.add(path)
+
+    def _start_afresh(self) -> None:
+        self.connection.forget_what_was_said()
+        for lane in (self._quick, self._slow):
+            lane.reset(self.settings.overrides)
+        for tracked in self._open.values():
+            tracked.invalidate()
+
+    async def _keep_polling(self) -> NoReturn:
+        while True:
+            await asyncio.sleep(POLL_INTERVAL)
+            self.poll()
+
+    async def _keep_checked(self, tracked: _Tracked) -> NoReturn:
+        while True:
+            await tracked.outdated.wait()
+            while (delay := tracked.due - time.monotonic()) > 0:
+                await asyncio.sleep(delay)
+            tracked.outdated.clear()
+            tracked.changed_meanwhile.clear()
+            try:
+                await self._check(tracked)
+            except Exception as error:
+                self.connection.say_once(f"internal error: {type(error).__name__}: {error}")
+                tracked.result = None
+                self._publish(tracked.document, [])
+            if not tracked.outdated.is_set():
+                tracked.settled.set()
+
+    async def _check(self, tracked: _Tracked) -> None:
+        document, started = tracked.document, time.time_ns()
+        lane = self._slow if document.is_view or document.size >= SLOW_FROM else self._quick
+        name = Path(document.path).name
+        async with self.connection.working(f"Checking {name}"):
+            result = await lane.check(document, self._snapshot())
+        self.connection.trace(f"checked {name} in {(time.time_ns() - started) // 10**6} ms")
+        if tracked.changed_meanwhile & result.checked.dependencies:
+            tracked.invalidate()
+        if tracked.outdated.is_set():
+            return
+        earlier, tracked.result = tracked.result, result
+        self._watcher.watch(result.checked.dependencies | result.settings_paths, started)
+        self._publish(document, result.diagnostics)
+        self.report_failures(result)
+        # An editor asks again by itself only when the text has changed.
+        if earlier and earlier.places.shown is result.places.shown:
+            self.connection.refresh_notes()
+
+    def _snapshot(self) -> Snapshot:
+        documents = [tracked.document for tracked in self._open.values()]
+        return Snapshot(
+            self.connection.encoding,
+            {d.path: d.source for d in documents if not (d.is_view or d.too_large)},
+            {d.path: d.uri for d in documents},
+            {d.path: d.version for d in documents},
+        )
+
+    def _publish(self, document: Document, found: list[types.Diagnostic]) -> None:
+        self.connection.text_document_publish_diagnostics(
+            types.PublishDiagnosticsParams(document.uri, found, document.version)
+        )

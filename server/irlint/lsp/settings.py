@@ -1,0 +1,63 @@
+"""The settings that an editor sends."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from irlint.project.settings import Overrides
+from irlint_checks.core.wording import UsageError, unknown_name
+
+SECTION = "irlint"
+ORIGIN = "the editor's settings"
+_KEYS = ("toolchain", "target", "python", "runner", "inlayHints", "codeLens")
+
+
+@dataclass(frozen=True)
+class EditorSettings:
+    overrides: Overrides = field(default_factory=Overrides)
+    runner: str | None = None
+    """The name of one of the user's own runners."""
+    inlay_hints: bool = True
+    code_lens: bool = True
+
+    @classmethod
+    def parse(cls, table: Any, root: str | None) -> EditorSettings:
+        table = table or {}  # Lua sends an empty table as a list
+        if not isinstance(table, dict):
+            raise UsageError(f"`{SECTION}` must be an object")
+        for key in table:
+            if key not in _KEYS:
+                raise UsageError(unknown_name("setting", key, _KEYS))
+        python = _text(table, "python")
+        overrides = Overrides.parse(
+            ORIGIN,
+            toolchains=_strings(table, "toolchain"),
+            targets=_strings(table, "target"),
+            python=Path(root or "") / Path(python).expanduser() if python else None,
+        )
+        runner = _text(table, "runner")
+        return cls(overrides, runner, _switch(table, "inlayHints"), _switch(table, "codeLens"))
+
+
+def _strings(table: dict[str, Any], key: str) -> list[str]:
+    value = table.get(key) or []
+    values = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in values):
+        raise UsageError(f"`{key}` must be a string or a list of them")
+    return values
+
+
+def _text(table: dict[str, Any], key: str) -> str | None:
+    value = table.get(key)
+    if not isinstance(value, str | None):
+        raise UsageError(f"`{key}` must be a string")
+    return value or None
+
+
+def _switch(table: dict[str, Any], key: str) -> bool:
+    value = table.get(key)
+    if not isinstance(value, bool | None):
+        raise UsageError(f"`{key}` must be true or false")
+    return value is not False

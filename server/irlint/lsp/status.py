@@ -1,0 +1,43 @@
+"""The request `irlint/status`: the releases and targets in force for a document, and why."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pygls.exceptions import JsonRpcInvalidParams
+
+from irlint.lsp.session import Session
+from irlint_checks.core.selection import Selection
+from irlint_checks.core.wording import listing
+
+STATUS = "irlint/status"
+
+
+async def status(session: Session, params: Any) -> dict[str, Any]:
+    uri = getattr(getattr(params, "textDocument", None), "uri", None)
+    if not isinstance(uri, str):
+        raise JsonRpcInvalidParams(f"`{STATUS}` needs `textDocument.uri`")
+    result = await session.result(uri)
+    report, failure = (result.checked.report, result.checked.failure) if result else (None, None)
+    selections = list(report.selections.values()) if report else []
+    if any(selection.requested and selection.toolchain.back_end for selection in selections):
+        selections = [s for s in selections if s.requested or not s.toolchain.back_end]
+    return {
+        "toolchains": [_describe(selection) for selection in selections],
+        "problem": failure.message if failure else None,
+    }
+
+
+def _describe(selection: Selection) -> dict[str, Any]:
+    choice = selection.choice
+    labels = [release.label for release in choice.releases]
+    as_range = not choice.named and len(labels) > 1
+    return {
+        "name": selection.toolchain.name,
+        "title": selection.toolchain.title,
+        "releases": f"{labels[0]} to {labels[-1]}" if as_range else listing(labels),
+        "origin": choice.origin,
+        "targets": [target.name for target in selection.targets],
+        "targetOrigin": selection.target_origin,
+        "knownTargets": [target.name for target in selection.toolchain.targets],
+    }

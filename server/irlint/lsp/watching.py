@@ -1,0 +1,68 @@
+"""Notices changes on disk by looking.
+
+Editors cannot be relied on for that: Neovim watches nothing on Linux, and VS Code only its folders.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from irlint.project.config import CONFIG_NAMES
+from irlint.project.detect import project_folders
+from irlint.project.settings import Settings
+from irlint_checks.core.wording import UsageError
+
+_PINS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "requirements.txt", ".venv")
+_CLOCK_SLACK_NS = 20_000_000
+"""A file's time comes from a coarser clock than ours."""
+
+_Stamp = tuple[int, ...] | None
+
+
+class Watcher:
+    def __init__(self) -> None:
+        self._stamps: dict[str, _Stamp] = {}
+
+    def watch(self, paths: Iterable[str], read_since: int) -> None:
+        """A file that was written after `read_since` may have been read in its old state."""
+        for path in paths:
+            if path not in self._stamps:
+                stamp = _stamp(path)
+                racy = stamp and read_since - _CLOCK_SLACK_NS <= stamp[0] <= time.time_ns()
+                self._stamps[path] = None if racy else stamp
+
+    def keep_only(self, paths: set[str]) -> None:
+        for path in self._stamps.keys() - paths:
+            del self._stamps[path]
+
+    def changed(self) -> set[str]:
+        """The paths that have changed since the last call."""
+        now = {path: _stamp(path) for path in self._stamps}
+        changed = {path for path, stamp in now.items() if stamp != self._stamps[path]}
+        self._stamps = now
+        return changed
+
+
+def settings_paths(settings: Settings, folder: Path) -> Iterator[Path]:
+    """Everything that the settings of a folder's files come from, or would if it existed."""
+    for above in (folder, *folder.parents):
+        yield from (above / name for name in CONFIG_NAMES)
+    for above in project_folders(folder):
+        yield from (above / name for name in _PINS)
+        yield from above.glob("requirements*.txt")
+    with suppress(OSError, UsageError):
+        if prefix := settings.environment(folder):
+            yield from prefix.glob("lib/python*/*-packages")
+            yield from prefix.glob("Lib/site-packages")
+
+
+def _stamp(path: str) -> _Stamp:
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
