@@ -9,6 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified
 
 from irlint.fixing import fix
+from irlint.lsp import migrate
 from irlint.lsp.checking import Result
 from irlint.lsp.connection import Connection
 from irlint.lsp.diagnostics import diagnostic
@@ -56,6 +57,7 @@ def _actions(
     if not only or _includes(only, QUICK_FIX):
         findings = list(islice(_findings_in(params.range, result), MAX_FINDINGS))
         actions += (a for finding in findings for a in _fixes(finding, result, connection))
+        actions += (a for finding in findings for a in _migration(finding, result))
         actions += (a for finding in findings for a in _silence(finding, result, connection))
         yield from _without_repeats(actions)
     fixable = sum(finding.proposals is not None for finding in result.checked.findings)
@@ -100,6 +102,12 @@ def _fixes(finding: Finding, result: Result, connection: Connection) -> Iterator
                 is_preferred=found is preferred,
                 edit=workspace_edit(edits, result, connection),
             )
+
+
+def _migration(finding: Finding, result: Result) -> Iterator[types.CodeAction]:
+    if command := migrate.offer(finding, result):
+        found = [diagnostic(finding, result.places)]
+        yield types.CodeAction(command.title, QUICK_FIX, found, command=command)
 
 
 def _silence(

@@ -12,16 +12,33 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import FeatureRequestError, JsonRpcException, JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol
+from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from irlint.output.text import printable
 from irlint.version import __version__
+from irlint_checks.core.wording import unknown_name
 
 PROGRESS_AFTER = 0.5
 """Seconds for which work goes on before it shows progress."""
 
 
 class _Protocol(LanguageServerProtocol):
+    @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
+    async def lsp_workspace__execute_command(  # type: ignore[override]
+        self, params: types.ExecuteCommandParams
+    ) -> None:
+        """In pygls's own, cancelling the request does not reach the command."""
+        if params.command not in self.fm.commands:
+            raise JsonRpcInvalidParams(unknown_name("command", params.command, self.fm.commands))
+        command, arguments = self.fm.commands[params.command], params.arguments or ()
+        if not all(isinstance(argument, str) for argument in arguments):
+            raise JsonRpcInvalidParams(f"the arguments of `{params.command}` must be strings")
+        try:
+            running = command(*arguments)
+        except TypeError:
+            raise JsonRpcInvalidParams(f"wrong arguments for `{params.command}`") from None
+        await running
+
     def structure_message(self, data: dict[str, Any]) -> Any:
         try:
             return super().structure_message(data)
@@ -67,8 +84,9 @@ class Connection(LanguageServer):
             self._said.add(message)
             self.say(message, kind)
 
-    def forget_what_was_said(self) -> None:
-        self._said.clear()
+    def forget(self, message: str) -> None:
+        """The trouble is over, so it is news if it comes back."""
+        self._said.discard(message)
 
     def log(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.window_log_message(types.LogMessageParams(kind, printable(message)))

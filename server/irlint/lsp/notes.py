@@ -58,7 +58,7 @@ async def code_lenses(session: Session, params: types.CodeLensParams) -> list[ty
     if result is None or not session.settings.code_lens:
         return []
     return [
-        types.CodeLens(result.places.range(span), types.Command(printable(text), ""))
+        types.CodeLens(result.places.range(span), types.Command(printable(text), command=""))
         for span, texts in (await _notes(session, result, NoteKind.LENS)).items()
         for text in _capped(texts, MAX_IN_LINE)
     ]

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from lsprotocol import types
 
-from irlint.lsp import actions, notes, status
+from irlint.lsp import actions, migrate, notes, status
 from irlint.lsp.connection import Connection
 from irlint.lsp.session import Session
 from irlint.lsp.settings import SECTION
@@ -52,6 +52,7 @@ def _route(session: Session) -> None:
     on(types.TEXT_DOCUMENT_HOVER, notes.hover)
     on(types.TEXT_DOCUMENT_CODE_LENS, notes.code_lenses)
     on(status.STATUS, status.status)
+    session.connection.command(migrate.MIGRATE)(partial(migrate.migrate, session))
 
 
 def _initialize(session: Session, params: types.InitializeParams) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcContentModified
+from pygls.exceptions import JsonRpcContentModified, JsonRpcInvalidParams
 
 from irlint.lsp.checking import Lane, Result, Snapshot
 from irlint.lsp.connection import Connection
@@ -18,7 +18,7 @@ from irlint.lsp.documents import Document
 from irlint.lsp.settings import ORIGIN, EditorSettings
 from irlint.lsp.watching import Watcher
 from irlint.output.text import place
-from irlint_checks.core.finding import Level
+from irlint_checks.core.finding import Level, Notice
 from irlint_checks.core.wording import UsageError
 
 DEBOUNCE = 0.03
@@ -119,14 +119,18 @@ class Session:
             raise JsonRpcContentModified
         return tracked.result if self._open.get(uri) is tracked else None
 
+    async def open_result(self, uri: str) -> Result:
+        if (result := await self.result(uri)) is None:
+            raise JsonRpcInvalidParams(f"{uri} is not open in irlint")
+        return result
+
     def is_current(self, result: Result) -> bool:
         return any(t.result is result and t.settled.is_set() for t in self._open.values())
 
     def report_failures(self, result: Result) -> None:
         for notice in result.checked.notices:
             if notice.level is Level.FAILURE and not is_in_place(notice, result.places.shown.path):
-                where = f"{place(notice.location)}: " if notice.location.path else ""
-                self.connection.say_once(where + notice.message)
+                self.connection.say_once(_worded(notice))
 
     def _changed(self, path: str, delay: float = 0.0) -> None:
         for tracked in self._open.values():
@@ -136,7 +140,6 @@ class Session:
                 tracked.changed_meanwhile.add(path)
 
     def _start_afresh(self) -> None:
-        self.connection.forget_what_was_said()
         for lane in (self._quick, self._slow):
             lane.reset(self.settings.overrides)
         for tracked in self._open.values():
@@ -178,6 +181,8 @@ class Session:
         self._watcher.watch(result.checked.dependencies | result.settings_paths, started)
         self._publish(document, result.diagnostics)
         self.report_failures(result)
+        if earlier and earlier.checked.failure and not result.checked.failure:
+            self.connection.forget(_worded(earlier.checked.failure))
         # An editor asks again by itself only when the text has changed.
         if earlier and earlier.places.shown is result.places.shown:
             self.connection.refresh_notes()
@@ -195,3 +200,7 @@ class Session:
         self.connection.text_document_publish_diagnostics(
             types.PublishDiagnosticsParams(document.uri, found, document.version)
         )
+
+
+def _worded(notice: Notice) -> str:
+    return f"{place(notice.location)}: {notice.message}" if notice.location.path else notice.message

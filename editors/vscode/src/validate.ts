@@ -1,0 +1,38 @@
+/** Sends a document to the real toolchain. This is the only thing that runs the user's code. */
+
+import * as vscode from "vscode";
+import { ExecuteCommandRequest } from "vscode-languageclient/node";
+
+import type { Server } from "./server";
+
+export const VALIDATE = "irlint.validate";
+
+export async function validate(server: Server, uri?: string): Promise<void> {
+  if (!vscode.workspace.isTrusted) {
+    void vscode.window.showWarningMessage("irlint: Validate runs code, so it needs a trusted workspace.");
+    return;
+  }
+  const client = await server.client();
+  const active = vscode.window.activeTextEditor?.document.uri;
+  uri ??= active && client?.code2ProtocolConverter.asUri(active);
+  if (!client || !uri) {
+    void vscode.window.showWarningMessage(server.problem ?? "irlint: open a file to validate.");
+    return;
+  }
+  // The scope of this setting keeps a workspace from choosing it.
+  const runner = vscode.workspace.getConfiguration("irlint").get<string>("runner", "");
+  const params = { command: VALIDATE, arguments: runner ? [uri, runner] : [uri] };
+  const location = vscode.ProgressLocation.Notification;
+  await vscode.window.withProgress(
+    { location, title: "irlint: validating", cancellable: true },
+    async (_, token) => {
+      try {
+        await client.sendRequest(ExecuteCommandRequest.type, params, token);
+      } catch (error) {
+        if (!token.isCancellationRequested) {
+          throw error;
+        }
+      }
+    },
+  );
+}
