@@ -1,0 +1,1 @@
+"""Python: the standard syntax tree, even of half-typed code."""

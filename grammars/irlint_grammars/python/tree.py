@@ -1,0 +1,80 @@
+"""Parses Python, leaving out the statements that do not parse."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+from irlint_grammars.source import Source, Span
+
+MAX_DAMAGED = 40
+WORD = re.compile(r"[^\W\d]\w*")
+_UNPARSABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Damaged(ast.stmt):
+    """Stands where a statement that does not parse was left out."""
+
+    bound: frozenset[str]
+    """The names that it may bind."""
+    mentioned: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Tree:
+    body: list[ast.stmt]
+    damaged: tuple[Damaged, ...] = ()
+    abandoned: str | None = None
+    """Why there is no body, if the file is beyond parsing."""
+
+
+_trees: WeakKeyDictionary[Source, Tree] = WeakKeyDictionary()
+
+
+def parse(source: Source) -> Tree:
+    if source not in _trees:
+        _trees[source] = _parse(source)
+    return _trees[source]
+
+
+def span_of(source: Source, node: ast.AST) -> Span:
+    assert isinstance(node, ast.expr | ast.stmt | ast.arg | ast.keyword | ast.alias)
+    line, end_line = node.lineno, node.end_lineno or node.lineno
+    start, end = node.col_offset, node.end_col_offset or node.col_offset
+    return Span(line, source.column(line, start), end_line, source.column(end_line, end))
+
+
+def first_line(statement: ast.stmt) -> int:
+    """Where a statement starts, decorators included."""
+    decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
+    return decorators[0].lineno if decorators else statement.lineno
+
+
+def words_in(source: Source, statement: ast.stmt) -> set[str]:
+    """A quick superset of the names that a statement uses."""
+    lines = source.lines[first_line(statement) - 1 : statement.end_lineno]
+    return set(WORD.findall("\n".join(lines)))
+
+
+def _parse(source: Source) -> Tree:
+    lines = source.lines
+    if _UNPARSABLE.search(source.text):
+        lines = [_UNPARSABLE.sub("?", line) for line in lines]
+    repair = None
+    for _ in range(MAX_DAMAGED):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                module = ast.parse("\n".join(repair.lines if repair else lines))
+        except SyntaxError as error:
+            from irlint_grammars.python.recovery import Repair
+
+            repair = repair or Repair(lines)
+            repair.leave_out(error)
+        except (RecursionError, MemoryError):
+            return Tree([], abandoned="it is nested too deeply for Python's parser")
+        else:
+            return Tree(module.body, repair.mark(module) if repair else ())
+    return Tree([], abandoned=f"more than {MAX_DAMAGED} of its statements do not parse")
