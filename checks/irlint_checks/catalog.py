@@ -20,6 +20,15 @@ DOMAINS: dict[str, Toolchain] = {
     "tpu-mlir": TOOLCHAINS["tpu-mlir"],
 }
 
+IMPORTS = {
+    "tilelang": "tilelang",
+    "tvm.tl": "tilelang",
+    "bitblas": "tilelang",
+    "tvm": "tvmscript",
+    "ttnn": "ttnn",
+}
+"""For each Python import prefix, the domain whose `model.Model` gives its names their meaning."""
+
 
 @cache
 def rule_names(domain: str | None = None) -> tuple[str, ...]:

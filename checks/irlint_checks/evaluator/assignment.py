@@ -1,0 +1,71 @@
+"""Assignment targets."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from irlint_checks.evaluator.containers import List
+from irlint_checks.evaluator.values import UNKNOWN, Either, Unknown, Value
+from irlint_grammars.python.tree import Damaged
+
+if TYPE_CHECKING:
+    from irlint_checks.evaluator.interpreter import Evaluator
+
+
+def assign(evaluator: Evaluator, target: ast.expr, value: Value) -> None:
+    site = evaluator.site(target)
+    match target:
+        case ast.Name(id=name):
+            evaluator.bind(name, value, site)
+        case ast.Attribute(value=owner, attr=name):
+            evaluator.evaluate(owner).set_attribute(name, value, site)
+        case ast.Subscript(value=owner, slice=index):
+            evaluator.evaluate(owner).set_item(evaluator.evaluate(index), value, site)
+        case ast.Starred(value=inner):
+            assign(evaluator, inner, value)
+        case ast.Tuple(elts=targets) | ast.List(elts=targets):
+            stars = [i for i, each in enumerate(targets) if isinstance(each, ast.Starred)]
+            if stars:
+                values = _around_star(value.items(), stars[0], len(targets) - stars[0] - 1)
+            else:
+                values = value.unpack(len(targets), site)
+            unknown = value if isinstance(value, Unknown) else Either((value,))
+            for each, item in zip(targets, values or [unknown] * len(targets), strict=True):
+                assign(evaluator, each, item)
+
+
+def forget_names(evaluator: Evaluator, block: Iterable[ast.AST]) -> None:
+    """Makes unknown the variables that some code assigns to."""
+    for name in bound_names(block):
+        evaluator.store(name, UNKNOWN)
+
+
+def bound_names(block: Iterable[ast.AST]) -> set[str]:
+    """The names that some code may bind in its own scope."""
+    names: set[str] = set()
+    pending = list(block)
+    while pending:
+        match node := pending.pop():
+            case ast.Name(ctx=ast.Store() | ast.Del()):
+                names.add(node.id)
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                names.add(node.name)
+            case ast.alias():
+                names.add(node.asname or node.name.partition(".")[0])
+            case Damaged():
+                names |= node.bound
+            case ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
+                names.add(name)
+                pending += ast.iter_child_nodes(node)
+            case _:
+                pending += ast.iter_child_nodes(node)
+    return names
+
+
+def _around_star(items: Sequence[Value] | None, before: int, after: int) -> Sequence[Value] | None:
+    if items is None or len(items) < before + after:
+        return None
+    end = len(items) - after
+    return [*items[:before], List(items[before:end]), *items[end:]]

@@ -1,0 +1,187 @@
+"""Runs a file: its top level, then each function that nothing in sight calls."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+
+from irlint_checks.core.facts import Reach
+from irlint_checks.evaluator.classes import Class, Descriptor, Instance
+from irlint_checks.evaluator.functions import Function
+from irlint_checks.evaluator.interpreter import Evaluator
+from irlint_checks.evaluator.modules import Module
+from irlint_checks.evaluator.provenance import as_guess
+from irlint_checks.evaluator.scope import Frame
+from irlint_checks.evaluator.site import Call
+from irlint_checks.evaluator.standard.pytest import Case, cases_of, fixture_value, is_test
+from irlint_checks.evaluator.stated import stated_values, value_comments
+from irlint_checks.evaluator.values import UNKNOWN, Unknown, Value
+from irlint_grammars.python.tree import words_in
+
+_GLOBAL = re.compile(r"^\s*global\s+([\w, ]+)", re.MULTILINE)
+_SELF_STORE = re.compile(r"\bself\.(\w+)\s*(?:\[[^\]\n]*\]\s*)?(?::[^=\n]+|[-+*/%|&]*)=(?!=)")
+
+Elsewhere = Callable[[Sequence[Function]], None]
+"""Given functions that their own file does not call, runs the code elsewhere that does."""
+
+
+def run_file(evaluator: Evaluator, module: Module, elsewhere: Elsewhere | None = None) -> None:
+    first = len(evaluator.defined)
+    evaluator.run_module(module)
+    with evaluator.running(Frame(module, module.scope), None):
+        # Which of the functions that set these ran first is out of sight.
+        for names in _GLOBAL.findall(module.source.text) if "global" in module.source.text else ():
+            for name in names.replace(",", " ").split():
+                evaluator.store(name, UNKNOWN)
+        _explore_all(module, evaluator.defined[first:], elsewhere)
+
+
+def _explore_all(
+    module: Module, functions: Sequence[Function], elsewhere: Elsewhere | None
+) -> None:
+    """Callers go first, so that defaults stand in only for a function that nothing calls."""
+    evaluator = module.evaluator
+    own = {f.node: f for f in functions if f.site.module is module}.values()
+    pending = {function: _words(function) for function in own if _needs_exploring(function)}
+    while pending:
+        mentions = Counter(word for words in pending.values() for word in words)
+        roots = [f for f, words in pending.items() if mentions[_name(f)] <= (_name(f) in words)]
+        roots = roots or list(pending)[:1]
+        if elsewhere:
+            elsewhere(roots)
+        for function in roots:
+            if _needs_exploring(function):
+                evaluator.explored.add(function.node)
+                evaluator.attempt(function.site, partial(_explore, function))
+            del pending[function]
+        pending = {f: words for f, words in pending.items() if _needs_exploring(f)}
+
+
+def _words(function: Function) -> set[str]:
+    assert not isinstance(function.node, ast.Lambda)
+    return words_in(function.site.module.source, function.node)
+
+
+def _name(function: Function) -> str:
+    """The word by which other code would call it."""
+    return (
+        function.owner.node.name
+        if function.owner and function.name == "__init__"
+        else function.name
+    )
+
+
+def _needs_exploring(function: Function) -> bool:
+    evaluator = function.site.evaluator
+    if function.node in evaluator.explored:
+        return False
+    return function.node not in evaluator.called or bool(function.marks or value_comments(function))
+
+
+def _explore(function: Function) -> None:
+    evaluator = function.site.evaluator
+    stated = stated_values(function)
+    for case in [Case(values) for values in stated] or cases_of(function):
+        first, outer = len(evaluator.defined), evaluator.stated
+        evaluator.stated = case.values if stated else {}
+        try:
+            with evaluator.flow.isolated(), evaluator.flow.under(case.reach):
+                _invoke(function, case)
+                _explore_all(function.site.module, evaluator.defined[first:], None)
+        finally:
+            evaluator.stated = outer
+
+
+def _invoke(function: Function, case: Case) -> None:
+    callee, owner = function.decorated, function.owner
+    kind = callee.kind if isinstance(callee, Descriptor) else "method" if owner else "function"
+    if isinstance(callee, Descriptor):
+        callee = callee.function
+    receiver: list[Value] = []
+    if owner and kind == "classmethod":
+        receiver = [owner]
+    elif owner and kind != "staticmethod" and function.parameters:
+        receiver = [Instance(owner) if function.name == "__init__" else _some_instance(owner)]
+    call = _call_for(function, case, skip=len(receiver)).with_first(*receiver)
+    hidden = isinstance(callee, Unknown)
+    # A decorator that is out of sight may skip the function, or expect it to fail.
+    with function.site.evaluator.flow.under(Reach.MAYBE if hidden else Reach.SURE):
+        (function if hidden else callee).call(call)
+
+
+def _call_for(function: Function, case: Case, skip: int) -> Call:
+    arguments = function.node.args
+    values = dict(_arguments(function, function.parameters[skip:], case))
+    args = [values.pop(each.arg) for each in arguments.posonlyargs if each.arg in values]
+    return Call(function.site, args, values, bool(arguments.vararg), bool(arguments.kwarg))
+
+
+def _arguments(
+    function: Function, parameters: Sequence[ast.arg], case: Case
+) -> Iterator[tuple[str, Value]]:
+    # A half-typed call may be about to set any of them.
+    mentioned = any(_name(function) in each.mentioned for each in function.site.module.tree.damaged)
+    fixtures: dict[str, Value] = {}
+    for parameter in parameters:
+        name = parameter.arg
+        value = case.values.get(name)
+        if value is None and is_test(function) and name not in function.defaults:
+            value = fixture_value(function, name, case, fixtures)
+        if value is None and name in function.defaults and not mentioned:
+            default = function.defaults[name]
+            value = default if is_test(function) else as_guess(default)
+            # None usually stands for "work it out" or "not given": the real value is out of sight.
+            value = None if default.is_none() and not is_test(function) else value
+        indirect = case.indirect if is_test(function) else None
+        yield name, value or _from_library(function, parameter, indirect) or Unknown(name)
+
+
+def _from_library(
+    function: Function, parameter: ast.arg, indirect: Mapping[str, Value] | None
+) -> Value | None:
+    plain = isinstance(parameter.annotation, ast.Name | ast.Attribute)
+    annotation = (
+        function.evaluate(parameter.annotation) if parameter.annotation and plain else UNKNOWN
+    )
+    site = function.site.at(parameter)
+    for library in list(site.evaluator.libraries.values()):
+        if value := library.parameter(parameter.arg, annotation, indirect, site):
+            return value
+    return None
+
+
+def _some_instance(owner: Class) -> Value:
+    """An object as its constructor leaves it, less what its other methods may have changed."""
+    site = owner.site
+    classes = [each for each in owner.order if isinstance(each, Class)]
+    maker = next((c.members["__init__"] for c in classes if "__init__" in c.members), None)
+    if isinstance(maker, Function):
+        call = _call_for(maker, Case(next(iter(stated_values(maker)), {})), skip=1)
+    else:
+        call = Call(site, more_keywords=True)
+    made: list[Value] = []
+    site.evaluator.flow.survives(lambda: made.append(owner.call(call)), Reach.SURE)
+    instance = made[0] if made and isinstance(made[0], Instance) else Instance(owner)
+    for name in _set_by_methods(classes):
+        instance.set_attribute(name, UNKNOWN, site)
+    # A subclass may have other values for the class's own constants.
+    for kind in classes:
+        for name, member in kind.members.items():
+            if name not in instance.attributes and (guess := as_guess(member)) is not member:
+                instance.attributes[name] = guess
+    return instance
+
+
+def _set_by_methods(classes: Sequence[Class]) -> set[str]:
+    return {
+        name
+        for kind in classes
+        for node in kind.node.body
+        if isinstance(node, ast.FunctionDef) and node.name not in ("__init__", "__post_init__")
+        for line in kind.site.module.source.lines[node.lineno : node.end_lineno]
+        if "self." in line
+        for name in _SELF_STORE.findall(line)
+    }

@@ -1,0 +1,220 @@
+"""The evaluator's state, and the operations that models of libraries use."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from irlint_checks.core.analysis import Workspace
+from irlint_checks.core.facts import Fact, Trail
+from irlint_checks.core.finding import Level, Notice
+from irlint_checks.evaluator import limits
+from irlint_checks.evaluator.assignment import assign, forget_names
+from irlint_checks.evaluator.expressions import EXPRESSIONS
+from irlint_checks.evaluator.flow import Flow, Jump, OutOfBudget, PathEnded
+from irlint_checks.evaluator.functions import Function
+from irlint_checks.evaluator.library import Dialect, External, Library
+from irlint_checks.evaluator.modules import Module, Pending
+from irlint_checks.evaluator.scope import Frame
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.standard import STANDARD_LIBRARIES
+from irlint_checks.evaluator.standard.builtins import builtin
+from irlint_checks.evaluator.statements import STATEMENTS
+from irlint_checks.evaluator.values import UNKNOWN, Role, Value
+from irlint_grammars.source import Source
+
+MakeLibrary = Callable[["Evaluator"], Library]
+
+
+class Evaluator:
+    def __init__(self, workspace: Workspace, libraries: Mapping[str, MakeLibrary]) -> None:
+        """`libraries` maps import prefixes to their models; the longest prefix of a name wins."""
+        self.workspace = workspace
+        self.flow = Flow()
+        self.facts: list[Fact | Notice] = []
+        self.frames: list[Frame] = []
+        self.dialect: Dialect | None = None
+        """That of the innermost DSL function that is running."""
+        self.defined: list[Function] = []
+        self.called: set[ast.AST] = set()
+        self.explored: set[ast.AST] = set()
+        self.stated: Mapping[str, Value] = {}
+        """The values that a comment states for the function being explored."""
+        self.libraries: dict[MakeLibrary, Library] = {}
+        """Those that the code has used so far."""
+        self.modules: dict[str, Module] = {}
+        self._makers = {**STANDARD_LIBRARIES, **libraries}
+        self._externals: dict[str, External] = {}
+        self._calls: list[Site] = []
+        self._importing = 0
+        self._steps = 0
+        self._step_limit = limits.MAX_STEPS_PER_ENTRY
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[-1]
+
+    @property
+    def trail(self) -> Trail:
+        """For a fact about the code that is running now."""
+        return Trail(self.flow.reach, tuple(self._calls))
+
+    def emit(self, fact: Fact | Notice) -> None:
+        """What an imported module does by itself belongs to the check of that module."""
+        if not self._importing:
+            self.facts.append(fact)
+
+    def spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > self._step_limit:
+            raise OutOfBudget
+
+    def site(self, node: ast.AST) -> Site:
+        return Site(self.frames[-1].module, node)
+
+    def evaluate(self, node: ast.expr) -> Value:
+        handler = EXPRESSIONS.get(type(node))
+        return handler(self, node) if handler else UNKNOWN
+
+    def execute(self, block: Sequence[ast.stmt]) -> Value:
+        dialect = self.frames[-1].dialect
+        self.spend(len(block))
+        for node in block:
+            if dialect and dialect.statement(self.site(node)):
+                continue
+            if handler := STATEMENTS.get(type(node)):
+                handler(self, node)
+        return UNKNOWN
+
+    def assign(self, target: ast.expr, value: Value) -> None:
+        assign(self, target, value)
+
+    def call(self, callee: Value, call: Call) -> Value:
+        result = self.dialect.call(callee, call) if self.dialect else None
+        return result or callee.call(call)
+
+    def branch(
+        self,
+        condition: Value,
+        then: Callable[[], Value],
+        otherwise: Callable[[], Value],
+        node: ast.AST,
+    ) -> Value:
+        dialect = self.frames[-1].dialect
+        result = dialect.branch(condition, then, otherwise, self.site(node)) if dialect else None
+        return result or self.flow.branch(condition, then, otherwise)
+
+    def lookup(self, name: str, site: Site) -> Value | None:
+        """None if nothing has bound the name."""
+        scope = self.frames[-1].scope.find(name)
+        if scope is None:
+            return builtin(name) or site.module.starred(name, site)
+        value = scope.variables[name]
+        return (value.force() or UNKNOWN) if type(value) is Pending else value
+
+    def bind(self, name: str, value: Value, site: Site) -> None:
+        frame = self.frames[-1]
+        value = value.named(name, Role.VARIABLE)
+        if frame.dialect:
+            value = frame.dialect.bind(name, value, site)
+        self.store(name, value)
+
+    def store(self, name: str, value: Value) -> None:
+        """Sets a variable without asking the dialect."""
+        scope = self.frames[-1].scope
+        self.flow.state.write(scope.outer_names.get(name, scope).variables, name, value)
+
+    @contextmanager
+    def running(self, frame: Frame, call: Site | None) -> Iterator[None]:
+        outer = self.dialect
+        self.frames.append(frame)
+        self._calls += [call] if call else []
+        self.dialect = frame.dialect or outer
+        try:
+            yield
+        finally:
+            self.dialect = outer
+            self.frames.pop()
+            del self._calls[len(self._calls) - bool(call) :]
+
+    def models(self, root: str) -> bool:
+        """Whether a top-level package has a model."""
+        return root in self._makers
+
+    def external(self, name: str, site: Site) -> Value:
+        """The value of a dotted name from outside the project."""
+        if name not in self._externals:
+            self._externals[name] = External(name, self.library_for(name))
+        external = self._externals[name]
+        value = external.library.resolve(name, site) if external.library else None
+        return value or external
+
+    def library_for(self, name: str) -> Library | None:
+        while name and name not in self._makers:
+            name = name.rpartition(".")[0]
+        if not name:
+            return None
+        make = self._makers[name]
+        if make not in self.libraries:
+            self.libraries[make] = make(self)
+        return self.libraries[make]
+
+    def import_project_module(self, importer: Module, name: str, level: int) -> Module | None:
+        path = self.workspace.find_module(importer.source.path, name, level)
+        if path is None or path in self.modules:
+            return self.modules.get(path or "")
+        source = self.workspace.read(path)
+        return self.import_source(source, name) if source else None
+
+    def import_source(self, source: Source, name: str) -> Module | None:
+        """Runs a module apart from the present path, since it stays imported on all paths."""
+        if self._importing >= limits.MAX_IMPORT_DEPTH:
+            return None
+        outer = self.flow, self.frames, self.dialect, self._calls
+        self.flow, self.frames, self.dialect, self._calls = Flow(), [], None, []
+        self._importing += 1
+        try:
+            module = Module(self, source, name or "<package>")
+            self.run_module(module)
+        finally:
+            self.flow, self.frames, self.dialect, self._calls = outer
+            self._importing -= 1
+        return module
+
+    def run_module(self, module: Module) -> None:
+        """One statement that fails or runs out of budget does not stop the others."""
+        self.modules[module.source.path] = module
+        with self.running(Frame(module, module.scope), None):
+            for node in module.tree.body:
+                mark = self.flow.state.mark()
+                if not self.attempt(Site(module, node), partial(self.execute, [node])):
+                    self.flow.state.forget(mark)
+                    forget_names(self, [node])
+
+    def attempt(self, site: Site, action: Callable[[], object]) -> bool:
+        """Runs something on a budget of its own. False if it did not come to its end."""
+        outer_limit = self._step_limit
+        self._step_limit = min(self._steps + limits.MAX_STEPS_PER_ENTRY, limits.MAX_STEPS_PER_FILE)
+        spent_before = self._steps > limits.MAX_STEPS_PER_FILE
+        try:
+            action()
+        except (PathEnded, Jump):
+            return False
+        except (OutOfBudget, RecursionError) as error:
+            if not spent_before:
+                self.emit(Notice(Level.NOTICE, self._why_stopped(error), site.location))
+            return False
+        finally:
+            self._step_limit = outer_limit
+        return True
+
+    def _why_stopped(self, error: Exception) -> str:
+        if isinstance(error, RecursionError):
+            return "this is nested too deeply to evaluate, so part of it is not checked"
+        if self._steps > limits.MAX_STEPS_PER_FILE:
+            limit = f"{limits.MAX_STEPS_PER_FILE:,} steps for a file"
+            return f"evaluation reached its limit of {limit}, so the rest is not checked"
+        limit = f"{limits.MAX_STEPS_PER_ENTRY:,} steps"
+        return f"evaluating this reached the limit of {limit}, so part of it is not checked"

@@ -1,0 +1,142 @@
+"""What a model of a library or DSL gives the evaluator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from irlint_checks.core.toolchains import Release
+from irlint_checks.evaluator.values import UNKNOWN, Body, Value
+
+if TYPE_CHECKING:
+    from irlint_checks.evaluator.interpreter import Evaluator
+    from irlint_checks.evaluator.site import Call, Site
+
+
+class Library:
+    """The meaning of the names under some import roots. One is made for each evaluation."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
+
+    def resolve(self, name: str, site: Site) -> Value | None:
+        """Called at each use of a dotted name. None leaves it an `External`."""
+        return None
+
+    def call(self, name: str, call: Call) -> Value:
+        """A call of an `External`. Use `call.escape()` if it may change its arguments."""
+        return UNKNOWN
+
+    def inherited(self, base: str, instance: Value, name: str, site: Site) -> Value | None:
+        """An attribute that an object of the user's gets from one of the library's classes."""
+        return None
+
+    def parameter(
+        self, name: str, annotation: Value, indirect: Mapping[str, Value] | None, site: Site
+    ) -> Value | None:
+        """A value for a parameter of a function that nothing calls.
+
+        For a test, `indirect` holds what pytest would hand to its fixtures; else it is None.
+        """
+        return None
+
+    def finish(self) -> None:
+        """Called once, after all evaluation, for facts about the file as a whole."""
+
+    def allows(self, release: Release) -> bool:
+        """Whether the file's use of the library fits a release."""
+        return True
+
+
+class Dialect:
+    """The meaning of Python's syntax inside a DSL's function. Each hook defaults to Python's own.
+
+    `call` and `operate` also reach into the plain functions that such a function calls.
+    """
+
+    def statement(self, site: Site) -> bool:
+        """Sees each statement first. True means that it has been dealt with."""
+        return False
+
+    def discard(self, value: Value, site: Site) -> None:
+        """The value of an expression statement."""
+
+    def bind(self, name: str, value: Value, site: Site) -> Value:
+        """What a name holds after a value is assigned to it. `site` is the name."""
+        return value
+
+    def annotate(self, annotation: Value, value: Value | None, site: Site) -> Value | None:
+        """What an annotated assignment assigns, if anything. `site` is the statement."""
+        return value
+
+    def read(self, name: str, value: Value | None, site: Site) -> Value:
+        """What reading a name gives. `value` is None if nothing has bound it."""
+        return value or UNKNOWN
+
+    def branch(
+        self,
+        condition: Value,
+        then: Callable[[], Value],
+        otherwise: Callable[[], Value],
+        site: Site,
+    ) -> Value | None:
+        """An `if`, a conditional expression or a `while`. None leaves it to Python."""
+        return None
+
+    def loop(self, iterable: Value, site: Site, body: Body) -> bool:
+        """A `for` over something that is not the DSL's own, such as `range`."""
+        return False
+
+    def call(self, callee: Value, call: Call) -> Value | None:
+        return None
+
+    def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        return None
+
+
+class External(Value):
+    """A module, or something in one, that is not the project's own. Known by its dotted name."""
+
+    __slots__ = ("library", "name")
+
+    def __init__(self, name: str, library: Library | None) -> None:
+        self.name = name
+        self.library = library
+
+    def attribute(self, name: str, site: Site) -> Value:
+        return site.evaluator.external(f"{self.name}.{name}", site)
+
+    def call(self, call: Call) -> Value:
+        return self.library.call(self.name, call) if self.library else call.escape()
+
+    def is_none(self) -> bool | None:
+        return False if self.library else None
+
+    def key(self) -> Hashable:
+        return External, self.name
+
+    def join(self, other: Value) -> Value:
+        return self if other.key() == self.key() else super().join(other)
+
+    def __repr__(self) -> str:
+        return f"External({self.name})"
+
+
+class Native(Value):
+    """A callable that a model implements."""
+
+    __slots__ = ("function",)
+
+    def __init__(self, function: Callable[[Call], Value]) -> None:
+        self.function = function
+
+    def call(self, call: Call) -> Value:
+        return self.function(call)
+
+    def truth(self) -> bool:
+        return True
+
+
+def first_argument(call: Call) -> Value:
+    """A call that hands its argument back, such as a decorator that changes nothing."""
+    return call.require(0)

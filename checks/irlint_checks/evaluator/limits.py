@@ -1,0 +1,16 @@
+"""How far evaluation goes. Past a limit, values are unknown."""
+
+MAX_STEPS_PER_ENTRY = 150_000
+"""Statements and calls, for one top-level statement or one function that nothing calls."""
+MAX_STEPS_PER_FILE = 600_000
+MAX_CALL_DEPTH = 32
+MAX_IMPORT_DEPTH = 8
+MAX_ITERATIONS = 256
+"""A longer loop is evaluated once, with an unknown loop variable."""
+MAX_REPEATS = 8
+"""The same for a loop that ignores its variable, such as a benchmark's."""
+MAX_ITEMS = 2048
+MAX_INT_BITS = 1024
+MAX_STRING = 10_000
+MAX_TEST_CASES = 64
+"""Combinations of `pytest.mark.parametrize` values. Past it, each value is still tried once."""

@@ -1,0 +1,32 @@
+"""A bag of attributes: `SimpleNamespace`, or what `argparse` parses."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.values import UNKNOWN, Role, Value
+
+
+class Namespace(Value):
+    def __init__(self, attributes: Mapping[str, Value]) -> None:
+        self.attributes = {
+            name: value.named(name, Role.ARGUMENT) for name, value in attributes.items()
+        }
+
+    def attribute(self, name: str, site: Site) -> Value:
+        if name == "__dict__":
+            self.escape(site)
+        return self.attributes.get(name, UNKNOWN)
+
+    def set_attribute(self, name: str, value: Value, site: Site) -> None:
+        site.evaluator.flow.state.write(self.attributes, name, value)
+
+    def truth(self) -> bool:
+        return True
+
+    def escape(self, site: Site) -> None:
+        for name, value in list(self.attributes.items()):
+            if value is not UNKNOWN:
+                self.set_attribute(name, UNKNOWN, site)
+                value.escape(site)

@@ -1,0 +1,50 @@
+"""A journal of every change to variables and objects, by which paths are undone and joined."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from irlint_checks.evaluator.values import UNKNOWN, Value, join
+
+Store = dict[str, Value]
+Path = dict[tuple[int, str], tuple[Store, Value]]
+"""What one path through the code has written since a mark."""
+
+
+class State:
+    def __init__(self) -> None:
+        self._journal: list[tuple[Store, str, Value | None]] = []
+
+    def write(self, store: Store, key: str, value: Value) -> None:
+        self._journal.append((store, key, store.get(key)))
+        store[key] = value
+
+    def mark(self) -> int:
+        return len(self._journal)
+
+    def since(self, mark: int) -> Path:
+        return {(id(store), key): (store, store[key]) for store, key, _ in self._journal[mark:]}
+
+    def undo(self, mark: int) -> None:
+        while len(self._journal) > mark:
+            store, key, old = self._journal.pop()
+            if old is None:
+                del store[key]
+            else:
+                store[key] = old
+
+    def merge(self, mark: int, paths: Sequence[Path]) -> None:
+        """Goes back to the mark, then to what holds on all of the paths.
+
+        A name that only some paths bind keeps their value: on the others, using it would fail.
+        """
+        self.undo(mark)
+        for slot, (store, _) in {k: v for path in paths for k, v in path.items()}.items():
+            old = store.get(slot[1])
+            values = (path[slot][1] if slot in path else old for path in paths)
+            self.write(store, slot[1], join(value for value in values if value is not None))
+
+    def forget(self, mark: int) -> None:
+        """Makes unknown whatever was written since the mark."""
+        for (_, key), (store, _) in self.since(mark).items():
+            self.write(store, key, UNKNOWN)

@@ -1,0 +1,69 @@
+"""Runs the evaluator over a file, with the models of the DSLs that it imports."""
+
+from __future__ import annotations
+
+import ast
+import re
+from functools import cache
+from importlib import import_module
+
+from irlint_checks.catalog import DOMAINS, IMPORTS, rule_names
+from irlint_checks.core.analysis import Analysis, Context
+from irlint_checks.core.directives import MARKER
+from irlint_checks.core.finding import Level, Location, Notice
+from irlint_checks.evaluator.entries import run_file
+from irlint_checks.evaluator.interpreter import Evaluator, MakeLibrary
+from irlint_checks.evaluator.library import Library
+from irlint_checks.evaluator.modules import Module
+from irlint_checks.evaluator.scope import Frame
+from irlint_grammars.comments import comments
+from irlint_grammars.source import Source
+
+_PRINTED_IMPORT = re.compile(r"# (from tvm\.script import \w+ as \w+)\s*")
+
+
+def evaluate(source: Source, context: Context) -> Analysis:
+    makers = {
+        prefix: _maker(f"{name}.model") for prefix, name in IMPORTS.items() if rule_names(name)
+    }
+    evaluator = Evaluator(context.workspace, {**makers, "torch": _maker("python.torch.model")})
+    module = Module(evaluator, source, "__main__")
+    if reason := module.tree.abandoned:
+        evaluator.emit(Notice(Level.NOTICE, f"not checked: {reason}", Location(source.path)))
+    _run_printed_imports(module)
+    run_file(evaluator, module)
+    for library in list(evaluator.libraries.values()):
+        library.finish()
+    used = {
+        IMPORTS[prefix]: evaluator.libraries[make]
+        for prefix, make in makers.items()
+        if make in evaluator.libraries
+    }
+    return Analysis(
+        domains=list(used),
+        facts=lambda: evaluator.facts,
+        comments=list(comments(source, MARKER)),
+        allows={DOMAINS[domain].name: library.allows for domain, library in used.items()},
+    )
+
+
+@cache
+def _maker(module: str) -> MakeLibrary:
+    """A model is imported only when a file uses it."""
+
+    def make(evaluator: Evaluator) -> Library:
+        library: Library = import_module(f"irlint_checks.{module}").Model(evaluator)
+        return library
+
+    return make
+
+
+def _run_printed_imports(module: Module) -> None:
+    """TVM prints IR with its imports as comments, and users paste it as it is."""
+    if "# from tvm" not in module.source.text:
+        return
+    with module.evaluator.running(Frame(module, module.scope), None):
+        for number, line in enumerate(module.source.lines):
+            if printed := _PRINTED_IMPORT.fullmatch(line):
+                statement = ast.parse("\n" * number + f"0;{printed[1]}").body[1:]
+                module.evaluator.execute(statement)

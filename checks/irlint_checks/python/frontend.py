@@ -1,0 +1,15 @@
+"""Evaluates a Python file with the models of the DSLs that it uses."""
+
+from __future__ import annotations
+
+from irlint_checks.core.analysis import Analysis, Context
+from irlint_checks.python.recognition import may_use_dsl
+from irlint_grammars.source import Source
+
+
+def analyze(source: Source, context: Context) -> Analysis | None:
+    if not may_use_dsl(source, context.workspace):
+        return None
+    from irlint_checks.python.evaluation import evaluate
+
+    return evaluate(source, context)

@@ -1,0 +1,1 @@
+"""What TileLang and TVMScript share: dtypes, buffers and index ranges."""

@@ -1,0 +1,71 @@
+"""Index expressions as sums of variables, and the values that they really reach."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from irlint_checks.evaluator.symbols import Bounds, Symbol
+from irlint_checks.evaluator.values import Value, as_int
+
+_MAX_DEPTH = 12
+
+
+class Linear(NamedTuple):
+    """`constant + sum(factor * symbol)`. A symbol here is a variable or a non-linear operation."""
+
+    factors: Mapping[Symbol, int]
+    constant: int
+
+    def plus(self, other: Linear, times: int = 1) -> Linear:
+        factors = dict(self.factors)
+        for symbol, factor in other.factors.items():
+            factors[symbol] = factors.get(symbol, 0) + factor * times
+        kept = {symbol: factor for symbol, factor in factors.items() if factor}
+        return Linear(kept, self.constant + other.constant * times)
+
+
+_ZERO = Linear({}, 0)
+
+
+def linear(value: Value, depth: int = 0) -> Linear | None:
+    """None if part of the value is unknown."""
+    if not isinstance(value, Symbol):
+        number = as_int(value)
+        return None if number is None else Linear({}, number)
+    if value.op not in ("+", "-", "*") or depth > _MAX_DEPTH:
+        return Linear({value: 1}, 0)
+    match value.op, [linear(operand, depth + 1) for operand in value.operands]:
+        case op, [Linear() as only]:
+            return _ZERO.plus(only, -1 if op == "-" else 1)
+        case (("+" | "-") as op, [Linear() as left, Linear() as right]):
+            return left.plus(right, -1 if op == "-" else 1)
+        case "*", [Linear() as left, Linear() as right]:
+            if left.factors and right.factors:
+                return Linear({value: 1}, 0)
+            scale, term = (right, left) if left.factors else (left, right)
+            return _ZERO.plus(term, scale.constant)
+    return None
+
+
+def difference(stop: Value, start: Value) -> int | None:
+    """`stop - start` if that is a constant, as the extent of `A[b * 64 : (b + 1) * 64]` is."""
+    high, low = linear(stop), linear(start)
+    if high is None or low is None:
+        return None
+    gap = high.plus(low, -1)
+    return None if gap.factors else gap.constant
+
+
+def reached(value: Value) -> Bounds | None:
+    """The least and greatest value that an index really takes, if its variables are independent."""
+    form = linear(value)
+    if form is None:
+        return None
+    low = high = form.constant
+    for symbol, factor in form.factors.items():
+        if symbol.op != "var" or symbol.bounds is None:
+            return None
+        ends = [factor * bound for bound in symbol.bounds]
+        low, high = low + min(ends), high + max(ends)
+    return low, high
