@@ -78,6 +78,9 @@ class Edited:
     def find_module(self, importer: str, name: str, level: int) -> str | None:
         return self._workspace.find_module(importer, name, level)
 
+    def importers(self, path: str) -> Sequence[str]:
+        return self._workspace.importers(path)
+
 
 def _count(
     findings: Iterable[Finding], edits: Sequence[Edit], floor: Severity = Severity.INFO

@@ -23,6 +23,9 @@ class Workspace(Protocol):
     def find_module(self, importer: str, name: str, level: int) -> str | None:
         """The path of the project's own module that `from <level dots><name> import` means."""
 
+    def importers(self, path: str) -> Sequence[str]:
+        """The project's Python files that may import a module."""
+
 
 @dataclass(frozen=True)
 class Context:

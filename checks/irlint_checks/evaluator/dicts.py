@@ -92,7 +92,7 @@ class Dict(Mutable):
         entries = self.entries
         if (slot := key.key()) in entries.pairs:
             return entries.pairs[slot][1]
-        plain = all(isinstance(each, Const) for each in (key, *(entries.items() or ())))
+        plain = all(map(_is_plain, (key, *(entries.items() or ()))))
         if entries.complete and (plain or not entries.pairs):
             return None
         return Either(value for _, value in entries.pairs.values())
@@ -156,3 +156,8 @@ def merged(entries: Entries, call: Call) -> Entries:
     elif call.args:
         entries = entries.updated(pairs_of(call.args[0]))
     return entries.updated((Const(name), value) for name, value in call.keywords.items())
+
+
+def _is_plain(key: Value) -> bool:
+    """Whether a key differs from every other that is spelt differently, as a name need not."""
+    return isinstance(key, Const) or (isinstance(key, Tuple) and all(map(_is_plain, key.values)))

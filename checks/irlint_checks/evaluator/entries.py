@@ -5,13 +5,15 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 
 from irlint_checks.core.facts import Reach
 from irlint_checks.evaluator.classes import Class, Descriptor, Instance
 from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.interpreter import Evaluator
+from irlint_checks.evaluator.limits import MAX_CALLERS
 from irlint_checks.evaluator.modules import Module
 from irlint_checks.evaluator.provenance import as_guess
 from irlint_checks.evaluator.scope import Frame
@@ -24,11 +26,8 @@ from irlint_grammars.python.tree import words_in
 _GLOBAL = re.compile(r"^\s*global\s+([\w, ]+)", re.MULTILINE)
 _SELF_STORE = re.compile(r"\bself\.(\w+)\s*(?:\[[^\]\n]*\]\s*)?(?::[^=\n]+|[-+*/%|&]*)=(?!=)")
 
-Elsewhere = Callable[[Sequence[Function]], None]
-"""Given functions that their own file does not call, runs the code elsewhere that does."""
 
-
-def run_file(evaluator: Evaluator, module: Module, elsewhere: Elsewhere | None = None) -> None:
+def run_file(evaluator: Evaluator, module: Module, *, seek_callers: bool = True) -> None:
     first = len(evaluator.defined)
     evaluator.run_module(module)
     with evaluator.running(Frame(module, module.scope), None):
@@ -36,12 +35,10 @@ def run_file(evaluator: Evaluator, module: Module, elsewhere: Elsewhere | None =
         for names in _GLOBAL.findall(module.source.text) if "global" in module.source.text else ():
             for name in names.replace(",", " ").split():
                 evaluator.store(name, UNKNOWN)
-        _explore_all(module, evaluator.defined[first:], elsewhere)
+        _explore_all(module, evaluator.defined[first:], seek_callers)
 
 
-def _explore_all(
-    module: Module, functions: Sequence[Function], elsewhere: Elsewhere | None
-) -> None:
+def _explore_all(module: Module, functions: Sequence[Function], seek_callers: bool) -> None:
     """Callers go first, so that defaults stand in only for a function that nothing calls."""
     evaluator = module.evaluator
     own = {f.node: f for f in functions if f.site.module is module}.values()
@@ -50,14 +47,32 @@ def _explore_all(
         mentions = Counter(word for words in pending.values() for word in words)
         roots = [f for f, words in pending.items() if mentions[_name(f)] <= (_name(f) in words)]
         roots = roots or list(pending)[:1]
-        if elsewhere:
-            elsewhere(roots)
+        if seek_callers:
+            _run_callers(module, roots)
         for function in roots:
             if _needs_exploring(function):
                 evaluator.explored.add(function.node)
                 evaluator.attempt(function.site, partial(_explore, function))
             del pending[function]
         pending = {f: words for f, words in pending.items() if _needs_exploring(f)}
+
+
+def _run_callers(module: Module, functions: Sequence[Function]) -> None:
+    """Runs the project's other files that may give these functions their values."""
+    evaluator = module.evaluator
+    names = {
+        function.owner.node.name if function.owner else function.name
+        for function in functions
+        if (function.parameters or function.owner) and not is_test(function)
+    }
+    mention = re.compile(rf"\b(?:{'|'.join(sorted(names))})\b")
+    paths = evaluator.workspace.importers(module.source.path) if names else ()
+    sources = filter(
+        None, (evaluator.workspace.read(p) for p in paths if p not in evaluator.modules)
+    )
+    for source in islice((s for s in sources if mention.search(s.text)), MAX_CALLERS):
+        with evaluator.aside():
+            run_file(evaluator, Module(evaluator, source, "__main__"), seek_callers=False)
 
 
 def _words(function: Function) -> set[str]:
@@ -90,7 +105,7 @@ def _explore(function: Function) -> None:
         try:
             with evaluator.flow.isolated(), evaluator.flow.under(case.reach):
                 _invoke(function, case)
-                _explore_all(function.site.module, evaluator.defined[first:], None)
+                _explore_all(function.site.module, evaluator.defined[first:], seek_callers=False)
         finally:
             evaluator.stated = outer
 

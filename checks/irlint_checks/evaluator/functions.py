@@ -21,7 +21,11 @@ if TYPE_CHECKING:
     from irlint_checks.evaluator.library import Dialect
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-_YIELD = re.compile(r"\byield\b")
+_SIDE_EFFECT = re.compile(
+    r"\b(?:global|nonlocal) ([\w, ]+)"
+    r"|(?<![\w.])(\w+)(?:\.(?:append|extend|insert|pop|update|setdefault|clear|remove|sort)\("
+    r"|(?:\[[^\]\n]*\]|\.\w+)+ *[-+*/|]*=(?!=))"
+)
 
 
 class Binding(NamedTuple):
@@ -56,8 +60,7 @@ class Function(Value):
 
     @cached_property
     def is_generator(self) -> bool:
-        lines = self.site.module.source.lines[self.node.lineno - 1 : self.node.end_lineno]
-        if "yield" not in self.site.module.source.text or not any(map(_YIELD.search, lines)):
+        if "yield" not in self._source_text():
             return False
         pending = list(ast.iter_child_nodes(self.node))
         while pending:
@@ -80,6 +83,18 @@ class Function(Value):
             call.site.evaluator.called.add(self.node)
             return call.escape()
         return self.run(values, call.site)
+
+    def escape(self, site: Site) -> None:
+        """Code out of sight may call it, and so change the variables around it."""
+        text = self.site.text if isinstance(self.node, ast.Lambda) else self._source_text()
+        own = {parameter.arg for parameter in self.parameters}
+        for declared, changed in _SIDE_EFFECT.findall(text):
+            for name in set((declared or changed).replace(",", " ").split()) - own:
+                scope = self.scope.find(name)
+                if scope and declared:
+                    site.evaluator.flow.state.write(scope.variables, name, UNKNOWN)
+                elif scope and not isinstance(scope.variables[name], Function | Bound):
+                    scope.variables[name].escape(site)
 
     def bind(self, call: Call) -> Binding:
         arguments = self.node.args
@@ -139,6 +154,10 @@ class Function(Value):
         frame.scope.variables.update(names or {})
         with self.site.evaluator.running(frame, None):
             return self.site.evaluator.evaluate(node)
+
+    def _source_text(self) -> str:
+        lines = self.site.module.source.lines
+        return "\n".join(lines[self.node.lineno - 1 : self.node.end_lineno])
 
     def _body(self) -> Value:
         evaluator = self.site.evaluator

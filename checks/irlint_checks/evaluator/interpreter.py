@@ -193,6 +193,15 @@ class Evaluator:
                     self.flow.state.forget(mark)
                     forget_names(self, [node])
 
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """For running another file: it leaves only facts, and spends none of this file's budget."""
+        steps, first = self._steps, len(self.facts)
+        with self.flow.isolated():
+            yield
+        self._steps = steps
+        self.facts[first:] = [fact for fact in self.facts[first:] if isinstance(fact, Fact)]
+
     def attempt(self, site: Site, action: Callable[[], object]) -> bool:
         """Runs something on a budget of its own. False if it did not come to its end."""
         outer_limit = self._step_limit

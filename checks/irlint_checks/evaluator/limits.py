@@ -5,6 +5,8 @@ MAX_STEPS_PER_ENTRY = 150_000
 MAX_STEPS_PER_FILE = 600_000
 MAX_CALL_DEPTH = 32
 MAX_IMPORT_DEPTH = 8
+MAX_CALLERS = 4
+"""Other files that are run for the values of functions that their own file does not call."""
 MAX_ITERATIONS = 256
 """A longer loop is evaluated once, with an unknown loop variable."""
 MAX_REPEATS = 8

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, partial
 from importlib import import_module
 
 from irlint_checks.catalog import DOMAINS, IMPORTS, rule_names
-from irlint_checks.core.analysis import Analysis, Context
+from irlint_checks.core.analysis import Analysis, Context, Facts
 from irlint_checks.core.directives import MARKER
 from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.evaluator.entries import run_file
@@ -17,6 +18,7 @@ from irlint_checks.evaluator.library import Library
 from irlint_checks.evaluator.modules import Module
 from irlint_checks.evaluator.scope import Frame
 from irlint_grammars.comments import comments
+from irlint_grammars.edits import Edit, TextEdit, apply_edits
 from irlint_grammars.source import Source
 
 _PRINTED_IMPORT = re.compile(r"# (from tvm\.script import \w+ as \w+)\s*")
@@ -44,7 +46,23 @@ def evaluate(source: Source, context: Context) -> Analysis:
         facts=lambda: evaluator.facts,
         comments=list(comments(source, MARKER)),
         allows={DOMAINS[domain].name: library.allows for domain, library in used.items()},
+        reread=partial(_reread, source, context),
     )
+
+
+def _reread(
+    source: Source, context: Context, location: Location, edits: Sequence[Edit]
+) -> tuple[Facts, Facts] | None:
+    """Evaluates only the statements that a fix can reach, so that its cost is the kernel's."""
+    from irlint_grammars.python.slicing import slice_around
+
+    spans = [edit.span for edit in edits if isinstance(edit, TextEdit) and edit.path == source.path]
+    if location.span is None or len(spans) < len(edits):
+        return None
+    part = slice_around(source, changed=spans, needed=location.span)
+    if part is None:
+        return None
+    return evaluate(part, context).facts(), evaluate(apply_edits(part, edits), context).facts()
 
 
 @cache

@@ -15,6 +15,7 @@ from irlint_grammars.python.tree import WORD, Damaged
 _CLAUSE = re.compile(r"\s*(?:elif|else|except|finally)\b")
 _STATEMENT = re.compile(r"\s*(?:def|class|return|with|while|import|try|raise|assert|del|pass)\b")
 _HEADER = re.compile(r"\s*(?:async|def|class|if|elif|else|for|while|with|try|except|finally)\b")
+_DECORATED = re.compile(r"\s*(?:@|(?:async|def|class)\b)")
 _BINDING = re.compile(
     r"^\s*(?P<targets>[^=(\n]*(?:\([\w\s,]*\)\s*)?)[-+*/%&|^<>]*=(?!=)"
     r"|\bfor\b(?P<loop>.*?)(?:\bin\b|$)|\b(?:as|def|class|type)\s+(?P<name>\w+)"
@@ -39,6 +40,9 @@ class Repair:
         if "expected 'except'" in error.msg:
             index = self._enclosing_try(index)
         start = self._start(index)
+        before = self._start(self._previous(start))
+        if self._code[before].lstrip().startswith("@") and not _DECORATED.match(self._code[start]):
+            start = index = before
         if start in self._left_out and self.lines[start].strip() == "pass":
             self._widen(start)
             return
@@ -81,7 +85,7 @@ class Repair:
                 if not (continued or depth > 0) or self._breaks_out(number, start):
                     start, depth = number, 0
                 depth += _depth(code)
-                continued = code.endswith("\\")
+            continued = code.endswith("\\")
         return start
 
     def _end(self, start: int) -> int:
@@ -97,7 +101,7 @@ class Repair:
             clause = (
                 compound and self._indent(number) == self._indent(start) and _CLAUSE.match(code)
             )
-            continued = self._code[end - 1].endswith("\\")
+            continued = self._code[number - 1].endswith("\\")
             if not (inside or clause or continued or (depth > 0 and code.lstrip()[0] in ")]}")):
                 break
             depth, end = depth + _depth(code), number + 1

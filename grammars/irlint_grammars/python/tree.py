@@ -31,6 +31,7 @@ class Tree:
     """Why there is no body, if the file is beyond parsing."""
 
 
+_TOO_DEEP = Tree([], abandoned="it is nested too deeply for Python's parser")
 _trees: WeakKeyDictionary[Source, Tree] = WeakKeyDictionary()
 
 
@@ -69,12 +70,14 @@ def _parse(source: Source) -> Tree:
             with warnings.catch_warnings(action="ignore"):
                 module = ast.parse("\n".join(repair.lines if repair else lines))
         except SyntaxError as error:
+            if error.msg.startswith(("too many nested", "too many levels")):
+                return _TOO_DEEP
             from irlint_grammars.python.recovery import Repair
 
             repair = repair or Repair(lines)
             repair.leave_out(error)
         except (RecursionError, MemoryError):
-            return Tree([], abandoned="it is nested too deeply for Python's parser")
+            return _TOO_DEEP
         else:
             return Tree(module.body, repair.mark(module) if repair else ())
     return Tree([], abandoned=f"more than {MAX_DAMAGED} of its statements do not parse")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from irlint.project.detect import project_folders
 from irlint.project.files import file_source
+from irlint.project.imports import ImportIndex, is_project_root
 from irlint.project.settings import Settings
 from irlint_grammars.source import Source
 
@@ -19,6 +20,7 @@ class Files:
 
     def __init__(self, unsaved: Mapping[str, Source] | None = None) -> None:
         self.unsaved = {} if unsaved is None else unsaved
+        self.imports = ImportIndex(self.unsaved)
         self._kept: dict[str, tuple[tuple[int, int, int], Source]] = {}
 
     def read(self, path: str) -> Source | None:
@@ -63,6 +65,9 @@ class ProjectWorkspace:
                     return path
         return None
 
+    def importers(self, path: str) -> list[str]:
+        return self._files.imports.importers(Path(path), self._settings)
+
     def _import_roots(self, folder: Path) -> Iterator[Path]:
         """Where an absolute import may start: beside the file, its package, or its project."""
         yield folder
@@ -72,5 +77,5 @@ class ProjectWorkspace:
         yield package
         yield from self._settings.config(folder).src
         for above in project_folders(folder):
-            if any((above / name).exists() for name in ("pyproject.toml", "setup.py", ".git")):
+            if is_project_root(above):
                 yield from (above, above / "src")

@@ -1,0 +1,70 @@
+"""Finds the files of a project that may import a given module."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from irlint.project.detect import project_folders
+from irlint.project.discovery import discover
+from irlint.project.settings import Settings
+from irlint_grammars.source import Source
+
+MAX_FILES = 5000
+"""How many files of a project are looked at."""
+
+_ROOT_MARKS = ("pyproject.toml", "irlint.toml", "setup.py", ".git")
+_IMPORT = re.compile(rb"\n[ \t]*(?:from|import) ([^\n(]*(?:\([^)]*)?)")
+_WORD = re.compile(rb"\w+")
+
+
+def is_project_root(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _ROOT_MARKS)
+
+
+class ImportIndex:
+    """Reads each project once: make a new one when files on disk may have changed."""
+
+    def __init__(self, unsaved: Mapping[str, Source]) -> None:
+        self._unsaved = unsaved
+        self._by_root: dict[Path, dict[bytes, list[str]]] = {}
+
+    def importers(self, module: Path, settings: Settings) -> list[str]:
+        """Those whose imports mention the module, or else its package. The nearest come first."""
+        root = next(filter(is_project_root, project_folders(module.parent)), None)
+        if (root or module.parent) not in self._by_root:
+            # With no project around it, only the files beside it can be meant.
+            files = discover([root], settings) if root else sorted(module.parent.glob("*.py"))
+            self._by_root[root or module.parent] = _index(files)
+        index = self._by_root[root or module.parent]
+        in_package = (module.parent / "__init__.py").exists()
+        names = [name.encode(errors="replace") for name in (module.stem, module.parent.name)]
+        found: dict[str, None] = {}
+        for name in names[: 1 + in_package]:
+            paths = [path for path in index.get(name, ()) if path not in self._unsaved]
+            paths += [
+                path
+                for path, source in self._unsaved.items()
+                if path.endswith(".py") and Path(path).is_relative_to(root or module.parent)
+                if name in _imported_words(source.data)
+            ]
+            beside = str(module.parent)
+            found |= dict.fromkeys(sorted(paths, key=lambda p: (not p.startswith(beside), p)))
+        return list(found)
+
+
+def _index(files: Iterable[object]) -> dict[bytes, list[str]]:
+    index: dict[bytes, list[str]] = {}
+    for path in islice(files, MAX_FILES):
+        if isinstance(path, Path) and path.suffix == ".py":
+            with suppress(OSError):
+                for word in _imported_words(path.read_bytes()) if path.is_file() else ():
+                    index.setdefault(word, []).append(str(path))
+    return index
+
+
+def _imported_words(data: bytes) -> set[bytes]:
+    return set(_WORD.findall(b" ".join(_IMPORT.findall(b"\n" + data))))

@@ -1,0 +1,108 @@
+"""Past a limit comes "unknown" or a notice, within a cap on memory and time."""
+
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support.evaluation import UNKNOWN, seen
+
+CAPPED = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+from irlint.cli.main import main
+sys.exit(main(["check", "--isolated", "-"]))
+"""
+HOSTILE = {
+    "power": ("n = 10**10**10; m = 1 << 10**12; r = round(1, -10**9)", ""),
+    "repeat": (
+        "a = [0] * 10**12; b = 'x' * 10**12; c = list(range(10**30)); d = f'{1:999999999999}'",
+        "",
+    ),
+    "doubling": ("a = (1,)\nfor i in range(200): a = (a, a, i)\nprint(a == a, {a: 1})", ""),
+    "shared lists": ("a = [1]\nfor i in range(200): a = [a, a, i]\nb = a == a\nu(a)", "steps"),
+    "recursion": ("def f(n): return f(n + 1)\nf(0)", ""),
+    "branching recursion": ("def f(n): return f(n + 1) + f(n + 2)\nf(0)", "steps"),
+    "endless loop": ("n = 0\nwhile True: n += 1", ""),
+    "nested loops": (
+        "r = range(200)\nx = [a + b + c + d for a in r for b in r for c in r for d in r]",
+        "steps",
+    ),
+    "brackets": ("x = " + "(" * 10_000 + ")" * 10_000, "nested too deeply"),
+    "long sum": ("x = " + "+".join(["1"] * 900), "nested too deeply"),
+    "longer sum": ("x = " + "+".join(["1"] * 50_000), "nested too deeply"),
+    "not python": ("$ $\n" * 1000, "do not parse"),
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs resource limits")
+@pytest.mark.parametrize(("text", "notice"), HOSTILE.values(), ids=HOSTILE)
+def test_hostile_code(text, notice):
+    done = subprocess.run(
+        [sys.executable, "-c", CAPPED],
+        input=f"import ttnn\n{text}\n",
+        text=True,
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert notice in done.stderr if notice else done.stderr == ""
+
+
+_atoms = st.sampled_from(
+    ["0", "1", "-3", "7", "64", "2.5", "True", "None", "'ab'", "''", "()", "[1]"]
+)
+_operators = "+ - * / // % & | ^ >> < <= == != and or in".split()  # noqa: SIM905
+_forms = [
+    *(f"({{}} {op} {{}})" for op in _operators),
+    *(
+        "(-{})",
+        "(not {})",
+        "({} is None)",
+        "({} ** 2)",
+        "({}, {})",
+        "[{}, {}]",
+        "{}[{}]",
+        "{}[{}:]",
+    ),
+    *(
+        "({} if {} else {})",
+        "({} < {} <= {})",
+        "{{1: {}, 'ab': {}}}.get({})",
+        "[x for x in {} if {}]",
+    ),
+    *(
+        f"{name}({{}})"
+        for name in ("len", "abs", "int", "bool", "str", "sum", "tuple", "sorted", "all")
+    ),
+    *("min({}, {})", "max({})", "divmod({}, {})", "list(range({}))", "isinstance({}, int)"),
+]
+_expressions = st.recursive(
+    _atoms,
+    lambda inner: st.builds(str.format, st.sampled_from(_forms), inner, inner, inner),
+    max_leaves=12,
+)
+
+
+def agrees(ours, real):
+    if isinstance(ours, str) and ours == UNKNOWN:
+        return True
+    if type(ours) is not type(real):
+        return False
+    if isinstance(ours, list | tuple):
+        return len(ours) == len(real) and all(map(agrees, ours, real))
+    return ours == real
+
+
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+@settings(max_examples=600)
+@given(_expressions)
+def test_what_it_claims_to_know_is_what_python_computes(expression):
+    found = seen(f"see({expression})")
+    try:
+        real = eval(expression)
+    except Exception:
+        return
+    assert agrees(found[0], real)
