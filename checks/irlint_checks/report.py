@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +18,9 @@ from irlint_checks.core.verdict import SETTLE, judge
 from irlint_checks.core.wording import counted
 from irlint_checks.formats import analyze
 from irlint_grammars.source import Source
+
+MAX_PER_RULE = 20_000
+"""Of one severity in one file. More are only counted, so that memory stays bounded."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,7 @@ class Report:
     def judge(self, facts: Facts) -> list[Finding]:
         """What the rules find in some facts, each finding once."""
         found: dict[Finding, None] = {}
+        counts: Counter[tuple[str, Severity]] = Counter()
         for fact in facts:
             if isinstance(fact, Notice):
                 self.notices[fact] = None
@@ -91,12 +96,20 @@ class Report:
                 for rule, selection in self._rules_for(type(fact)):
                     try:
                         for finding in judge(rule, fact, selection):
-                            if own := self._in_this_file(finding, fact):
-                                found[own] = None
+                            own = self._in_this_file(finding, fact)
+                            if own and own not in found:
+                                counts[own.rule, own.severity] += 1
+                                if counts[own.rule, own.severity] <= MAX_PER_RULE:
+                                    found[own] = None
                     except OSError:
                         raise
                     except Exception as error:
                         self.crashed(f"rule `{rule.name}`", error)
+        for (name, severity), count in counts.items():
+            if count > MAX_PER_RULE:
+                message = f"only the first {MAX_PER_RULE:,} of {count:,} {severity}s of `{name}`"
+                where = Location(self.source.path)
+                self.notices[Notice(Level.NOTICE, f"{message} are listed", where)] = None
         return list(found)
 
     def notes(self) -> Iterator[Note]:

@@ -15,6 +15,8 @@ from irlint_grammars.source import Source
 
 MAX_FIXES = 3
 MAX_PROPOSALS = 24
+MAX_PARTS_KEPT = 16
+"""Neighbouring findings often share one fix, as the instructions of a tuning record do."""
 
 _Identity = tuple[str, int | str | None]
 
@@ -23,6 +25,7 @@ class Verifier:
     def __init__(self, report: Report) -> None:
         self._report = report
         self._whole_file: dict[tuple[Edit, ...], list[Finding] | None] = {}
+        self._parts: dict[tuple[Edit, ...], tuple[list[Finding], list[Finding]]] = {}
 
     def with_fixes(self, finding: Finding) -> Finding:
         """The finding with its verified fixes, as plain data."""
@@ -51,10 +54,15 @@ class Verifier:
     ) -> tuple[list[Finding], list[Finding] | None]:
         """The findings before and after the edits, of as little of the file as will do."""
         report = self._report
+        if edits in self._parts and finding in self._parts[edits][0]:
+            return self._parts[edits]
         if report.analysis.reread and (part := report.analysis.reread(finding.location, edits)):
             before = report.judge(part[0])
             if finding in before:
-                return before, report.judge(part[1])
+                if len(self._parts) >= MAX_PARTS_KEPT:
+                    self._parts.clear()
+                self._parts[edits] = before, report.judge(part[1])
+                return self._parts[edits]
         if edits not in self._whole_file:
             context = replace(report.context, workspace=Edited(report.context.workspace, edits))
             edited = check(apply_edits(report.source, edits), context, report.options)

@@ -79,6 +79,8 @@ def _add_file(case, language, info, body):
         key, equals, value = word.partition("=")
         if key == "file":
             name = value
+        elif key == "copy":
+            body = (RULES.parent / value).read_text(encoding="utf-8") + body
         elif key == "target":
             case.targets.append(value)
         elif equals:
@@ -93,5 +95,5 @@ def _add_file(case, language, info, body):
             case.marks[-1].fixes.append(fix[1])
         else:
             lines.append(line + "\n")
-    case.files[name] = "".join(lines)
+    case.files[name] = "".join(lines).removesuffix("\n" * ("unended" in words))
     case.name = case.name or name

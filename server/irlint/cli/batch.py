@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from irlint.cli.progress import watched
 from irlint.engine import Checked, Engine
 from irlint.project.files import file_source
 from irlint.project.settings import Overrides
@@ -53,12 +54,17 @@ def check_files(engine: Engine, paths: Sequence[Path], output_format: str) -> li
     gc.set_threshold(100_000, 10, 10)
     workers = min(_cores(), len(paths) // MIN_FILES_PER_WORKER)
     if workers < 2:
-        return [check_source(engine, file_source(path), output_format) for path in paths]
+        return [_check_watched(engine, path, output_format) for path in paths]
     from concurrent.futures import ProcessPoolExecutor
 
     overrides = engine.settings.overrides
     with ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(overrides,)) as pool:
         return list(pool.map(partial(_check_in_worker, output_format), paths, chunksize=8))
+
+
+def _check_watched(engine: Engine, path: Path, output_format: str) -> Outcome:
+    with watched(path) as source:
+        return check_source(engine, source, output_format)
 
 
 def _cores() -> int:
