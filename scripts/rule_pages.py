@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from irlint_checks.catalog import DOMAINS, load_rule, rule_names
+from irlint_checks.catalog import domain_names, load_rule, rule_names
 
 FOLDER = Path(__file__).parent.parent / "docs" / "rules"
 NOTE = "<!-- Generated from the rule's docstring by scripts/rule_pages.py. -->"
@@ -12,7 +12,7 @@ NOTE = "<!-- Generated from the rule's docstring by scripts/rule_pages.py. -->"
 def pages() -> dict[Path, str]:
     found = {}
     index = [NOTE, "", "# Rules", "", "`irlint rule NAME` prints the same pages."]
-    for domain in filter(rule_names, DOMAINS):
+    for domain in filter(rule_names, domain_names()):
         index += ["", f"## {domain}", "", "| Rule | At most | Finds |", "|---|---|---|"]
         for rule in map(load_rule, rule_names(domain)):
             index.append(f"| [{rule.name}]({rule.name}.md) | {rule.severity} | {rule.summary} |")

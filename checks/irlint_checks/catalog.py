@@ -20,6 +20,9 @@ DOMAINS: dict[str, Toolchain] = {
     "tpu-mlir": TOOLCHAINS["tpu-mlir"],
 }
 
+OWN_DOMAIN = "irlint"
+"""For findings about the use of irlint itself, which depend on no toolchain."""
+
 IMPORTS = {
     "tilelang": "tilelang",
     "tvm.tl": "tilelang",
@@ -30,11 +33,15 @@ IMPORTS = {
 """For each Python import prefix, the domain whose `model.Model` gives its names their meaning."""
 
 
+def domain_names() -> tuple[str, ...]:
+    return (*DOMAINS, OWN_DOMAIN)
+
+
 @cache
 def rule_names(domain: str | None = None) -> tuple[str, ...]:
     """The rules of one domain or of all, found without importing them."""
     if domain is None:
-        return tuple(name for domain in DOMAINS for name in rule_names(domain))
+        return tuple(name for domain in domain_names() for name in rule_names(domain))
     folder = Path(__file__).parent / domain.replace("-", "_") / "rules"
     modules = sorted(module.name for module in pkgutil.iter_modules([str(folder)]))
     return tuple(f"{domain}/{name.replace('_', '-')}" for name in modules)
@@ -42,7 +49,7 @@ def rule_names(domain: str | None = None) -> tuple[str, ...]:
 
 def selector_names() -> tuple[str, ...]:
     """What `--select`, `--ignore` and comments may name."""
-    return (*DOMAINS, *rule_names())
+    return (*domain_names(), *rule_names())
 
 
 def check_selector(name: str) -> str:

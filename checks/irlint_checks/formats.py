@@ -17,6 +17,7 @@ _ONNX = "irlint_checks.onnx.frontend"
 
 _BY_SUFFIX = {
     ".py": _PYTHON,
+    ".ipynb": "irlint_checks.python.notebook",
     **dict.fromkeys((".onnx", ".onnxtxt", ".onnxtext", ".onnxjson"), _ONNX),
 }
 _SHARED_SUFFIXES = (".json", ".jsonl", ".log", ".pb", ".textproto", ".txtpb", ".pbtxt", ".prototxt")

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from irlint_checks.catalog import DOMAINS, load_rule, rule_names, selector_names
+from irlint_checks.catalog import DOMAINS, OWN_DOMAIN, load_rule, rule_names, selector_names
 from irlint_checks.core.analysis import Analysis, Context, Facts
-from irlint_checks.core.directives import Directives, read_directives
+from irlint_checks.core.directives import Directives, UnusedSuppression, read_directives, selects
 from irlint_checks.core.facts import Fact, Note, Reach
 from irlint_checks.core.finding import Finding, Level, Location, Notice, Related, Severity
 from irlint_checks.core.rule import Rule
@@ -21,6 +21,7 @@ from irlint_grammars.source import Source
 
 MAX_PER_RULE = 20_000
 """Of one severity in one file. More are only counted, so that memory stays bounded."""
+_UNUSED = f"{OWN_DOMAIN}/unused-suppression"
 
 
 @dataclass(frozen=True)
@@ -73,17 +74,18 @@ class Report:
     def findings(self) -> list[Finding]:
         """In the order of the file, without those that a comment silences."""
         suppressions = self.directives.suppressions
-        kept = [
-            finding
-            for finding in self.unfiltered
-            if not any(suppression.covers(finding) for suppression in suppressions)
-        ]
-        return self._fold_back_ends(kept)
+        found = self.unfiltered
+        if suppressions:
+            found = [
+                finding
+                for finding in _in_order([*found, *self._unused_suppressions()])
+                if not any(suppression.covers(finding) for suppression in suppressions)
+            ]
+        return self._fold_back_ends(found)
 
     @cached_property
     def unfiltered(self) -> list[Finding]:
-        found = self.judge(self.analysis.facts())
-        return sorted(found, key=lambda finding: finding.location.span or ())
+        return _in_order(self.judge(self.analysis.facts()))
 
     def judge(self, facts: Facts) -> list[Finding]:
         """What the rules find in some facts, each finding once."""
@@ -92,19 +94,12 @@ class Report:
         for fact in facts:
             if isinstance(fact, Notice):
                 self.notices[fact] = None
-            elif fact.trail.reach is not Reach.GUARDED:
-                for rule, selection in self._rules_for(type(fact)):
-                    try:
-                        for finding in judge(rule, fact, selection):
-                            own = self._in_this_file(finding, fact)
-                            if own and own not in found:
-                                counts[own.rule, own.severity] += 1
-                                if counts[own.rule, own.severity] <= MAX_PER_RULE:
-                                    found[own] = None
-                    except OSError:
-                        raise
-                    except Exception as error:
-                        self.crashed(f"rule `{rule.name}`", error)
+                continue
+            for finding in self._findings_in(fact):
+                if finding not in found:
+                    counts[finding.rule, finding.severity] += 1
+                    if counts[finding.rule, finding.severity] <= MAX_PER_RULE:
+                        found[finding] = None
         for (name, severity), count in counts.items():
             if count > MAX_PER_RULE:
                 message = f"only the first {MAX_PER_RULE:,} of {count:,} {severity}s of `{name}`"
@@ -115,7 +110,7 @@ class Report:
     def notes(self) -> Iterator[Note]:
         """What the analysis knows about places in this file, for an editor to show."""
         targets = tuple(dict.fromkeys(t for s in self.selections.values() for t in s.targets))
-        for fact in self.analysis.facts():
+        for fact in () if self.analysis.embed else self.analysis.facts():
             if isinstance(fact, Fact):
                 for note in fact.notes((fact.target,) if fact.target else targets):
                     if note.location.path == self.source.path:
@@ -124,6 +119,37 @@ class Report:
     def crashed(self, what: str, error: Exception) -> None:
         message = f"internal error in {what}: {type(error).__name__}: {error}"
         self.notices[Notice(Level.FAILURE, message, Location(self.source.path))] = None
+
+    def _findings_in(self, fact: Fact) -> Iterator[Finding]:
+        embed = self.analysis.embed
+        if fact.trail.reach is Reach.GUARDED:
+            return
+        for rule, selection in self._rules_for(type(fact)):
+            try:
+                for finding in judge(rule, fact, selection):
+                    if own := self._in_this_file(finding, fact):
+                        yield embed(own) if embed else own
+            except OSError:
+                raise
+            except Exception as error:
+                self.crashed(f"rule `{rule.name}`", error)
+
+    def _unused_suppressions(self) -> Iterator[Finding]:
+        incomplete = any(notice.level > Level.DETAIL for notice in self.notices)
+        if incomplete or not self.selections or not self.options.enabled(_UNUSED):
+            return
+        running = {name for rule in self.rules for name in (rule.name, rule.domain)}
+        for suppression in self.directives.suppressions:
+            covered = {finding.rule for finding in self.unfiltered if suppression.covers(finding)}
+            unused = [
+                name
+                for name in suppression.selectors
+                if name in running and not any(selects((name,), rule) for rule in covered)
+            ]
+            if unused or not (suppression.selectors or covered):
+                location = Location(self.source.path, suppression.span)
+                fact = UnusedSuppression(location=location, selectors=unused)
+                yield from judge(load_rule(_UNUSED), fact, next(iter(self.selections.values())))
 
     def _rules_for(self, kind: type[Fact]) -> list[tuple[Rule, Selection]]:
         if kind not in self._readers:
@@ -154,7 +180,8 @@ class Report:
         }
         kept: list[Finding] = []
         for finding in findings:
-            unasked.get(DOMAINS[finding.rule.partition("/")[0]].name, kept).append(finding)
+            # A back end's domain has the name of its toolchain.
+            unasked.get(finding.rule.partition("/")[0], kept).append(finding)
         if len(unasked) == len(back_ends):
             kept += [self._folded(name, found) for name, found in unasked.items() if found]
         return kept
@@ -168,3 +195,7 @@ class Report:
         count = counted(len(findings), f"{toolchain.title} finding")
         message = f"{count}, shown with `{flags}`: {fault}"
         return Finding(worst.rule, Severity.INFO, message, worst.location)
+
+
+def _in_order(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: finding.location.span or ())

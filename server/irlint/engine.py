@@ -47,6 +47,12 @@ class Engine:
         self.settings = Settings(overrides)
         self.files = Files(unsaved)
 
+    def with_unsaved(self, unsaved: Mapping[str, Source]) -> Engine:
+        """An engine with other unsaved text, which shares what this one has read."""
+        other = Engine(self.settings.overrides, unsaved)
+        other.settings, other.files.imports = self.settings, self.files.imports
+        return other
+
     def context(self, path: Path, workspace: ProjectWorkspace | None = None) -> Context:
         workspace = workspace or ProjectWorkspace(self.files, self.settings)
         return Context(workspace, self.settings.input_shapes(path))

@@ -24,16 +24,19 @@ class Fixed:
     binary: bool = False
 
 
-def fix(engine: Engine, source: Source, *, unsafe: bool) -> Fixed:
+def fix(engine: Engine, source: Source, *, unsafe: bool, this_file_only: bool = False) -> Fixed:
     """Works in memory and writes nothing."""
     result = Fixed(engine.check(source))
-    trial = Engine(
-        engine.settings.overrides, sources := {**engine.files.unsaved, source.path: source}
-    )
-    trial.settings = engine.settings
+    sources = {**engine.files.unsaved, source.path: source}
+    trial = engine.with_unsaved(sources)
     for _ in range(MAX_ROUNDS):
         findings = map(result.checked.with_fixes, result.checked.findings)
-        count, edits = _compatible(filter(None, (best_fix(f, unsafe=unsafe) for f in findings)))
+        count, edits = _compatible(
+            found
+            for finding in findings
+            if (found := best_fix(finding, unsafe=unsafe))
+            if not this_file_only or all(edit.path == source.path for edit in found.edits)
+        )
         if not edits:
             break
         for path in {edit.path for edit in edits}:

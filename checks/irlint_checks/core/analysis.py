@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from irlint_checks.core.facts import Fact
-from irlint_checks.core.finding import Location, Notice
+from irlint_checks.core.finding import Finding, Location, Notice
 from irlint_checks.core.toolchains import Release
 from irlint_grammars.comments import Comment
 from irlint_grammars.edits import Edit
@@ -56,3 +56,5 @@ class Analysis:
 
     Without it, or if it gives None, verifying a fix analyses the whole file again.
     """
+    embed: Callable[[Finding], Finding] | None = None
+    """For code inside another format, such as a notebook: puts a finding on the outer text."""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from irlint_checks.core.facts import Fact
 from irlint_checks.core.finding import Finding, Level, Location, Notice
 from irlint_checks.core.selection import Request
 from irlint_checks.core.wording import UsageError, unknown_name
@@ -36,7 +37,16 @@ class Suppression:
         span = finding.location.span
         if self.line is not None and not (span and span.line <= self.line <= span.end_line):
             return False
-        return not self.selectors or selects(self.selectors, finding.rule)
+        if not self.selectors:
+            return span != self.span  # it does not hide that it is unused
+        return selects(self.selectors, finding.rule)
+
+
+@dataclass(kw_only=True, eq=False)
+class UnusedSuppression(Fact):
+    location: Location
+    selectors: Sequence[str]
+    """Those that silence nothing; none if the comment names none."""
 
 
 @dataclass

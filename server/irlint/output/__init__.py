@@ -12,7 +12,7 @@ from irlint_grammars.source import Source
 
 Read = Callable[[str], Source | None]
 
-FORMATS = ("full", "concise", "json")
+FORMATS = ("full", "concise", "json", "github", "gitlab", "sarif", "junit")
 FOR_PEOPLE = ("full", "concise")
 """The formats that a summary may follow on the same stream."""
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
-from irlint_checks.core.finding import Location, Severity
+from irlint_checks.core.finding import Finding, Location, Severity
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 SEVERITY_COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.INFO: "1;36"}
@@ -26,6 +26,20 @@ def shown_path(path: str) -> str:
 @lru_cache(maxsize=1024)
 def _relative(path: str, folder: Path) -> str:
     return str(Path(path).relative_to(folder)) if Path(path).is_relative_to(folder) else path
+
+
+def portable_path(path: str) -> str:
+    return Path(shown_path(path)).as_posix()
+
+
+def with_node(finding: Finding) -> str:
+    """The message, for a format that has no other way to show a place in a binary model."""
+    _, span, node, node_path = finding.location
+    return (
+        f"node {node or node_path}: {finding.message}"
+        if node_path and not span
+        else finding.message
+    )
 
 
 def place(location: Location) -> str:

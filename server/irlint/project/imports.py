@@ -28,11 +28,12 @@ def is_project_root(folder: Path) -> bool:
 class ImportIndex:
     """Reads each project once: make a new one when files on disk may have changed."""
 
-    def __init__(self, unsaved: Mapping[str, Source]) -> None:
-        self._unsaved = unsaved
+    def __init__(self) -> None:
         self._by_root: dict[Path, dict[bytes, list[str]]] = {}
 
-    def importers(self, module: Path, settings: Settings) -> list[str]:
+    def importers(
+        self, module: Path, settings: Settings, unsaved: Mapping[str, Source]
+    ) -> list[str]:
         """Those whose imports mention the module, or else its package. The nearest come first."""
         root = next(filter(is_project_root, project_folders(module.parent)), None)
         if (root or module.parent) not in self._by_root:
@@ -44,10 +45,10 @@ class ImportIndex:
         names = [name.encode(errors="replace") for name in (module.stem, module.parent.name)]
         found: dict[str, None] = {}
         for name in names[: 1 + in_package]:
-            paths = [path for path in index.get(name, ()) if path not in self._unsaved]
+            paths = [path for path in index.get(name, ()) if path not in unsaved]
             paths += [
                 path
-                for path, source in self._unsaved.items()
+                for path, source in unsaved.items()
                 if path.endswith(".py") and Path(path).is_relative_to(root or module.parent)
                 if name in _imported_words(source.data)
             ]

@@ -20,7 +20,7 @@ class Files:
 
     def __init__(self, unsaved: Mapping[str, Source] | None = None) -> None:
         self.unsaved = {} if unsaved is None else unsaved
-        self.imports = ImportIndex(self.unsaved)
+        self.imports = ImportIndex()
         self._kept: dict[str, tuple[tuple[int, int, int], Source]] = {}
 
     def read(self, path: str) -> Source | None:
@@ -66,7 +66,7 @@ class ProjectWorkspace:
         return None
 
     def importers(self, path: str) -> list[str]:
-        return self._files.imports.importers(Path(path), self._settings)
+        return self._files.imports.importers(Path(path), self._settings, self._files.unsaved)
 
     def _import_roots(self, folder: Path) -> Iterator[Path]:
         """Where an absolute import may start: beside the file, its package, or its project."""

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
 
 from irlint import output
-from irlint.cli import options
+from irlint.cli import options, summary
 from irlint.cli.batch import Outcome, check_files, check_source
 from irlint.engine import Engine
-from irlint.fixing import best_fix, fix
-from irlint.output.text import shown_path
-from irlint.project.discovery import discover, failure
-from irlint.project.files import absolute, file_source, replace_file
-from irlint_checks.core.finding import Finding, Level, Location, Notice, Severity
-from irlint_checks.core.wording import UsageError, counted, listing
+from irlint.output.json import write_list
+from irlint.output.text import printable, shown_path
+from irlint.project.discovery import discover
+from irlint.project.files import absolute, file_source
+from irlint_checks.core.finding import Finding, Level, Notice, Severity
+from irlint_checks.core.wording import UsageError
 from irlint_grammars.source import Source
+
+if TYPE_CHECKING:
+    from irlint.cli.baseline import Baseline
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,41 +42,47 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--stdin-filename", metavar="PATH", help="the name that standard input is checked under")
     add("--force-exclude", action="store_true", help="apply `exclude` to named files too")
+    add("--baseline", metavar="FILE", help="report only the findings that this file does not list")
+    add("--update-baseline", action="store_true", help="write today's findings to that file")
+    add("--statistics", action="store_true", help="count the findings by rule instead")
+    add("--show-settings", action="store_true", help="say what is in force and where it came from")
     add("--verbose", action="store_true", help="also say what could not be worked out")
 
 
 def run(arguments: argparse.Namespace) -> int:
     stdin = _standard_input(arguments)
-    sources = {stdin.path: stdin} if stdin else {}
-    engine = Engine(options.overrides(arguments), sources)
+    unsaved = {stdin.path: stdin} if stdin else {}
+    engine = Engine(options.overrides(arguments), unsaved)
     paths = [] if stdin else arguments.paths or ["."]
+    if arguments.show_settings:
+        return _show_settings(engine, paths or list(unsaved))
+    baseline = _baseline(arguments)
     found = list(discover(paths, engine.settings, force_exclude=arguments.force_exclude))
     files = [path for path in found if isinstance(path, Path)]
-    notices = [notice for notice in found if isinstance(notice, Notice)]
-    fixing = arguments.fix or arguments.diff
-    if fixing:
-        inputs = [stdin] if stdin else map(file_source, files)
-        outcomes = [_fix(engine, source, sources, arguments) for source in inputs]
-    elif stdin:
-        outcomes = [check_source(engine, stdin, arguments.output_format)]
-    else:
-        outcomes = check_files(engine, files, arguments.output_format)
+    outcomes = _outcomes(engine, files, stdin, unsaved, arguments)
     findings = [finding for outcome in outcomes for finding in outcome.findings]
+    notices = [notice for notice in found if isinstance(notice, Notice)]
     notices += [notice for outcome in outcomes for notice in outcome.notices]
+    failed = any(notice.level is Level.FAILURE for notice in notices)
+    known = len(findings)
+    if baseline:
+        if arguments.update_baseline and not failed:
+            baseline.update([*unsaved, *map(str, files)], findings, engine.files.read)
+        findings = baseline.new(findings, engine.files.read)
+    known -= len(findings)
 
     # With a diff or the fixed text on standard output, the report moves aside.
-    out = sys.stderr if arguments.diff or (fixing and stdin) else sys.stdout
-    if not arguments.diff:
-        output.write(arguments.output_format, findings, out, engine.files.read)
-    out.flush()
-    failed = options.print_notices(notices, verbose=arguments.verbose)
+    out = sys.stderr if arguments.diff or (arguments.fix and stdin) else sys.stdout
+    _report(engine, findings, out, arguments)
+    options.print_notices(notices, verbose=arguments.verbose)
+    fixed = sum(outcome.fixed for outcome in outcomes)
     if arguments.output_format in output.FOR_PEOPLE and (findings or not failed):
-        print(_summary(outcomes, findings, arguments), file=out)
-    if failed:
-        return 2
+        relevant = sum(outcome.relevant for outcome in outcomes)
+        totals = summary.totals(findings, relevant, fixed, dry_run=arguments.diff)
+        print(totals + (f" The baseline holds {known:,} more." if known else ""), file=out)
     threshold = Severity[arguments.fail_on.upper()]
-    pending = arguments.diff and any(outcome.fixed for outcome in outcomes)
-    return int(pending or any(finding.severity >= threshold for finding in findings))
+    faulty = any(finding.severity >= threshold for finding in findings)
+    return 2 if failed else int(faulty or bool(arguments.diff and fixed))
 
 
 def _standard_input(arguments: argparse.Namespace) -> Source | None:
@@ -85,52 +94,53 @@ def _standard_input(arguments: argparse.Namespace) -> Source | None:
     return Source.from_bytes(str(path), sys.stdin.buffer.read())
 
 
-def _fix(
-    engine: Engine, source: Source, unsaved: dict[str, Source], arguments: argparse.Namespace
-) -> Outcome:
-    """Fixes one file. What is not written goes into `unsaved`, for later files to see."""
-    from irlint.output.diff import write_diff
-
-    piped = source.path in unsaved and not arguments.diff
-    source = unsaved.get(source.path, source)
-    fixed = fix(engine, source, unsafe=arguments.unsafe_fixes)
-    notices = []
-    for path, after in fixed.changed.items():
-        if arguments.diff:
-            write_diff(engine.files.read(path) or source, after, sys.stdout)
-            unsaved[path] = after
-        elif not piped:
-            try:
-                if saved := replace_file(Path(path), [after.data], backup=fixed.binary):
-                    message = f"the original is kept as {shown_path(str(saved))}"
-                    notices.append(Notice(Level.NOTICE, message, Location(path)))
-            except OSError as error:
-                unfixed = check_source(engine, file_source(Path(source.path)), "full")
-                return unfixed._replace(notices=[failure(Path(path), error)])
-    if piped:
-        unsaved[source.path] = fixed.checked.source
-        sys.stdout.buffer.write(fixed.checked.source.data)
-    outcome = Outcome.of(fixed.checked, arguments.output_format)
-    return outcome._replace(notices=outcome.notices + notices, fixed=fixed.count)
+def _show_settings(engine: Engine, paths: Sequence[str]) -> int:
+    for path in map(absolute, paths):
+        if not path.exists() and str(path) not in engine.files.unsaved:
+            raise UsageError(f"{shown_path(str(path))}: No such file or directory")
+        print("\n".join(map(printable, summary.settings(engine, path))))
+    return 0
 
 
-def _summary(
-    outcomes: Sequence[Outcome], findings: Sequence[Finding], arguments: argparse.Namespace
-) -> str:
-    counts = Counter(finding.severity for finding in findings)
-    parts = [
-        counted(counts[severity], str(severity), "info" if severity is Severity.INFO else None)
-        for severity in sorted(counts, reverse=True)
+def _baseline(arguments: argparse.Namespace) -> Baseline | None:
+    if not arguments.baseline:
+        if arguments.update_baseline:
+            raise UsageError("`--update-baseline` needs `--baseline FILE`")
+        return None
+    from irlint.cli.baseline import Baseline
+
+    return Baseline(arguments.baseline, may_be_missing=arguments.update_baseline)
+
+
+def _outcomes(
+    engine: Engine,
+    files: Sequence[Path],
+    stdin: Source | None,
+    unsaved: dict[str, Source],
+    arguments: argparse.Namespace,
+) -> list[Outcome]:
+    shown = "concise" if arguments.statistics else arguments.output_format
+    if not (arguments.fix or arguments.diff):
+        return [check_source(engine, stdin, shown)] if stdin else check_files(engine, files, shown)
+    from irlint.cli.fix_files import Destination, fix_file
+
+    written = Destination.STDOUT if stdin else Destination.FILES
+    destination = Destination.DIFF if arguments.diff else written
+    unsafe = arguments.unsafe_fixes
+    return [
+        fix_file(engine, source, unsaved, destination, unsafe=unsafe, output_format=shown)
+        for source in ([stdin] if stdin else map(file_source, files))
     ]
-    files = counted(sum(outcome.relevant for outcome in outcomes), "file")
-    sentences = [f"Checked {files}: {listing(parts) or 'no findings'}."]
-    if fixed := sum(outcome.fixed for outcome in outcomes):
-        verb = "Would fix" if arguments.diff else "Fixed"
-        sentences = [f"{verb} {fixed:,} in {files}, leaving {listing(parts) or 'no findings'}."]
-    fixes = Counter(found.safe for f in findings if (found := best_fix(f, unsafe=True)))
-    if fixes[True]:
-        sentences.append(f"`--fix` would fix {fixes[True]:,}.")
-    if fixes[False]:
-        more = " more" if fixed or fixes[True] else ""
-        sentences.append(f"`--fix --unsafe-fixes` would fix {fixes[False]:,}{more}.")
-    return " ".join(sentences)
+
+
+def _report(
+    engine: Engine, findings: Sequence[Finding], out: TextIO, arguments: argparse.Namespace
+) -> None:
+    if arguments.statistics and arguments.output_format == "json":
+        write_list(summary.statistics(findings), out)
+    elif arguments.statistics:
+        for row in summary.statistics(findings):
+            print(f"{row['count']:>7,}  {row['severity']:7}  {row['rule']}", file=out)
+    elif not arguments.diff:
+        output.write(arguments.output_format, findings, out, engine.files.read)
+    out.flush()

@@ -2,7 +2,7 @@
 
 import argparse
 
-from irlint_checks.catalog import DOMAINS, check_selector, load_rule, rule_names
+from irlint_checks.catalog import check_selector, domain_names, load_rule, rule_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     name = arguments.name and check_selector(arguments.name)
-    if name and name not in DOMAINS:
+    if name and name not in domain_names():
         print(f"# {name}\n\n{load_rule(name).page}")
         return 0
     rules = [load_rule(rule) for rule in rule_names(name)]
