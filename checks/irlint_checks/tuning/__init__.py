@@ -1,0 +1,1 @@
+"""TVM MetaSchedule databases: a file of tuning records, and a file of their workloads."""
