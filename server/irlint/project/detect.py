@@ -15,7 +15,7 @@ from irlint_checks.core.selection import Choice, Request
 from irlint_checks.core.toolchains import TOOLCHAINS, Toolchain
 from irlint_checks.core.wording import UsageError
 
-_LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
+LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*\(?([<>=!~][^;#\\)]*)?")
 _BITBLAS = ("tilelang", "0.1.0")
 """BitBLAS carries its own TileLang, which has the rules of that release."""
@@ -105,7 +105,7 @@ def _choice(toolchain: Toolchain, specifier: str, origin: str) -> Choice | None:
 
 def _pins(folder: Path) -> Iterator[tuple[Path, str, str]]:
     """Each file, package name and version specifier, the most exact files first."""
-    for path in (folder / name for name in _LOCK_FILES):
+    for path in (folder / name for name in LOCK_FILES):
         lock = _toml(path)
         for package in _items(lock.get("package") or lock.get("packages"), dict):
             if "version" in package:

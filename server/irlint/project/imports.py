@@ -16,6 +16,9 @@ from irlint_grammars.source import Source
 MAX_FILES = 5000
 """How many files of a project are looked at."""
 
+ANY_IMPORTER = "<any importer>"
+"""Among the dependencies of a result that a new importer of its file may change."""
+
 _ROOT_MARKS = ("pyproject.toml", "irlint.toml", "setup.py", ".git")
 _IMPORT = re.compile(rb"\n[ \t]*(?:from|import) ([^\n(]*(?:\([^)]*)?)")
 _WORD = re.compile(rb"\w+")
@@ -26,7 +29,7 @@ def is_project_root(folder: Path) -> bool:
 
 
 class ImportIndex:
-    """Reads each project once: make a new one when files on disk may have changed."""
+    """Reads each project once, until it is told of a change."""
 
     def __init__(self) -> None:
         self._by_root: dict[Path, dict[bytes, list[str]]] = {}
@@ -55,6 +58,14 @@ class ImportIndex:
             beside = str(module.parent)
             found |= dict.fromkeys(sorted(paths, key=lambda p: (not p.startswith(beside), p)))
         return list(found)
+
+    def changed(self, path: Path) -> None:
+        """Has a project read again if the imports of this file of it are no longer the same."""
+        for root, index in list(self._by_root.items()):
+            if path.is_relative_to(root):
+                known = {word for word, paths in index.items() if str(path) in paths}
+                if known != _index([path]).keys():
+                    del self._by_root[root]
 
 
 def _index(files: Iterable[object]) -> dict[bytes, list[str]]:

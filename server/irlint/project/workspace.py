@@ -8,7 +8,7 @@ from pathlib import Path
 
 from irlint.project.detect import project_folders
 from irlint.project.files import file_source
-from irlint.project.imports import ImportIndex, is_project_root
+from irlint.project.imports import ANY_IMPORTER, ImportIndex, is_project_root
 from irlint.project.settings import Settings
 from irlint_grammars.source import Source
 
@@ -66,6 +66,7 @@ class ProjectWorkspace:
         return None
 
     def importers(self, path: str) -> list[str]:
+        self.dependencies.add(ANY_IMPORTER)
         return self._files.imports.importers(Path(path), self._settings, self._files.unsaved)
 
     def _import_roots(self, folder: Path) -> Iterator[Path]:
