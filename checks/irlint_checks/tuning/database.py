@@ -26,55 +26,61 @@ class Trouble(NamedTuple):
     reason: str
 
 
+@dataclass(eq=False)
 class Workloads:
     """A workload file, in brief."""
 
-    def __init__(self, source: Source) -> None:
-        self.path = source.path
-        self.count: int | None = None
-        """Of its lines, unless some are not even workloads."""
-        self._contents: list[Content] = []
-        self._formats: dict[Format, Location] = {}
-        self.damage: Trouble | None = None
+    path: str
+    contents: list[Content] = field(default_factory=list)
+    count: int | None = None
+    """Of its lines, unless some are not even workloads."""
+    formats: dict[Format, Location] = field(default_factory=dict)
+    """Each with the first line that has it."""
+    damage: Trouble | None = None
+
+    @classmethod
+    def read(cls, source: Source) -> Workloads:
+        workloads = cls(source.path)
         start = Location(source.path, Span(1, 0, 1, 1))
         if flaw := file_flaw(source):
-            self.damage = Trouble(start, flaw.partition(";")[0])
-            return
+            workloads.damage = Trouble(start, flaw.partition(";")[0])
+            return workloads
         if source.bom:
-            self.damage = Trouble(start, "starts with a byte order mark")
-        self._read(source)
+            workloads.damage = Trouble(start, "starts with a byte order mark")
+        workloads._add_lines(source)
+        return workloads
 
-    def _read(self, source: Source) -> None:
+    def _add_lines(self, source: Source) -> None:
         in_step = True
         for _, line in read_lines(source):
             location = Location(source.path, line.span(0, min(len(line.text), 24)))
-            content = Content(damage="cannot be parsed") if line.error else content_of(line)
+            content = content_of(line)
             if content.damage and not self.damage:
                 self.damage = Trouble(location, content.damage.partition(";")[0])
             if content.format:
-                self._formats.setdefault(content.format, location)
+                self.formats.setdefault(content.format, location)
             if line.error and line.error.cause is Cause.BLANK:
                 continue
-            # Past a stray line, or two that ran together, what an index means is in doubt.
+            # Past a stray line, what an index means is in doubt.
             in_step = in_step and not content.damage
             if in_step:
-                self._contents.append(content)
-        self.count = len(self._contents) if in_step else None
+                self.contents.append(content)
+        self.count = len(self.contents) if in_step else None
 
     def content(self, index: object) -> Content | None:
-        if isinstance(index, int) and 0 <= index < len(self._contents):
-            return self._contents[index]
+        if isinstance(index, int) and 0 <= index < len(self.contents):
+            return self.contents[index]
         return None
 
     def trouble(self, release: Release) -> Trouble | None:
-        for format_, location in self._formats.items():
+        for format_, location in self.formats.items():
             if obstacle := format_.obstacle(release):
                 return Trouble(location, obstacle)
         return self.damage
 
     @property
     def oldest_readers(self) -> Iterator[str]:
-        return filter(None, (format_.oldest_reader for format_ in self._formats))
+        return filter(None, (format_.oldest_reader for format_ in self.formats))
 
 
 @dataclass(eq=False)

@@ -38,6 +38,21 @@ def analyze(source: Source, context: Context) -> Analysis | None:
     return Analysis(["tuning"], reader.facts, allows={"tvm": reader.allows}, reread=reader.reread)
 
 
+def line_facts(
+    line: Line, role: Role, workloads: Workloads | None, index: int = 0
+) -> Iterator[Fact]:
+    if line.error or line.end < len(line.text) or not line.raw.endswith(b"\n"):
+        yield OddLine(line, role)
+    if line.error:
+        return
+    if type(line.value) is dict and (tuner := role_of(line.value)):
+        yield LegacyLog(line, tuner, in_database=True)
+    elif role is Role.RECORDS:
+        yield read_record(line, workloads)
+    else:
+        yield Workload(line, index, content_of(line))
+
+
 def _legacy_log(source: Source) -> Iterator[Fact]:
     for _, line in read_lines(source):
         if (tuner := role_of(line.value)) in _TUNERS:
@@ -53,7 +68,7 @@ class _Reader:
 
     @cached_property
     def workloads(self) -> Workloads | None:
-        return Workloads(self.other) if self.other and self.role is Role.RECORDS else None
+        return Workloads.read(self.other) if self.other and self.role is Role.RECORDS else None
 
     def facts(self) -> Iterator[Fact]:
         start = Location(self.source.path, Span(1, 0, 1, 1))
@@ -68,7 +83,7 @@ class _Reader:
         histories = Histories()
         paired = False
         for line in self._lines():
-            for fact in self._line_facts(line):
+            for fact in line_facts(line, self.role, self.workloads):
                 yield fact
                 if isinstance(fact, Record):
                     histories.add(fact)
@@ -83,7 +98,7 @@ class _Reader:
         first: dict[object, History] = {}
         index = 0
         for line in self._lines():
-            for fact in self._line_facts(line, index):
+            for fact in line_facts(line, self.role, None, index):
                 if isinstance(fact, Workload) and (identity := fact.content.identity):
                     if identity in first:
                         fact.twin = first[identity].location
@@ -107,18 +122,6 @@ class _Reader:
                 yield line
             tuner = role
             unfinished = is_opening(line)
-
-    def _line_facts(self, line: Line, index: int = 0) -> Iterator[Fact]:
-        if line.error or line.end < len(line.text) or not line.raw.endswith(b"\n"):
-            yield OddLine(line, self.role)
-        if line.error:
-            return
-        if type(line.value) is dict and (tuner := role_of(line.value)):
-            yield LegacyLog(line, tuner, in_database=True)
-        elif self.role is Role.RECORDS:
-            yield read_record(line, self.workloads)
-        else:
-            yield Workload(line, index, content_of(line))
 
     def allows(self, release: Release) -> bool:
         return self._oldest is None or release.version >= version(self._oldest)
@@ -148,7 +151,7 @@ class _Reader:
 
     def _facts_of(self, data: bytes, first: int) -> Iterator[Fact]:
         for _, line in read_lines(Source.from_bytes(self.source.path, data), first):
-            yield from self._line_facts(line)
+            yield from line_facts(line, self.role, self.workloads)
 
 
 def _moved(edit: TextEdit, lines: int) -> TextEdit:

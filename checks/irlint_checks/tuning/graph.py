@@ -159,6 +159,8 @@ class _Reader:
         kind = entry["type"]
         if kind in ("None", "ffi.String", "int", "bool", "float"):
             return entry.get("data")
+        if kind == "ffi.BigInt":
+            return int(entry["data"])
         return self._object(kind, entry.get("data"))
 
     def _make_legacy(self, entry: dict[str, Any]) -> Any:
@@ -170,6 +172,9 @@ class _Reader:
             text = binascii.a2b_base64(entry["repr_b64"])[LENGTH_BYTES:].decode(errors="replace")
         if kind.endswith(".String"):
             return text
+        if kind.startswith("runtime.Box"):
+            self.kinds[kind] = set()
+            return float(text) if kind.endswith("Float") else json.loads(text)
         if kind in ("int", "bool"):
             return int(attributes["v_int64"]) if kind == "int" else attributes["v_int64"] != "0"
         if kind == "float":
@@ -199,10 +204,17 @@ class _Reader:
                 fields[field] = self._constant(node, raw)
             elif not self.legacy:
                 fields[field] = values[raw] if type(raw) is int else raw
+            elif field == "lanes" and self._is_count(raw, data["dtype"]):
+                fields[field] = int(raw)
             elif raw.isdigit():
                 fields[field] = values[int(raw)]
             else:
                 fields[field] = None if raw == "null" else raw
+
+    def _is_count(self, raw: str, dtype: str) -> bool:
+        """Up to TVM 0.15 a vector's lanes are a number. Later they refer to a constant."""
+        referred = self.entries[int(raw)] if int(raw) < len(self.entries) else {}
+        return dtype.endswith(f"x{raw}") and referred.get("attrs", {}).get("value") != raw
 
     def _constant(self, node: Node, raw: Any) -> Any:
         if node.kind.endswith("FloatImm"):

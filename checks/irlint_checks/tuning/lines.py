@@ -13,6 +13,7 @@ from irlint_grammars.json_lines import Key, Line, dumps
 from irlint_grammars.source import Span
 
 MAX_QUOTED = 40
+_ANOTHER = re.compile(r'[\s,]*(?=\[\s*(?:\d+\s*,\s*\[|"\w+"\s*,))')
 _OPENING = re.compile(r"\s*[\[{]\s*")
 
 
@@ -92,6 +93,12 @@ def role_of(value: object) -> Role | None:
 def is_opening(line: Line) -> bool:
     """Whether a line is the first of a value that a formatter has spread over several."""
     return line.error is not None and bool(_OPENING.fullmatch(line.text))
+
+
+def following_value(line: Line) -> tuple[int, int] | None:
+    """Where the gap is between a line's value and another record or workload after it."""
+    gap = None if line.error else _ANOTHER.match(line.text, line.end)
+    return gap.span() if gap else None
 
 
 def offering(*fixes: Fix) -> Proposals:

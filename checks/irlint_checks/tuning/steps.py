@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -32,6 +33,10 @@ _AS_BEFORE: dict[str, dict[str, object]] = {
     "Tensorize": {"preserve_unit_iters": 0},
     "TransformLayout": {"pad_value": None, "assume_injective_transform": 0},
 }
+_WITH_MAPS = (
+    "TransformLayout", "TransformBlockLayout", "ReindexCacheRead", "ReindexCacheWrite",
+    "AnnotateBufferAccess",
+)  # fmt: skip
 # These pick their attributes by position, so that more do no harm.
 _SURPLUS_PASSES = ("TransformLayout", "TransformBlockLayout")
 
@@ -96,6 +101,12 @@ class Step:
 
     def keys(self, *inner: Key) -> Keys:
         return (*INSTRUCTIONS, self.number, *inner)
+
+    def index_maps(self) -> Iterator[tuple[Keys, str]]:
+        for part, values in ((INPUTS, self.inputs), (ATTRIBUTES, self.attributes)):
+            for position, value in enumerate(values if self.name in _WITH_MAPS else ()):
+                if is_graph(value):
+                    yield self.keys(part, position), value
 
     def arguments(self) -> dict[str, Any] | None:
         """The values by name, apart from variadic inputs. None if no release takes this form."""

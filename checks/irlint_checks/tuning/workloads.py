@@ -15,7 +15,7 @@ from irlint_checks.tuning import tables
 from irlint_checks.tuning.graph import Graph, GraphError, decode, unpack
 from irlint_checks.tuning.lines import LineFact, Role, role_of
 from irlint_checks.tuning.outline import Outline, outline_of
-from irlint_grammars.json_lines import Line
+from irlint_grammars.json_lines import Cause, Line
 
 FIRST_WITH_ROOT_INDEX = "0.22"
 FIRST_WITH_RELAX = "0.16"
@@ -63,6 +63,12 @@ class Content(NamedTuple):
     identity: object = None
     """The same for two lines that hold the same module."""
 
+    @property
+    def stale_attributes(self) -> list[str]:
+        """Those with a name from before TVM 0.24."""
+        names = self.outline.attributes if self.outline else ()
+        return sorted(name for name in names if name.startswith("tir."))
+
 
 @dataclass(eq=False)
 class Workload(LineFact):
@@ -88,6 +94,10 @@ _kept: dict[tuple[int, int], Content] = {}
 
 
 def content_of(line: Line) -> Content:
+    if line.error:
+        return Content(
+            damage="is cut off" if line.error.cause is Cause.CUT_OFF else "does not parse"
+        )
     role = role_of(line.value)
     if role is Role.RECORDS:
         return Content(damage="is a tuning record; the two files may have changed places")
@@ -105,6 +115,20 @@ def content_of(line: Line) -> Content:
             content = Content(damage=str(error))
         _kept[key] = content
     return content
+
+
+def map_obstacle(text: str, release: Release) -> str | None:
+    """Why a release cannot read an index map, which a trace holds in the format of a workload."""
+    format_ = _map_format(text)
+    return format_ if isinstance(format_, str) else format_.obstacle(release)
+
+
+@lru_cache(maxsize=256)
+def _map_format(text: str) -> Format | str:
+    try:
+        return Format.of(decode(text))
+    except GraphError as error:
+        return str(error)
 
 
 @lru_cache(maxsize=MAX_KEPT)

@@ -6,6 +6,8 @@ cases depend on the release. Up to TVM 0.20 a flag must be 0 or 1, and a `Split`
 works out must be `"None"`, not `null`. From 0.18 to 0.20 a probability must not be written as an
 integer, although TVM 0.19 writes 1.0 as `1` itself.
 
+An index map is serialised like a workload, and must be in the format of the release too.
+
 ## What the toolchain says
 ```text
 TypeError: Mismatched type on argument #1 when calling
@@ -19,9 +21,11 @@ TypeError: Expected Object but got int
 
 ## Fix
 Name the right variable. Writing `"None"` for `null` and `1.0` for `1` is safe.
+`irlint migrate` converts index maps.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
@@ -39,6 +43,7 @@ from irlint_checks.tuning.steps import (
     Step,
 )
 from irlint_checks.tuning.tables import Signature
+from irlint_checks.tuning.workloads import map_obstacle
 
 _PLAIN = {
     "block": "a block", "loop": "a loop", "expr": "an integer", "none": '`"None"`',
@@ -60,8 +65,11 @@ def check(record: Record, setup: Setup) -> Iterator[Fault]:
         )
     for form, steps in record.forms.items():
         if signature := form.signature:
-            for step in steps if signature.attributes else ():
+            for step in steps:
                 yield from _before_0_21(record, step, signature, setup)
+                for keys, text in step.index_maps():
+                    if obstacle := setup.ask(partial(map_obstacle, text)):
+                        yield Fault(record.at(*keys), f"this index map {obstacle}")
 
 
 def _before_0_21(record: Record, step: Step, signature: Signature, setup: Setup) -> Iterator[Fault]:

@@ -6,6 +6,7 @@
 - `Parallel`, `Vectorize`, or `Bind` to anything but `threadIdx`, of a loop that a block reduces.
 - `CacheRead` or `CacheWrite` of a buffer index that the block does not have.
 - `Bind` to a name that is not a thread axis.
+- `PadEinsum` with a 0: its padding was an amount to add, and is a factor from TVM 0.13.
 
 Most of these need the workload file. TVM has many more conditions, which only a replay can check.
 
@@ -56,3 +57,7 @@ def check(record: Record, setup: Setup) -> Iterator[Fault]:
             if nearest := nearest_name(axis, _AXES):
                 fault.fixes = offering(Fix(f"Use `{nearest}`", False, (record.set(keys, nearest),)))
             yield fault
+    for step in record.forms.get(Form("PadEinsum", 1, 1), ()):
+        if isinstance(step.attributes[0], list) and 0 in step.attributes[0] and setup.since("0.13"):
+            message = "`PadEinsum` has amounts to add, but takes factors to round up to"
+            yield Fault(record.at(*step.keys(ATTRIBUTES, 0)), message)

@@ -19,28 +19,30 @@ Start a new line. That is unsafe, because queries may then return another record
 changes the indexes of later workloads.
 """
 
-import re
 from collections.abc import Iterator
 
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.tuning.lines import (
     OddLine,
+    following_value,
     offering,
 )
-
-_ANOTHER = re.compile(r'[\s,]*(?=\[\s*(?:\d+\s*,\s*\[|"\w+"\s*,))')
 
 
 @rule("tuning/lost-record", OddLine, Severity.WARNING)
 def check(odd: OddLine, setup: Setup) -> Iterator[Fault]:
     line, thing = odd.line, odd.role.value
-    if line.error or not (gap := _ANOTHER.match(line.text, line.end)):
+    if not (gap := following_value(line)):
         return
-    cause = "a carriage return alone does not end a line" if "\r" in gap[0] else "it shares a line"
-    fix = Fix("Start a new line", False, (odd.edit(*gap.span(), "\n"),))
+    cause = (
+        "a carriage return alone does not end a line"
+        if "\r" in line.text[slice(*gap)]
+        else "it shares a line"
+    )
+    fix = Fix("Start a new line", False, (odd.edit(*gap, "\n"),))
     yield Fault(
-        odd.between(gap.end(), gap.end() + 1),
+        odd.between(gap[1], gap[1] + 1),
         f"TVM never loads this {thing}: {cause}",
         fixes=offering(fix),
     )

@@ -20,14 +20,14 @@ ValueError: Unable to parse the JSON object
 ```
 
 ## Fix
-Restore the shape. Putting a lone time in a list and correcting the tag are safe.
+Restore the shape. Putting a lone time in a list, correcting the tag and renaming a type are safe.
 """
 
-import re
 from collections.abc import Iterator
 
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tuning.dtypes import FIRST_WITH_NEW_NAMES, current_name, is_dtype
 from irlint_checks.tuning.lines import (
     code,
     offering,
@@ -39,8 +39,6 @@ from irlint_checks.tuning.steps import (
     Keys,
 )
 
-_DTYPE = re.compile(r"(?:u?int|b?float|bool|handle|void|custom\[|e\dm\d_float).*|")
-
 
 @rule("tuning/malformed-record", Record)
 def check(record: Record, setup: Setup) -> Iterator[Fault]:
@@ -49,7 +47,7 @@ def check(record: Record, setup: Setup) -> Iterator[Fault]:
     yield from _times(record)
     if isinstance(record.arguments, list):
         for position, argument in enumerate(record.arguments):
-            yield from _argument(record, (*ARGUMENTS, position), argument)
+            yield from _argument(record, (*ARGUMENTS, position), argument, setup)
     elif record.arguments is not None:
         yield Fault(record.at(*ARGUMENTS), "`args_info` must be a list or `null`")
 
@@ -67,11 +65,15 @@ def _times(record: Record) -> Iterator[Fault]:
         yield Fault(record.at(*RUN_SECS), message, fixes=offering(fix))
 
 
-def _argument(record: Record, keys: Keys, argument: object) -> Iterator[Fault]:
+def _argument(record: Record, keys: Keys, argument: object, setup: Setup) -> Iterator[Fault]:
     match argument:
         case ["TENSOR", str(dtype), shape]:
-            if not _DTYPE.fullmatch(dtype):
+            if not is_dtype(dtype):
                 yield Fault(record.at(*keys, 1), f"{code(dtype)} is not a data type of TVM")
+            elif (name := current_name(dtype)) != dtype and setup.since(FIRST_WITH_NEW_NAMES):
+                fix = Fix(f"Use {code(name)}", True, (record.set((*keys, 1), name),))
+                message = f"{code(dtype)} is called {code(name)}"
+                yield Fault(record.at(*keys, 1), message, fixes=offering(fix))
             if not fits(shape, "list[int]"):
                 yield Fault(record.at(*keys, 2), "a shape must be a list of integers")
         case [str(tag), str(), _]:

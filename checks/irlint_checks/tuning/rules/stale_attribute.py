@@ -27,10 +27,7 @@ from irlint_checks.tuning.workloads import Workload
 
 @rule("tuning/stale-attribute", Workload, Severity.WARNING)
 def check(workload: Workload, setup: Setup) -> Iterator[Fault]:
-    format_, outline = workload.content.format, workload.content.outline
-    stale = (
-        sorted(name for name in outline.attributes if name.startswith("tir.")) if outline else []
-    )
+    format_, stale = workload.content.format, workload.content.stale_attributes
     if stale and format_ and setup.since("0.24") and not setup.ask(format_.obstacle):
         current = code(stale[0].replace("tir.", "tirx.", 1))
         message = f"no query matches this workload: its attribute {code(stale[0])} is {current}"
