@@ -1,0 +1,1 @@
+"""ONNX models as one graph, and the rules that hold on every back end."""

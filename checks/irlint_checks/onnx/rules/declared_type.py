@@ -1,0 +1,81 @@
+"""The type or shape written for a value contradicts what the graph computes.
+
+## What it finds
+Outputs and `value_info` entries go stale when a model is edited. A wrong element type, or an input
+with no type, stops every back end. A wrong shape, or an input or output with no shape, only
+troubles `onnx.checker`, and is a warning unless `onnx` is a named toolchain. Dynamic dimensions
+never conflict.
+
+## What the toolchain says
+```text
+Type Error: Type (tensor(float16)) of output arg (y) of node (act) does not match expected type
+    (tensor(float)).
+[ShapeInferenceError] Inferred shape and existing shape differ in dimension 0: (3) vs (2)
+Field 'shape' of 'type' is required but missing.
+```
+
+## Example
+```onnx
+net (float[2,3] x) => (float[2,3] y) {
+  y = Transpose<perm = [1, 0]>(x)
+}
+```
+
+## Fix
+Correct the declaration. Stale `value_info` entries can simply be deleted; of several in one graph,
+only the first is reported.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.finding import Location
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.core.wording import counted
+from irlint_checks.onnx.checker import checker_severity
+from irlint_checks.onnx.graph import Declaration, Graph, Type
+
+
+@rule("onnx/declared-type", Graph)
+def check(graph: Graph, setup: Setup) -> Iterator[Fault]:
+    stale: list[Fault] = []
+    for declared in graph.declarations:
+        written, inferred = declared.type, declared.inferred
+        field = declared.path.rpartition(".")[2].partition("[")[0]
+        if written.name and inferred.name and written.name != inferred.name:
+            yield Fault(_place(graph, declared), _conflict(declared))
+        elif _shapes_differ(written, inferred):
+            fault = Fault(_place(graph, declared), _conflict(declared))
+            fault.severity, fault.guessed = checker_severity(setup), graph.conditional
+            if field == "value_info":
+                stale.append(fault)
+            else:
+                yield fault
+        elif not graph.owner and field != "value_info" and not written.container:
+            if not written.element and field == "input":
+                yield Fault(_place(graph, declared), f"input `{declared.name}` has no type")
+            elif not written.element or written.shape is None:
+                lacks = "shape" if written.element else "type"
+                message = f"{field} `{declared.name}` has no {lacks}, which `onnx.checker` requires"
+                yield Fault(_place(graph, declared), message, severity=checker_severity(setup))
+    if len(stale) > 1:
+        stale[0].message += f", and likewise {counted(len(stale) - 1, 'more value')}"
+    yield from stale[:1]
+
+
+def _shapes_differ(one: Type, other: Type) -> bool:
+    if one.shape is None or other.shape is None:
+        return False
+    dims = zip(one.shape, other.shape, strict=False)
+    return len(one.shape) != len(other.shape) or any(
+        isinstance(a, int) and isinstance(b, int) and a != b for a, b in dims
+    )
+
+
+def _conflict(declared: Declaration) -> str:
+    producer = declared.value and declared.value.producer
+    origin = f"`{producer.op}` gives" if producer else "it is"
+    return f"`{declared.name}` is declared as {declared.type}, but {origin} {declared.inferred}"
+
+
+def _place(graph: Graph, declared: Declaration) -> Location:
+    return graph.model.locate(declared.path, declared.value.producer if declared.value else None)

@@ -1,0 +1,52 @@
+"""An operator is not in the opset that the model imports.
+
+## What it finds
+A standard operator that is misspelt, came in a later opset or was withdrawn, and a domain that is
+missing from `opset_import`. Back ends add operators of their own (onnxruntime takes
+`LayerNormalization` at any opset, TensorRT has plug-ins), so this is a warning unless `onnx` is a
+named toolchain, and each back end has a rule of the same name.
+
+## What the toolchain says
+```text
+No Op registered for LayerNormalization with domain_version of 16
+Op registered for Upsample is deprecated in domain_version of 13
+No opset import for domain 'com.microsoft'
+```
+
+## Example
+```onnx
+<ir_version: 8, opset_import: ["" : 16]>
+net (float[N,4] x, float[4] g) => (float[N,4] y) {
+  y = LayerNormalization(x, g)
+}
+```
+
+## Fix
+Export at an opset that has the operator, or convert with `onnx.version_converter`. Editing the
+number alone changes the meaning of other nodes.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.onnx.checker import checker_severity
+from irlint_checks.onnx.graph import Node
+
+_EXPERIMENTAL = (
+    "ATen", "Affine", "ConstantFill", "Crop", "DynamicSlice", "GRUUnit", "GivenTensorFill",
+    "ImageScaler", "ParametricSoftplus", "Scale", "ScaledTanh",
+)  # fmt: skip
+"""Early operators that the checker lets pass."""
+
+
+@rule("onnx/unknown-operator", Node)
+def check(node: Node, setup: Setup) -> Iterator[Fault]:
+    if (node.schema and not node.schema.deprecated) or node.op in _EXPERIMENTAL:
+        return
+    from irlint_checks.onnx.opsets import why_absent
+
+    if node.opset is None and node.graph.opsets:
+        message = f"`opset_import` lacks the domain `{node.domain or 'ai.onnx'}` of `{node.op}`"
+        yield Fault(node.location, message, severity=checker_severity(setup))
+    elif reason := why_absent(node):
+        yield Fault(node.location, reason, severity=checker_severity(setup))

@@ -1,0 +1,1 @@
+"""What onnxruntime makes of an ONNX model on its CPU provider."""

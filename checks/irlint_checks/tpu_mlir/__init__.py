@@ -1,0 +1,1 @@
+"""What TPU-MLIR makes of an ONNX model, by release and chip."""

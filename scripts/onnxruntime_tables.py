@@ -1,0 +1,139 @@
+"""Regenerates onnxruntime's tables of operators and CPU kernels.
+
+usage: python scripts/onnxruntime_tables.py PYTHON...
+
+Each PYTHON is an interpreter with one release of onnxruntime, and together they cover every release
+in `toolchains.json`, oldest first. The limits on IR versions and opsets are found by loading
+models.
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from itertools import groupby
+from pathlib import Path
+
+from onnx import parser
+
+DATA = Path(__file__).parents[1] / "checks/irlint_checks/onnxruntime/data"
+NOTE = "# Written by scripts/onnxruntime_tables.py. Releases are given as first and last.\n"
+PROBES = {
+    "ir": '<ir_version: {}, opset_import: ["" : 13]>',
+    "": '<ir_version: 8, opset_import: ["" : {}]>',
+    "ai.onnx.ml": '<ir_version: 8, opset_import: ["" : 13, "ai.onnx.ml" : {}]>',
+}
+DUMP = """
+import glob, json, os, sys
+import onnxruntime
+from onnxruntime.capi import onnxruntime_pybind11_state as state
+
+def loads(path):
+    try:
+        return bool(onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"]))
+    except Exception:
+        return False
+
+onnxruntime.set_default_logger_severity(4)
+listed = hasattr(state, "get_all_opkernel_def")
+json.dump({
+    "version": onnxruntime.__version__,
+    "loads": [os.path.basename(p) for p in glob.glob(sys.argv[1] + "/*") if loads(p)],
+    "schemas": listed and [
+        [s.domain, s.name, s.since_version, s.deprecated] for s in state.get_all_operator_schema()
+    ],
+    "kernels": listed and [
+        [k.domain, k.op_name, *k.version_range, k.type_constraints]
+        for k in state.get_all_opkernel_def() if k.provider == "CPUExecutionProvider"
+    ],
+}, sys.stdout)
+"""
+
+
+def main(pythons):
+    with tempfile.TemporaryDirectory() as folder:
+        for name, header in PROBES.items():
+            for number in range(1, 60):
+                text = header.format(number) + "g (float[1] x) => (float[1] y) { y = Relu(x) }"
+                Path(folder, f"{name}={number}").write_bytes(
+                    parser.parse_model(text).SerializeToString()
+                )
+        dumps = [json.loads(subprocess.check_output([p, "-c", DUMP, folder])) for p in pythons]
+    dumps = {dump["version"].rpartition(".")[0]: dump for dump in dumps}
+    write_limits(dumps)
+    # Releases before 1.16 do not list what they have. The first that does stands in for them.
+    first = next(dump for dump in dumps.values() if dump["kernels"])
+    dumps = {release: dump if dump["kernels"] else first for release, dump in dumps.items()}
+    write("operators.tsv", "operator, first opset, withdrawn from opset", dumps, operator_rows)
+    write("kernels.tsv", "operator, first and last opset, types", dumps, kernel_rows)
+
+
+def write_limits(dumps):
+    lines = ["# Written by scripts/onnxruntime_tables.py.", "# release, IR, opset, ai.onnx.ml"]
+    for release, dump in dumps.items():
+        loaded = [name.split("=") for name in dump["loads"]]
+        highest = [max(int(n) for name, n in loaded if name == probe) for probe in PROBES]
+        lines.append("\t".join(map(str, (release, *highest))))
+    (DATA / "limits.tsv").write_text("\n".join(lines) + "\n")
+
+
+def operator_rows(dump):
+    for op, schemas in groupby(sorted(dump["schemas"]), lambda schema: full_name(*schema[:2])):
+        schemas = list(schemas)
+        live = [since for _, _, since, deprecated in schemas if not deprecated]
+        gone = [since for _, _, since, deprecated in schemas if deprecated]
+        if live:
+            yield op, min(live), min((since for since in gone if since > max(live)), default="-")
+
+
+def kernel_rows(dump):
+    """Kernels that differ in the types of one variable become one row."""
+    merged = {}
+    for domain, name, first, last, constraints in dump["kernels"]:
+        types = {key: frozenset(map(short, value)) for key, value in constraints.items()}
+        merged.setdefault((full_name(domain, name), first, min(last, 99)), []).append(types)
+    for (op, first, last), kernels in merged.items():
+        if op.startswith("com."):
+            continue  # their signatures are not in `onnx`, so types cannot be matched
+        for types in merge(kernels):
+            listed = (f"{key}={'|'.join(sorted(value))}" for key, value in sorted(types.items()))
+            yield op, first, last, " ".join(listed)
+
+
+def merge(kernels):
+    kept = []
+    for types in sorted(kernels, key=lambda t: sorted((k, sorted(v)) for k, v in t.items())):
+        for other in kept:
+            differing = [key for key in types if types[key] != other.get(key)]
+            if types.keys() == other.keys() and len(differing) <= 1:
+                other.update({key: other[key] | types[key] for key in differing})
+                break
+        else:
+            kept.append(dict(types))
+    return kept
+
+
+def write(name, columns, dumps, rows_of):
+    rows = {release: set(rows_of(dump)) for release, dump in dumps.items()}
+    lines = []
+    for row in set().union(*rows.values()):
+        for present, run in groupby(rows, lambda release, row=row: row in rows[release]):
+            if present:
+                run = list(run)
+                lines.append("\t".join(map(str, (row[0], run[0], run[-1], *row[1:]))) + "\n")
+    first, _, rest = columns.partition(", ")
+    (DATA / name).write_text(f"{NOTE}# {first}, releases, {rest}\n" + "".join(sorted(lines)))
+
+
+def full_name(domain, name):
+    return f"{domain}.{name}" if domain not in ("", "ai.onnx") else name
+
+
+def short(type_name):
+    """`tensor(float)` is `float`, and `seq(tensor(float))` is `seq(float)`."""
+    return re.sub(r"\btensor\((\w+)\)", r"\1", type_name)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
