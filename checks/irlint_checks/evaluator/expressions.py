@@ -53,7 +53,10 @@ def _attribute(evaluator: Evaluator, node: ast.Attribute) -> Value:
 
 
 def _subscript(evaluator: Evaluator, node: ast.Subscript) -> Value:
-    return evaluator.evaluate(node.value).item(evaluator.evaluate(node.slice), evaluator.site(node))
+    owner, index = evaluator.evaluate(node.value), evaluator.evaluate(node.slice)
+    site, dialect = evaluator.site(node), evaluator.dialect
+    result = dialect.subscript(owner, index, site) if dialect else None
+    return result or owner.item(index, site)
 
 
 def _slice(evaluator: Evaluator, node: ast.Slice) -> Value:

@@ -51,7 +51,7 @@ class Library:
 class Dialect:
     """The meaning of Python's syntax inside a DSL's function. Each hook defaults to Python's own.
 
-    `call` and `operate` also reach into the plain functions that such a function calls.
+    `call`, `operate` and `subscript` also reach into the plain functions that it calls.
     """
 
     def statement(self, site: Site) -> bool:
@@ -91,6 +91,9 @@ class Dialect:
         return None
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        return None
+
+    def subscript(self, owner: Value, index: Value, site: Site) -> Value | None:
         return None
 
 
