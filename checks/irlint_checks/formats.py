@@ -21,7 +21,7 @@ _BY_SUFFIX = {
     **dict.fromkeys((".onnx", ".onnxtxt", ".onnxtext", ".onnxjson"), _ONNX),
 }
 _SHARED_SUFFIXES = (".json", ".jsonl", ".log", ".pb", ".textproto", ".txtpb", ".pbtxt", ".prototxt")
-SUFFIXES = frozenset((*_BY_SUFFIX, *_SHARED_SUFFIXES))
+SUFFIXES = (*_BY_SUFFIX, *_SHARED_SUFFIXES)
 """What a search of a folder picks up. A file that is named outright may have any name."""
 
 _BY_CONTENT = {

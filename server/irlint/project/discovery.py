@@ -14,7 +14,7 @@ from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.core.wording import UsageError
 from irlint_checks.formats import SUFFIXES
 
-_NEVER_SEARCHED = frozenset(("node_modules", "__pycache__", "site-packages", "conda-meta"))
+_NEVER_SEARCHED = frozenset(("node_modules", "__pycache__", "site-packages"))
 
 _Ignores = tuple[tuple[Path, tuple[str, ...]], ...]
 """Each `.gitignore` in force, innermost first: its folder and its lines."""
@@ -24,10 +24,10 @@ def discover(
     paths: Iterable[str | os.PathLike[str]], settings: Settings, *, force_exclude: bool = False
 ) -> Iterator[Path | Notice]:
     """Each file once, in a fixed order. A named file is checked even if it is excluded."""
-    seen: set[Path | Notice] = set()
+    seen: set[object] = set()
     for path in map(absolute, paths):
         for found in _named(path, settings, force_exclude):
-            key = found.resolve() if isinstance(found, Path) else found
+            key = _identity(found) if isinstance(found, Path) else found
             if key not in seen:
                 seen.add(key)
                 yield found
@@ -37,6 +37,15 @@ def failure(path: Path, error: OSError | UsageError) -> Notice:
     if isinstance(error, UsageError):
         return Notice(Level.FAILURE, str(error), Location(""))
     return Notice(Level.FAILURE, error.strerror or str(error), Location(str(path)))
+
+
+def _identity(path: Path) -> object:
+    """The same for a file and the links to it."""
+    try:
+        status = path.stat()
+    except OSError:
+        return path
+    return (status.st_dev, status.st_ino) if status.st_ino else path
 
 
 def _named(path: Path, settings: Settings, force_exclude: bool) -> Iterator[Path | Notice]:
@@ -66,21 +75,25 @@ def _search(folder: Path, settings: Settings, ignores: _Ignores) -> Iterator[Pat
     except (OSError, UsageError) as error:
         yield failure(folder, error)
         return
-    ignores = _gitignore(folder) + ignores
+    if any(entry.name == ".gitignore" for entry in entries):
+        ignores = _gitignore(folder) + ignores
     for entry in entries:
-        path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
-        if is_folder:
-            wanted = entry.name not in _NEVER_SEARCHED and not _is_environment(path)
-        else:
-            wanted = path.suffix.lower() in SUFFIXES and os.path.isfile(path)  # noqa: PTH113
-        if not wanted or entry.name.startswith(".") or _ignored(path, is_folder, ignores):
+        is_folder = entry.is_dir(follow_symlinks=False)
+        if entry.name.startswith(".") or not _is_wanted(entry, is_folder):
             continue
-        if not settings.excludes(path, is_folder=is_folder):
+        path = folder / entry.name
+        if not (_ignored(path, is_folder, ignores) or settings.excludes(path, is_folder=is_folder)):
             yield from _search(path, settings, ignores) if is_folder else (path,)
 
 
-def _is_environment(folder: Path) -> bool:
-    return any(os.path.lexists(folder / name) for name in ("pyvenv.cfg", "conda-meta"))
+def _is_wanted(entry: os.DirEntry[str], is_folder: bool) -> bool:
+    if is_folder:
+        marks = (f"{entry.path}/{name}" for name in ("pyvenv.cfg", "conda-meta"))
+        return entry.name not in _NEVER_SEARCHED and not any(map(os.path.lexists, marks))
+    try:
+        return entry.name.lower().endswith(SUFFIXES) and entry.is_file()
+    except OSError:  # a link that leads to itself
+        return False
 
 
 def _gitignore(folder: Path) -> _Ignores:

@@ -15,6 +15,8 @@ from irlint_grammars.source import Source
 
 MAX_FILES = 5000
 """How many files of a project are looked at."""
+HEAD_BYTES = 1 << 14
+"""How far into each file imports are looked for."""
 
 ANY_IMPORTER = "<any importer>"
 """Among the dependencies of a result that a new importer of its file may change."""
@@ -71,12 +73,12 @@ class ImportIndex:
 def _index(files: Iterable[object]) -> dict[bytes, list[str]]:
     index: dict[bytes, list[str]] = {}
     for path in islice(files, MAX_FILES):
-        if isinstance(path, Path) and path.suffix == ".py":
-            with suppress(OSError):
-                for word in _imported_words(path.read_bytes()) if path.is_file() else ():
+        if isinstance(path, Path) and path.name.endswith(".py") and path.is_file():
+            with suppress(OSError), path.open("rb", buffering=0) as stream:
+                for word in _imported_words(stream.read(HEAD_BYTES)):
                     index.setdefault(word, []).append(str(path))
     return index
 
 
 def _imported_words(data: bytes) -> set[bytes]:
-    return set(_WORD.findall(b" ".join(_IMPORT.findall(b"\n" + data))))
+    return set(_WORD.findall(b" ".join(_IMPORT.findall(b"\n" + data[:HEAD_BYTES]))))

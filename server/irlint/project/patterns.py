@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -15,9 +16,10 @@ def matches(
     patterns: tuple[str, ...], root: Path, path: Path, is_folder: bool = False
 ) -> bool | None:
     """True if the patterns take a path in, False if a `!` one takes it out again, else None."""
-    if not patterns or not path.is_relative_to(root):
+    prefix = str(root).rstrip(os.sep) + os.sep
+    if not patterns or not str(path).startswith(prefix):
         return None
-    relative = path.relative_to(root).as_posix() + ("/" if is_folder else "")
+    relative = str(path).removeprefix(prefix).replace(os.sep, "/") + ("/" if is_folder else "")
     return _compile(patterns).check_file(relative).include
 
 
