@@ -62,9 +62,13 @@ class Report:
             )
             for toolchain in (DOMAINS[domain] for domain in analysis.domains)
         }
+        back_ends = {name: s for name, s in self.selections.items() if s.toolchain.back_end}
+        named = any(selection.requested for selection in back_ends.values())
         self.rules = [
             load_rule(name)
             for domain in analysis.domains
+            # Once one back end is named, the others neither report nor stand in a fix's way.
+            if not (named and domain in back_ends and not back_ends[domain].requested)
             for name in rule_names(domain)
             if options.enabled(name)
         ]
@@ -182,6 +186,9 @@ class Report:
         for finding in findings:
             # A back end's domain has the name of its toolchain.
             unasked.get(finding.rule.partition("/")[0], kept).append(finding)
+        # `onnx/node-order` need not warn of what `tpu-mlir/node-order` reports as an error.
+        errors = {_fault(finding) for finding in kept if finding.severity is Severity.ERROR}
+        kept = [f for f in kept if f.severity is Severity.ERROR or _fault(f) not in errors]
         if len(unasked) == len(back_ends):
             kept += [self._folded(name, found) for name, found in unasked.items() if found]
         return kept
@@ -195,6 +202,10 @@ class Report:
         count = counted(len(findings), f"{toolchain.title} finding")
         message = f"{count}, shown with `{flags}`: {fault}"
         return Finding(worst.rule, Severity.INFO, message, worst.location)
+
+
+def _fault(finding: Finding) -> tuple[str, Location]:
+    return finding.rule.partition("/")[2], finding.location
 
 
 def _in_order(findings: list[Finding]) -> list[Finding]:

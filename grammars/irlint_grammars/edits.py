@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import io
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from irlint_grammars.source import Source, Span
 
@@ -38,15 +41,22 @@ def extent(edit: Edit) -> tuple[tuple[int, int], tuple[int, int]]:
 
 
 def apply_edits(source: Source, edits: Iterable[Edit]) -> Source:
-    """`source` after those of the edits that belong to it. They must not overlap."""
+    """`source` after those of the edits that belong to it. They must not overlap.
+
+    A binary file is not copied: the result reads through to it, and lasts until it is replaced.
+    """
+    edits = list(edits)
+    if splices := [e for e in edits if isinstance(e, ByteEdit) and e.path == source.path]:
+        splices.sort(key=extent)
+        return Source(source.path, lambda: io.BufferedReader(_Spliced(source, splices)))
     return Source.from_bytes(source.path, b"".join(edited_chunks(source, edits)), source.encoding)
 
 
 def edited_chunks(source: Source, edits: Iterable[Edit]) -> Iterator[bytes]:
     """The edited content piece by piece, so that a large file is never held in memory."""
     own = sorted((edit for edit in edits if edit.path == source.path), key=extent)
-    if splices := [edit for edit in own if isinstance(edit, ByteEdit)]:
-        return _splice_bytes(source, splices)
+    if any(isinstance(edit, ByteEdit) for edit in own):
+        return chunks(apply_edits(source, own))
     return _splice_text(source, [edit for edit in own if isinstance(edit, TextEdit)])
 
 
@@ -59,13 +69,51 @@ def line_after(edits: Iterable[Edit], path: str, line: int) -> int:
     )
 
 
-def _splice_bytes(source: Source, edits: Sequence[ByteEdit]) -> Iterator[bytes]:
+def chunks(source: Source) -> Iterator[bytes]:
     with source.open() as stream:
+        while chunk := stream.read(_CHUNK):
+            yield chunk
+
+
+class _Spliced(io.RawIOBase):
+    """A binary file as it would be after some edits, which are in order."""
+
+    def __init__(self, source: Source, edits: Sequence[ByteEdit]) -> None:
+        self._pieces: list[bytes | range] = []
+        start = 0
         for edit in (*edits, ByteEdit(source.path, source.size, source.size, b"")):
-            while chunk := stream.read(min(_CHUNK, edit.start - stream.tell())):
-                yield chunk
-            yield edit.data
-            stream.seek(edit.end)
+            self._pieces += [range(start, edit.start), edit.data]
+            start = edit.end
+        self._starts = list(accumulate(map(len, self._pieces), initial=0))
+        self._position = 0
+        self._stream = source.open()
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = (0, self._position, self._starts[-1])[whence] + offset
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        index = bisect_right(self._starts, self._position) - 1
+        if index == len(self._pieces):
+            return 0
+        piece = self._pieces[index][self._position - self._starts[index] :][: len(buffer)]
+        if isinstance(piece, range):
+            self._stream.seek(piece.start)
+            piece = self._stream.read(len(piece))
+        buffer[: len(piece)] = piece
+        self._position += len(piece)
+        return len(piece)
+
+    def close(self) -> None:
+        if hasattr(self, "_stream"):
+            self._stream.close()
+        super().close()
 
 
 def _splice_text(source: Source, edits: Sequence[TextEdit]) -> Iterator[bytes]:

@@ -14,6 +14,7 @@ from irlint.output.text import shown_path
 from irlint.project.discovery import failure
 from irlint.project.files import replace_file
 from irlint_checks.core.finding import Level, Location, Notice
+from irlint_grammars.edits import chunks
 from irlint_grammars.source import Source
 
 
@@ -35,6 +36,8 @@ def fix_file(
     """What is not written goes into the engine's `unsaved`, for later files and the report."""
     source = unsaved.get(source.path, source)
     fixed = fix(engine, source, unsafe=unsafe, this_file_only=destination is Destination.STDOUT)
+    # A fixed binary reads through to the original, so look at it before that is replaced.
+    outcome = Outcome.of(fixed.checked, output_format)
     notices = []
     for path, after in fixed.changed.items():
         if destination is Destination.DIFF:
@@ -43,7 +46,7 @@ def fix_file(
             unsaved[path] = after
             continue
         try:
-            saved = replace_file(Path(path), [after.data], backup=fixed.binary)
+            saved = replace_file(Path(path), chunks(after), backup=fixed.binary)
         except OSError as error:
             unfixed = Outcome.of(engine.check(source), output_format)
             return unfixed._replace(notices=[failure(Path(path), error)])
@@ -52,5 +55,4 @@ def fix_file(
             notices.append(Notice(Level.NOTICE, message, Location(path)))
     if destination is Destination.STDOUT:
         sys.stdout.buffer.write(fixed.checked.source.data)
-    outcome = Outcome.of(fixed.checked, output_format)
     return outcome._replace(notices=outcome.notices + notices, fixed=fixed.count)

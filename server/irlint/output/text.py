@@ -47,8 +47,9 @@ def place(location: Location) -> str:
     text = shown_path(location.path)
     if location.span:
         return f"{text}:{location.span.line}:{location.span.column + 1}"
-    node = location.node or location.node_path
-    return f"{text}: node {node}" if node else text
+    if location.node:
+        return f"{text}: node {location.node}"
+    return f"{text}: {location.node_path}" if location.node_path else text
 
 
 class Painter:
