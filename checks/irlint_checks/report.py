@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from irlint_checks import back_ends
 from irlint_checks.catalog import DOMAINS, OWN_DOMAIN, load_rule, rule_names, selector_names
 from irlint_checks.core.analysis import Analysis, Context, Facts
 from irlint_checks.core.directives import Directives, UnusedSuppression, read_directives, selects
@@ -14,8 +15,7 @@ from irlint_checks.core.facts import Fact, Note, Reach
 from irlint_checks.core.finding import Finding, Level, Location, Notice, Related, Severity
 from irlint_checks.core.rule import Rule
 from irlint_checks.core.selection import Request, Selection
-from irlint_checks.core.verdict import SETTLE, judge
-from irlint_checks.core.wording import counted
+from irlint_checks.core.verdict import judge
 from irlint_checks.formats import analyze
 from irlint_grammars.source import Source
 
@@ -62,13 +62,10 @@ class Report:
             )
             for toolchain in (DOMAINS[domain] for domain in analysis.domains)
         }
-        back_ends = {name: s for name, s in self.selections.items() if s.toolchain.back_end}
-        named = any(selection.requested for selection in back_ends.values())
         self.rules = [
             load_rule(name)
             for domain in analysis.domains
-            # Once one back end is named, the others neither report nor stand in a fix's way.
-            if not (named and domain in back_ends and not back_ends[domain].requested)
+            if domain not in back_ends.passed_over(self.selections)
             for name in rule_names(domain)
             if options.enabled(name)
         ]
@@ -85,7 +82,7 @@ class Report:
                 for finding in _in_order([*found, *self._unused_suppressions()])
                 if not any(suppression.covers(finding) for suppression in suppressions)
             ]
-        return self._fold_back_ends(found)
+        return back_ends.fold(found, self.selections)
 
     @cached_property
     def unfiltered(self) -> list[Finding]:
@@ -173,39 +170,6 @@ class Report:
                 cause = Related(finding.location, "it fails here")
                 return replace(finding, location=call.location, related=(cause, *finding.related))
         return None
-
-    def _fold_back_ends(self, findings: list[Finding]) -> list[Finding]:
-        """Keeps the named back ends' findings. If none is named, each gets one line."""
-        back_ends = [s for s in self.selections.values() if s.toolchain.back_end]
-        if not back_ends:
-            return findings
-        unasked: dict[str, list[Finding]] = {
-            selection.toolchain.name: [] for selection in back_ends if not selection.requested
-        }
-        kept: list[Finding] = []
-        for finding in findings:
-            # A back end's domain has the name of its toolchain.
-            unasked.get(finding.rule.partition("/")[0], kept).append(finding)
-        # `onnx/node-order` need not warn of what `tpu-mlir/node-order` reports as an error.
-        errors = {_fault(finding) for finding in kept if finding.severity is Severity.ERROR}
-        kept = [f for f in kept if f.severity is Severity.ERROR or _fault(f) not in errors]
-        if len(unasked) == len(back_ends):
-            kept += [self._folded(name, found) for name, found in unasked.items() if found]
-        return kept
-
-    def _folded(self, name: str, findings: Sequence[Finding]) -> Finding:
-        toolchain = self.selections[name].toolchain
-        worst = max(findings, key=lambda finding: finding.severity)
-        fault = worst.message.partition(SETTLE)[0]
-        release, target = worst.example or (toolchain.known[-1], None)
-        flags = f"--toolchain {name}={release}" + (f" --target {target}" if target else "")
-        count = counted(len(findings), f"{toolchain.title} finding")
-        message = f"{count}, shown with `{flags}`: {fault}"
-        return Finding(worst.rule, Severity.INFO, message, worst.location)
-
-
-def _fault(finding: Finding) -> tuple[str, Location]:
-    return finding.rule.partition("/")[2], finding.location
 
 
 def _in_order(findings: list[Finding]) -> list[Finding]:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import io
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from irlint_grammars.source import Source, Span
+from irlint_grammars.spliced import Spliced
 
 _CHUNK = 1 << 20
 
@@ -46,9 +45,9 @@ def apply_edits(source: Source, edits: Iterable[Edit]) -> Source:
     A binary file is not copied: the result reads through to it, and lasts until it is replaced.
     """
     edits = list(edits)
-    if splices := [e for e in edits if isinstance(e, ByteEdit) and e.path == source.path]:
-        splices.sort(key=extent)
-        return Source(source.path, lambda: io.BufferedReader(_Spliced(source, splices)))
+    own = (edit for edit in edits if isinstance(edit, ByteEdit) and edit.path == source.path)
+    if splices := sorted((edit[1:] for edit in own), key=lambda splice: splice[:2]):
+        return Source(source.path, lambda: io.BufferedReader(Spliced(source, splices)))
     return Source.from_bytes(source.path, b"".join(edited_chunks(source, edits)), source.encoding)
 
 
@@ -73,47 +72,6 @@ def chunks(source: Source) -> Iterator[bytes]:
     with source.open() as stream:
         while chunk := stream.read(_CHUNK):
             yield chunk
-
-
-class _Spliced(io.RawIOBase):
-    """A binary file as it would be after some edits, which are in order."""
-
-    def __init__(self, source: Source, edits: Sequence[ByteEdit]) -> None:
-        self._pieces: list[bytes | range] = []
-        start = 0
-        for edit in (*edits, ByteEdit(source.path, source.size, source.size, b"")):
-            self._pieces += [range(start, edit.start), edit.data]
-            start = edit.end
-        self._starts = list(accumulate(map(len, self._pieces), initial=0))
-        self._position = 0
-        self._stream = source.open()
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = (0, self._position, self._starts[-1])[whence] + offset
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        index = bisect_right(self._starts, self._position) - 1
-        if index == len(self._pieces):
-            return 0
-        piece = self._pieces[index][self._position - self._starts[index] :][: len(buffer)]
-        if isinstance(piece, range):
-            self._stream.seek(piece.start)
-            piece = self._stream.read(len(piece))
-        buffer[: len(piece)] = piece
-        self._position += len(piece)
-        return len(piece)
-
-    def close(self) -> None:
-        if hasattr(self, "_stream"):
-            self._stream.close()
-        super().close()
 
 
 def _splice_text(source: Source, edits: Sequence[TextEdit]) -> Iterator[bytes]:
