@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -16,9 +16,9 @@ from lsprotocol import types
 from irlint.engine import Checked, Engine
 from irlint.lsp.diagnostics import diagnostics
 from irlint.lsp.documents import MAX_CHARACTERS, Document
+from irlint.lsp.models import check_model
 from irlint.lsp.positions import Places
 from irlint.lsp.watching import settings_paths
-from irlint.project.files import file_source
 from irlint.project.settings import Overrides
 from irlint_checks.core.facts import NoteKind
 from irlint_checks.core.finding import Finding, Level, Location, Notice
@@ -51,6 +51,9 @@ class Lane:
             lambda folder: frozenset(map(str, settings_paths(engine.settings, folder)))
         )
 
+    def changed_on_disk(self, path: Path) -> None:
+        self._thread.submit(self._engine.files.imports.changed, path)
+
     async def run(self, work: Callable[[], _T]) -> _T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
@@ -61,13 +64,14 @@ class Lane:
         def work() -> Result:
             engine.files.unsaved = snapshot.unsaved
             places = Places(snapshot.encoding, shown, engine.files.read, snapshot.uris)
+            awaited = None
             if is_view:
-                checked, places = _check_model(engine, places)
+                checked, places, awaited = check_model(engine, places)
             else:
                 checked = _check_start(engine, shown) if too_large else _check(engine, shown)
             found = list(diagnostics(checked.findings, checked.notices, places))
             paths = paths_for(Path(shown.path).parent)
-            return Result(self, engine, snapshot, checked, places, found, paths)
+            return Result(self, engine, snapshot, checked, places, found, paths, awaited)
 
         return await self.run(work)
 
@@ -81,6 +85,8 @@ class Result:
     places: Places
     diagnostics: list[types.Diagnostic]
     settings_paths: frozenset[str]
+    awaited_text: str | None
+    """What the editor should be showing for a binary model, if it is not."""
     _verified: dict[Finding, Finding] = field(default_factory=dict)
 
     def with_fixes(self, finding: Finding) -> Finding:
@@ -117,11 +123,3 @@ def _check_start(engine: Engine, start: Source) -> Checked:
         message = f"over {size(MAX_CHARACTERS)}, so not checked in the editor; run `irlint check`"
         checked.failure = Notice(Level.FAILURE, message, Location(start.path))
     return checked
-
-
-def _check_model(engine: Engine, places: Places) -> tuple[Checked, Places]:
-    """Checks a binary model, and places its findings in the text that the editor shows for it."""
-    model = file_source(Path(places.shown.path))
-    checked = engine.check(model)
-    checked.dependencies.add(model.path)
-    return checked, replace(places, locate=lambda location: None)

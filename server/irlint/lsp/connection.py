@@ -102,6 +102,11 @@ class Connection(LanguageServer):
         if self.supports("workspace.code_lens.refresh_support"):
             self.workspace_code_lens_refresh(None)
 
+    def refresh_text(self, uri: str) -> None:
+        """Has the editor ask again for the text of a binary model."""
+        params = types.TextDocumentContentRefreshParams(uri)
+        self.protocol.send_request(types.WORKSPACE_TEXT_DOCUMENT_CONTENT_REFRESH, params)
+
     def report_server_error(self, error: Exception, source: Any) -> None:
         if source is FeatureRequestError:
             return  # the answer to the request has the error

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import gc
 import os
 import sys
@@ -14,6 +15,8 @@ from lsprotocol import types
 
 from irlint.lsp import actions, migrate, notes, status
 from irlint.lsp.connection import Connection
+from irlint.lsp.documents import path_of
+from irlint.lsp.models import view_of
 from irlint.lsp.session import Session
 from irlint.lsp.settings import SECTION
 
@@ -39,11 +42,12 @@ def _route(session: Session) -> None:
         session.connection.feature(method, options)(partial(handler, session))
 
     on(types.INITIALIZE, _initialize)
+    on(types.INITIALIZED, _watch_python_files)
     on(types.TEXT_DOCUMENT_DID_OPEN, Session.open)
     on(types.TEXT_DOCUMENT_DID_CHANGE, Session.change)
     on(types.TEXT_DOCUMENT_DID_CLOSE, Session.close)
-    on(types.TEXT_DOCUMENT_DID_SAVE, _look_at_disk)
-    on(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, _look_at_disk)
+    on(types.TEXT_DOCUMENT_DID_SAVE, _saved)
+    on(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, _changed_on_disk)
     on(types.WORKSPACE_DID_CHANGE_CONFIGURATION, _configure)
     kinds = types.CodeActionOptions([actions.QUICK_FIX, actions.FIX_ALL], resolve_provider=True)
     on(types.TEXT_DOCUMENT_CODE_ACTION, actions.code_actions, kinds)
@@ -51,6 +55,7 @@ def _route(session: Session) -> None:
     on(types.TEXT_DOCUMENT_INLAY_HINT, notes.inlay_hints)
     on(types.TEXT_DOCUMENT_HOVER, notes.hover)
     on(types.TEXT_DOCUMENT_CODE_LENS, notes.code_lenses)
+    on(types.WORKSPACE_TEXT_DOCUMENT_CONTENT, _model_text)
     on(status.STATUS, status.status)
     session.connection.command(migrate.MIGRATE)(partial(migrate.migrate, session))
 
@@ -71,5 +76,26 @@ async def _configure(session: Session, params: types.DidChangeConfigurationParam
                 session.configure(table)
 
 
-def _look_at_disk(session: Session, params: object) -> None:
-    session.poll()
+async def _model_text(
+    session: Session, params: types.TextDocumentContentParams
+) -> types.TextDocumentContentResult:
+    path = path_of(params.uri)
+    async with session.connection.working(f"Reading {path.name}"):
+        view = await asyncio.to_thread(view_of, path)
+    return types.TextDocumentContentResult(view.text)
+
+
+def _watch_python_files(session: Session, params: types.InitializedParams) -> None:
+    """Any of them may come to call an open kernel, and they are too many to poll."""
+    if session.connection.supports("workspace.did_change_watched_files.dynamic_registration"):
+        method = types.WORKSPACE_DID_CHANGE_WATCHED_FILES
+        watch = types.Registration(method, method, {"watchers": [{"globPattern": "**/*.py"}]})
+        session.connection.client_register_capability(types.RegistrationParams([watch]))
+
+
+def _saved(session: Session, params: types.DidSaveTextDocumentParams) -> None:
+    session.poll([str(path_of(params.text_document.uri))])
+
+
+def _changed_on_disk(session: Session, params: types.DidChangeWatchedFilesParams) -> None:
+    session.poll(str(path_of(change.uri)) for change in params.changes)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -18,6 +19,7 @@ from irlint.lsp.documents import Document
 from irlint.lsp.settings import ORIGIN, EditorSettings
 from irlint.lsp.watching import Watcher
 from irlint.output.text import place
+from irlint.project.imports import ANY_IMPORTER
 from irlint_checks.core.finding import Level, Notice
 from irlint_checks.core.wording import UsageError
 
@@ -46,8 +48,8 @@ class _Tracked:
         self.settled.clear()
         self.outdated.set()
 
-    def depends_on(self, path: str) -> bool:
-        return self.result is not None and path in self.result.checked.dependencies
+    def depends_on(self, paths: set[str]) -> bool:
+        return self.result is not None and not paths.isdisjoint(self.result.checked.dependencies)
 
 
 class Session:
@@ -83,7 +85,7 @@ class Session:
             self.connection.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(uri, [])
             )
-            self._changed(tracked.document.path)
+            self.poll([tracked.document.path])
 
     def configure(self, table: Any) -> None:
         """Bad settings leave the last good ones in force."""
@@ -96,17 +98,21 @@ class Session:
             self.settings = settings
             self._start_afresh()
 
-    def poll(self) -> None:
-        """Takes in what has changed on disk."""
+    def poll(self, reported: Iterable[str] = ()) -> None:
+        """Takes in what has changed on disk, and the paths that the editor says have."""
         results = [tracked.result for tracked in self._open.values() if tracked.result]
         settings = {path for result in results for path in result.settings_paths}
         self._watcher.keep_only(settings.union(*(r.checked.dependencies for r in results)))
-        changed = self._watcher.changed()
+        changed = self._watcher.changed().union(reported)
         if changed & settings:
             self._start_afresh()
         unsaved = {t.document.path for t in self._open.values() if not t.document.is_view}
-        for path in changed - unsaved:
-            self._changed(path)
+        for path in changed:
+            if path.endswith(".py"):
+                self._quick.changed_on_disk(Path(path))
+                self._slow.changed_on_disk(Path(path))
+            if path not in unsaved:
+                self._changed(path)
 
     async def result(self, uri: str) -> Result | None:
         """The result for the text as it is now, once there is one. None if it is not open."""
@@ -133,11 +139,15 @@ class Session:
                 self.connection.say_once(_worded(notice))
 
     def _changed(self, path: str, delay: float = 0.0) -> None:
+        edited = next((t.document for t in self._open.values() if t.document.path == path), None)
         for tracked in self._open.values():
-            if tracked.document.path == path or tracked.depends_on(path):
+            paths = {path}
+            if path.endswith(".py") and (not edited or edited.may_import(tracked.document)):
+                paths.add(ANY_IMPORTER)
+            if tracked.document.path == path or tracked.depends_on(paths):
                 tracked.invalidate(delay)
             elif not tracked.settled.is_set():
-                tracked.changed_meanwhile.add(path)
+                tracked.changed_meanwhile |= paths
 
     def _start_afresh(self) -> None:
         for lane in (self._quick, self._slow):
@@ -181,10 +191,15 @@ class Session:
         self._watcher.watch(result.checked.dependencies | result.settings_paths, started)
         self._publish(document, result.diagnostics)
         self.report_failures(result)
+        self._follow_up(document, earlier, result)
+
+    def _follow_up(self, document: Document, earlier: Result | None, result: Result) -> None:
         if earlier and earlier.checked.failure and not result.checked.failure:
             self.connection.forget(_worded(earlier.checked.failure))
+        if result.awaited_text and result.awaited_text != (earlier and earlier.awaited_text):
+            self.connection.refresh_text(document.uri)
         # An editor asks again by itself only when the text has changed.
-        if earlier and earlier.places.shown is result.places.shown:
+        elif earlier and earlier.places.shown is result.places.shown:
             self.connection.refresh_notes()
 
     def _snapshot(self) -> Snapshot:

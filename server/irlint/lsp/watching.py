@@ -12,11 +12,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from irlint.project.config import CONFIG_NAMES
-from irlint.project.detect import project_folders
+from irlint.project.detect import LOCK_FILES, project_folders
 from irlint.project.settings import Settings
 from irlint_checks.core.wording import UsageError
 
-_PINS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "requirements.txt", ".venv")
+_PINS = (*LOCK_FILES, "requirements.txt", ".venv")
 _CLOCK_SLACK_NS = 20_000_000
 """A file's time comes from a coarser clock than ours."""
 

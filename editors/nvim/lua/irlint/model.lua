@@ -32,19 +32,11 @@ function M.open(buffer)
   if type(config.cmd) == 'table' and vim.fn.executable(config.cmd[1]) == 0 then
     return set_text(buffer, '# irlint was not found. ' .. irlint.HOW_TO_INSTALL)
   end
+  -- The server sees that this is not the model's text, and has `fill` called.
   set_text(buffer, '# Reading the model...')
-  vim.api.nvim_create_autocmd('LspAttach', {
-    group = vim.api.nvim_create_augroup('irlint.model.' .. buffer, {}),
-    buffer = buffer,
-    callback = function()
-      M.fill(buffer)
-    end,
-  })
   -- `vim.lsp.enable` passes over a buffer that is not an ordinary file's, and may detach it.
   vim.schedule(function()
-    if irlint.client(buffer) then
-      M.fill(buffer)
-    elseif vim.api.nvim_buf_is_loaded(buffer) then
+    if vim.api.nvim_buf_is_loaded(buffer) then
       if type(config.root_dir) ~= 'string' then
         config.root_dir = vim.fs.root(buffer, config.root_markers)
       end
