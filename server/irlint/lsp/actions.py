@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcContentModified
 
 from irlint.fixing import fix
 from irlint.lsp import migrate
@@ -27,25 +26,18 @@ MAX_FINDINGS = 20
 
 
 async def code_actions(session: Session, params: types.CodeActionParams) -> list[types.CodeAction]:
-    result = await session.result(params.text_document.uri)
-    if result is None or not result.checked.findings:
-        return []
-    actions = await result.lane.run(lambda: list(_actions(result, params, session.connection)))
-    session.report_failures(result)
-    if not session.is_current(result):
-        raise JsonRpcContentModified
-    return actions
+    def work(result: Result) -> list[types.CodeAction]:
+        return list(_actions(result, params, session.connection))
+
+    return await session.answer(params.text_document.uri, work) or []
 
 
 async def resolve(session: Session, action: types.CodeAction) -> types.CodeAction:
     """Fix-all is worked out only once it is chosen."""
-    if action.kind != FIX_ALL or not isinstance(action.data, str):
-        return action
-    if result := await session.result(action.data):
-        async with session.connection.working("Fixing"):
-            action.edit = await result.lane.run(lambda: _fix_all(result, session.connection))
-        if not session.is_current(result):
-            raise JsonRpcContentModified
+    connection = session.connection
+    if action.kind == FIX_ALL and isinstance(action.data, str):
+        async with connection.working("Fixing"):
+            action.edit = await session.answer(action.data, lambda r: _fix_all(r, connection))
     return action
 
 
@@ -130,11 +122,8 @@ def _without_repeats(actions: Sequence[types.CodeAction]) -> Iterator[types.Code
 
 
 def _fix_all(result: Result, connection: Connection) -> types.WorkspaceEdit:
-    fixed = fix(result.engine, result.checked.source, unsafe=False)
-    edits = [
-        edit
-        for path, after in fixed.changed.items()
-        if not fixed.binary and (before := result.places.read(path))
-        for edit in difference(before, after)
-    ]
-    return workspace_edit(edits, result, connection)
+    """Leaves other files alone, since this may run on every save."""
+    source = result.checked.source
+    fixed = fix(result.engine, source, unsafe=False, this_file_only=True)
+    after = source if fixed.binary else fixed.checked.source
+    return workspace_edit(difference(source, after), result, connection)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from lsprotocol import types
 
@@ -12,7 +13,6 @@ from irlint.lsp.session import Session
 from irlint.output.text import printable
 from irlint_checks.core.facts import NoteKind
 from irlint_checks.core.wording import counted
-from irlint_grammars.source import Span
 
 MAX_IN_LINE = 3
 """How many instances a hint or a row of lenses shows."""
@@ -20,54 +20,55 @@ MAX_IN_HOVER = 8
 
 
 async def inlay_hints(session: Session, params: types.InlayHintParams) -> list[types.InlayHint]:
-    result = await session.result(params.text_document.uri)
-    if result is None or not session.settings.inlay_hints:
+    if not session.settings.inlay_hints:
         return []
-    start, end = result.places.point(params.range.start), result.places.point(params.range.end)
+    return await session.answer(params.text_document.uri, partial(_hints, params.range)) or []
+
+
+async def hover(session: Session, params: types.HoverParams) -> types.Hover | None:
+    formats = session.connection.supports("text_document.hover.content_format") or ()
+    work = partial(_hover, params.position, types.MarkupKind.Markdown in formats)
+    return await session.answer(params.text_document.uri, work)
+
+
+async def code_lenses(session: Session, params: types.CodeLensParams) -> list[types.CodeLens]:
+    if not session.settings.code_lens:
+        return []
+    return await session.answer(params.text_document.uri, lambda r: list(_lenses(r))) or []
+
+
+def _hints(extent: types.Range, result: Result) -> list[types.InlayHint]:
+    start, end = result.places.point(extent.start), result.places.point(extent.end)
     return [
         types.InlayHint(
             result.places.range(span).end,
             printable(_alternatives(texts)),
             padding_left=not texts[0].startswith((":", " ")),
-            tooltip="\n".join(map(printable, texts[:MAX_IN_HOVER])) if len(texts) > 1 else None,
         )
-        for span, texts in (await _notes(session, result, NoteKind.HINT)).items()
+        for span, texts in result.notes[NoteKind.HINT].items()
         if start <= span.end <= end
     ]
 
 
-async def hover(session: Session, params: types.HoverParams) -> types.Hover | None:
-    if (result := await session.result(params.text_document.uri)) is None:
-        return None
-    point = result.places.point(params.position)
-    notes = await _notes(session, result, NoteKind.HOVER)
+def _hover(position: types.Position, markdown: bool, result: Result) -> types.Hover | None:
+    point, notes = result.places.point(position), result.notes[NoteKind.HOVER]
     if not (around := [span for span in notes if span.start <= point < span.end]):
         return None
     innermost = max(around, key=lambda span: (span.start, -span.end_line, -span.end_column))
-    blocks = _capped(notes[innermost], MAX_IN_HOVER)
-    text = "\n\n".join("\n".join(map(printable, block.split("\n"))) for block in blocks)
-    formats = session.connection.supports("text_document.hover.content_format") or ()
-    kind = types.MarkupKind.PlainText
-    if types.MarkupKind.Markdown in formats:
-        kind, text = types.MarkupKind.Markdown, _fenced(text)
-    return types.Hover(types.MarkupContent(kind, text), result.places.range(innermost))
+    lines = "\n\n".join(_capped(notes[innermost], MAX_IN_HOVER)).split("\n")
+    text = "\n".join(map(printable, lines))
+    content = types.MarkupContent(types.MarkupKind.PlainText, text)
+    if markdown:
+        content = types.MarkupContent(types.MarkupKind.Markdown, _fenced(text))
+    return types.Hover(content, result.places.range(innermost))
 
 
-async def code_lenses(session: Session, params: types.CodeLensParams) -> list[types.CodeLens]:
-    result = await session.result(params.text_document.uri)
-    if result is None or not session.settings.code_lens:
-        return []
-    return [
-        types.CodeLens(result.places.range(span), types.Command(printable(text), command=""))
-        for span, texts in (await _notes(session, result, NoteKind.LENS)).items()
-        for text in _capped(texts, MAX_IN_LINE)
-    ]
-
-
-async def _notes(session: Session, result: Result, kind: NoteKind) -> dict[Span, list[str]]:
-    notes = await result.lane.run(lambda: result.notes)
-    session.report_failures(result)
-    return notes[kind]
+def _lenses(result: Result) -> Iterator[types.CodeLens]:
+    for span, texts in result.notes[NoteKind.LENS].items():
+        for text in _capped(texts, MAX_IN_LINE):
+            yield types.CodeLens(
+                result.places.range(span), types.Command(printable(text), command="")
+            )
 
 
 def _alternatives(texts: Sequence[str]) -> str:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified, JsonRpcInvalidParams
@@ -27,6 +28,8 @@ DEBOUNCE = 0.03
 POLL_INTERVAL = 1.0
 SLOW_FROM = 1 << 18
 """A document of this many characters is checked apart, so that others do not wait for it."""
+
+_T = TypeVar("_T")
 
 
 @dataclass
@@ -125,6 +128,19 @@ class Session:
             raise JsonRpcContentModified
         return tracked.result if self._open.get(uri) is tracked else None
 
+    async def answer(self, uri: str, work: Callable[[Result], _T]) -> _T | None:
+        """Does some work on the current result, and again if that is out of date by then."""
+        shown = None
+        while result := await self.result(uri):
+            shown = shown or result.places.shown
+            if shown is not result.places.shown:
+                raise JsonRpcContentModified
+            value = await result.lane.run(partial(work, result))
+            self._report_failures(result)
+            if self.is_current(result):
+                return value
+        return None
+
     async def open_result(self, uri: str) -> Result:
         if (result := await self.result(uri)) is None:
             raise JsonRpcInvalidParams(f"{uri} is not open in irlint")
@@ -133,7 +149,7 @@ class Session:
     def is_current(self, result: Result) -> bool:
         return any(t.result is result and t.settled.is_set() for t in self._open.values())
 
-    def report_failures(self, result: Result) -> None:
+    def _report_failures(self, result: Result) -> None:
         for notice in result.checked.notices:
             if notice.level is Level.FAILURE and not is_in_place(notice, result.places.shown.path):
                 self.connection.say_once(_worded(notice))
@@ -190,7 +206,7 @@ class Session:
         earlier, tracked.result = tracked.result, result
         self._watcher.watch(result.checked.dependencies | result.settings_paths, started)
         self._publish(document, result.diagnostics)
-        self.report_failures(result)
+        self._report_failures(result)
         self._follow_up(document, earlier, result)
 
     def _follow_up(self, document: Document, earlier: Result | None, result: Result) -> None:
