@@ -1,0 +1,92 @@
+"""Ask the real toolchain, here or on a runner. This runs the files' code."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+from collections import Counter
+from pathlib import Path
+
+from irlint import output
+from irlint.cli import options
+from irlint.engine import Engine
+from irlint.output.text import printable
+from irlint.project.discovery import discover
+from irlint.project.files import absolute, file_source
+from irlint_checks.core.finding import Level, Location, Notice, Severity
+from irlint_checks.core.wording import counted, listing
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", metavar="PATH")
+    add("--runner", metavar="NAME", help="default: the one marked so, or else this machine")
+    add("--run", action="store_true", help="also run each on the runner's device")
+    options.add_setup_arguments(parser)
+    options.add_format_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from irlint.runner.config import choose_runner
+    from irlint.runner.validation import validate
+
+    engine = Engine(options.overrides(arguments))
+    runner = choose_runner(arguments.runner)
+    found = list(discover(arguments.paths, engine.settings))
+    notices = [notice for notice in found if isinstance(notice, Notice)]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as when CI cancels a job
+    progress = _Progress()
+    try:
+        validation = validate(
+            engine,
+            [file_source(path) for path in found if isinstance(path, Path)],
+            runner,
+            named={str(absolute(path)) for path in arguments.paths},
+            run=arguments.run,
+            on_stage=progress.show,
+            on_verdict=progress.keep,
+        )
+    except KeyboardInterrupt:
+        progress.keep("irlint: cancelled, with no verdict")
+        raise
+    progress.show("")
+    notices += validation.notices
+    verdicts = Counter(reply.outcome.verdict for reply in validation.replies)
+    failing = any(notice.level is Level.FAILURE for notice in notices)
+    if not (verdicts["accepted"] or validation.findings or failing):
+        notices.append(Notice(Level.FAILURE, "there was nothing to validate", Location("")))
+    findings = sorted(validation.findings, key=lambda finding: finding.location.path)
+    output.write(arguments.output_format, findings, sys.stdout, engine.files.read)
+    sys.stdout.flush()
+    failed = options.print_notices(notices)
+    if arguments.output_format in output.FOR_PEOPLE and verdicts:
+        print(_summary(runner.name, verdicts))
+    return 2 if failed else int(any(finding.severity is Severity.ERROR for finding in findings))
+
+
+def _summary(runner: str, verdicts: Counter[str | None]) -> str:
+    accepted, failed = verdicts["accepted"], verdicts["rejected"] + verdicts["wrong"]
+    counts = {
+        "accepted": accepted,
+        "failed": failed,
+        "with no verdict": verdicts.total() - accepted - failed,
+    }
+    parts = listing(f"{count:,} {word}" for word, count in counts.items() if count)
+    return f"{counted(verdicts.total(), 'job')} on `{printable(runner)}`: {parts}."
+
+
+class _Progress:
+    """On standard error: a line for each verdict, and on a terminal one that says what goes on."""
+
+    def __init__(self) -> None:
+        self._erase = "\r\x1b[K" if sys.stderr.isatty() else ""
+
+    def show(self, text: str) -> None:
+        if self._erase:
+            sys.stderr.write(self._erase + printable(text)[-79:])
+            sys.stderr.flush()
+
+    def keep(self, text: str) -> None:
+        sys.stderr.write(f"{self._erase}{printable(text)}\n")
+        sys.stderr.flush()

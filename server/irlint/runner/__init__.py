@@ -1,0 +1,1 @@
+"""Validation: the real toolchain's verdict, from this machine or another."""

@@ -1,0 +1,168 @@
+"""One task as its driver sees it, and what an exception from the driver means."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+
+from .messages import ACCEPTED, EMPTY, REJECTED, UNABLE, WRONG, Task, encode
+
+MAX_TEXT = 64 << 10
+_NO_DEVICE = re.compile(
+    r"not compiled with CUDA|no NVIDIA driver|No (CUDA|HIP) GPUs|no CUDA-capable device"
+    r"|CUDA driver version is insufficient|Device API \w+ is not enabled|cudaErrorNoDevice"
+    r"|libcuda\.so|No (available )?(chips|devices) (were )?(detected|found)|Failed to call .*hip"
+    r"|no ROCm-capable device|runtime is not (enabled|linked|available)"
+)
+_NO_TOOL = re.compile(r"No space left on device|Cannot allocate memory|Disk quota exceeded")
+
+
+class Verdict(Exception):
+    """Ends a task with a message that is fit to show as it is."""
+
+    verdict = REJECTED
+
+
+class Wrong(Verdict):
+    """It compiles, but to the wrong thing."""
+
+    verdict = WRONG
+
+
+class Unable(Verdict):
+    verdict = UNABLE
+
+
+class Empty(Verdict):
+    verdict = EMPTY
+
+
+class Attempt:
+    def __init__(self, task: Task, root: Path, events: int) -> None:
+        self.task = task
+        self.root = root
+        self.files = root / "files"
+        self.path = self.files / task.file
+        self.stage = "start"
+        self._events = events
+        self._notes: list[str] = []
+        self._seconds = 0.0
+
+    def tell(self, **fields: object) -> None:
+        """Sets fields of the `Outcome`."""
+        data = encode(fields)
+        while data:
+            data = data[os.write(self._events, data) :]
+
+    def enter(self, stage: str, function: str | None = None) -> None:
+        self.stage = stage
+        self.tell(stage=stage, function=function)
+
+    def note(self, text: str) -> None:
+        """Says that part of the file was not validated."""
+        if text not in self._notes and len(self._notes) < 10:
+            self._notes.append(text)
+            self.tell(notes=self._notes)
+
+    @contextmanager
+    def timed(self) -> Iterator[None]:
+        """Counts towards the time that a run reports."""
+        start = time.perf_counter()
+        yield
+        self._seconds += time.perf_counter() - start
+        self.tell(seconds=self._seconds)
+
+    def frames(self, error: BaseException | None = None) -> list[tuple[str, int]]:
+        """The user's frames in an exception and its causes, or else on the present stack."""
+        entries = [] if error else list(traceback.walk_stack(None))[::-1]
+        for each in causes(error):
+            entries += traceback.walk_tb(each.__traceback__)
+        places = [(frame.f_code.co_filename, line) for frame, line in entries]
+        places += [
+            (e.filename or "", e.lineno or 1) for e in causes(error) if isinstance(e, SyntaxError)
+        ]
+        prefix = f"{self.files}/"
+        own = [(name[len(prefix) :], line) for name, line in places if name.startswith(prefix)]
+        return list(dict.fromkeys(own))[-50:]
+
+    def prepare(self, driver: ModuleType) -> bool:
+        try:
+            driver.prepare(self)
+        except Unable as error:
+            self.tell(verdict=UNABLE, text=str(error))
+        except (Exception, SystemExit) as error:
+            reason = f"{type(error).__name__}: {error}"[:300]
+            self.tell(verdict=UNABLE, text=f"the toolchain does not load: {reason}")
+        else:
+            return True
+        return False
+
+    def perform(self, driver: ModuleType) -> None:
+        pid = os.getpid()
+        try:
+            (self.files / self.task.folder).mkdir(parents=True, exist_ok=True)
+            os.chdir(self.files / self.task.folder)
+            self.enter("load")
+            fields: dict[str, object] = {"verdict": ACCEPTED, "done": driver.validate(self)}
+        except BaseException as error:
+            fields = self._failure(error)
+        if os.getpid() == pid:  # the user's code may have forked
+            self.tell(**fields)
+
+    def _failure(self, error: BaseException) -> dict[str, object]:
+        fields: dict[str, object] = {"frames": frames} if (frames := self.frames(error)) else {}
+        text = text_of(error)
+        if len(text) > MAX_TEXT:
+            text = f"{text[: MAX_TEXT // 2]}\n{text[-MAX_TEXT // 2 :]}"
+        if isinstance(error, Verdict):
+            return {**fields, "verdict": error.verdict, "text": text}
+        if lack := self._lack(error):
+            return {**fields, "verdict": UNABLE, "text": lack}
+        last = traceback.extract_tb(error.__traceback__)[-3:]
+        fields["origin"] = " ".join(Path(frame.filename).stem for frame in last)
+        return {**fields, "verdict": REJECTED, "error": type(error).__name__, "text": text}
+
+    def _lack(self, error: BaseException) -> str | None:
+        """What the runner lacks, if that is why it failed."""
+        first_line = text_of(error).strip().partition("\n")[0][:300]
+        if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
+            return f"the toolchain's interpreter has no module `{error.name}`"
+        if isinstance(error, FileNotFoundError):
+            name = error.filename or first_line
+            return f"`{name}` is not there; only files that the code names outright are sent"
+        if isinstance(error, MemoryError):
+            return "it ran out of memory"
+        if lacks_device(error):
+            return f"it has no device for this: {first_line}"
+        if found := _NO_TOOL.search(text_of(error)):
+            return found[0].lower()
+        if isinstance(error, SyntaxError) and self.task.options.get("valid_syntax"):
+            name = Path(error.filename or "")
+            if name == self.path and not type(error).__module__.startswith(("tvm", "tilelang")):
+                return f"its Python is too old for line {error.lineno}: {error.msg}"
+        return None
+
+
+def lacks_device(error: BaseException) -> bool:
+    return bool(_NO_DEVICE.search(text_of(error)))
+
+
+def causes(error: BaseException | None) -> list[BaseException]:
+    """An exception, and those that it was raised from."""
+    found: list[BaseException] = []
+    while error is not None and error not in found:
+        found.append(error)
+        error = error.__cause__
+    return found
+
+
+def text_of(error: BaseException) -> str:
+    if isinstance(error, UnicodeDecodeError):  # a C++ message that Python could not decode
+        return error.object.decode(errors="replace")
+    return str(error)

@@ -1,0 +1,257 @@
+"""TileLang: runs the file and lowers each kernel for the target. Only a run launches them."""
+
+from __future__ import annotations
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from ..attempt import Attempt, Empty, causes, lacks_device
+from .cuda import blames_nvcc, check_launch, wants_nvcc
+from .script import run_file
+from .torch_stand_in import StandIn, tensors_without_device
+
+_DEFAULTS = {"cuda": "sm_80", "hip": "gfx942"}
+
+
+def prepare(attempt: Attempt) -> None:
+    os.environ["TILELANG_DISABLE_CACHE"] = "1"
+    os.environ["TILELANG_CACHE_DIR"] = str(attempt.root / "tmp/tilelang")
+    for name in ("torch", "tilelang", "tilelang.language"):
+        import_module(name)
+
+
+def warm_up() -> None:
+    _target("none-such")  # the first error loads the tables for backtraces
+
+
+def validate(attempt: Attempt) -> str:
+    kernels = _Launching(attempt) if attempt.task.run else _Lowering(attempt)
+    with kernels.intercepted():
+        names = run_file(attempt, kernels.excuses)
+        launched = kernels.launched
+        _compile_the_rest(attempt, names, kernels.compiled)
+    if not kernels.compiled:
+        raise Empty(
+            "it compiles no kernel; call one, or write `# irlint: values N=1024` above its factory"
+        )
+    if attempt.task.run and not launched:
+        raise Empty("it launches no kernel, so there is nothing to run")
+    count = len(kernels.compiled)
+    return f"{kernels.verb} {count} kernel{'s' * (count != 1)}"
+
+
+def _compile_the_rest(attempt: Attempt, names: dict[str, Any], compiled: list[Any]) -> None:
+    """Kernels that the file defines, or gives values for, but does not compile itself."""
+    tilelang = sys.modules["tilelang"]
+    stated = attempt.task.options.get("factories", {})
+
+    def compile_once(value: Any) -> None:
+        kernel = type(value).__name__ == "PrimFunc"
+        if kernel and not any(value.same_as(other) for other in compiled):
+            tilelang.compile(value)
+
+    for value in list(names.values()):
+        compile_once(value)
+    idle = not compiled
+    for name, instances in stated.items():
+        factory = names.get(name)
+        for text in instances or [""] * idle:
+            attempt.enter("load")
+            values = eval(f"(lambda **values: values)({text})", names)
+            if callable(factory) and type(factory).__name__ != "PrimFunc":
+                compile_once(_instantiate(factory, values))
+
+
+def _instantiate(factory: Any, values: dict[str, Any]) -> Any:
+    return factory.compile(**values) if hasattr(factory, "compile") else factory(**values)
+
+
+def _target(name: str) -> Any:
+    make = sys.modules["tilelang"].tvm.target.Target
+    if name.startswith("gfx"):
+        return make({"kind": "hip", "mcpu": name})
+    if name.startswith("sm_"):
+        # Warp specialisation needs the `a` variant, which is also what TileLang detects.
+        return make({"kind": "cuda", "arch": name + "a" * (int(name[3:]) >= 90)})
+    return make("c" if name == "llvm" else name)  # the wheels have no LLVM
+
+
+def _name_of(func: Any) -> str | None:
+    return str(func.attrs["global_symbol"]) if "global_symbol" in (func.attrs or ()) else None
+
+
+def _enter_kernel(attempt: Attempt, func: Any) -> None:
+    attempt.enter("compile", _name_of(func))
+    inside = None
+    with suppress(AttributeError, ValueError):  # old releases keep no positions
+        inside = str(Path(func.span.source_name.name).relative_to(attempt.files)), func.span.line
+    attempt.tell(inside=inside)
+
+
+class _Launching:
+    """Lets TileLang work as usual, and notes what it is doing."""
+
+    verb = "compiled"
+
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt = attempt
+        self.compiled: list[Any] = []
+        self.launched = False
+        self._jit: Any = sys.modules["tilelang.jit"]
+        self._real_compile = self._jit.cached
+
+    @contextmanager
+    def intercepted(self) -> Iterator[None]:
+        self._jit.cached = self._compile
+        launch = self._jit.JITKernel.__call__
+
+        def launching(kernel: Any, *arguments: Any, **keywords: Any) -> Any:
+            self.launched = True
+            if self.attempt.stage != "run":
+                self.attempt.enter("run")
+            return launch(kernel, *arguments, **keywords)
+
+        self._jit.JITKernel.__call__ = launching
+        with self.attempt.timed():
+            yield
+            cuda = sys.modules["torch"].cuda
+            if cuda.is_initialized():
+                cuda.synchronize()  # a failed launch shows only now
+                self.attempt.tell(device=cuda.get_device_name())
+
+    def excuses(self, error: BaseException) -> bool:
+        return False
+
+    def _compile(self, func: Any = None, out_idx: Any = None, *rest: Any, **keywords: Any) -> Any:
+        _enter_kernel(self.attempt, func)
+        if keywords.get("target") in (None, "auto") and self.attempt.task.device == "cpu":
+            keywords["target"] = "c"
+        kernel = self._real_compile(func, out_idx, *rest, **keywords)
+        self.compiled.append(func)
+        self.attempt.enter("run" if self.launched else "load")
+        return kernel
+
+
+class _Lowering:
+    """Puts lowering in the place of compiling, so that no device is needed."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt = attempt
+        self.compiled: list[Any] = []
+        self.launched = False
+        self.verb = "lowered"
+        self._tilelang = sys.modules["tilelang"]
+        self._default = attempt.task.target or _DEFAULTS["cuda"]
+
+    @contextmanager
+    def intercepted(self) -> Iterator[None]:
+        jit: Any = sys.modules["tilelang.jit"]
+        jit.cached = self._lower
+        with suppress(ImportError, AttributeError):
+            import_module("tilelang.autotuner.tuner").AutoTuner.run = _first_that_compiles
+        self.attempt.tell(target=self._default)
+        with _target(self._default), tensors_without_device(lambda: self.launched):
+            yield
+
+    def excuses(self, error: BaseException) -> bool:
+        """After a launch that did not happen, only a failure inside TileLang says anything."""
+        if self.attempt.stage != "load":
+            return False
+        return lacks_device(error) or (self.launched and not _while_tracing(error))
+
+    def _lower(self, func: Any = None, out_idx: Any = None, *_: Any, **keywords: Any) -> StandIn:
+        name = self._target_name(keywords.get("target"))
+        target = _target(name)
+        _enter_kernel(self.attempt, func)
+        self.attempt.tell(target=name)
+        passes = (keywords.get("pass_configs") or {}).items()
+        config = {getattr(key, "value", key): value for key, value in passes}
+        if flags := keywords.get("compile_flags"):
+            config["tl.device_compile_flags"] = [flags] if isinstance(flags, str) else list(flags)
+        with self._tilelang.tvm.transform.PassContext(opt_level=3, config=config), target:
+            artifact = self._tilelang.lower(func, target=target)
+        self.attempt.enter("launch", _name_of(func))
+        for kernel in artifact.device_mod.functions.values():
+            check_launch(self.attempt, name, *_needs(kernel.attrs))
+        if name.startswith("sm_") and wants_nvcc(self.attempt):
+            self.attempt.enter("nvcc", _name_of(func))
+            self._nvcc(artifact.kernel_source, target, config)
+        self.attempt.enter("bind")
+        adapter = import_module("tilelang.jit.adapter.base").BaseKernelAdapter
+        indices = list(out_idx) if isinstance(out_idx, list) else out_idx
+        outputs = adapter._legalize_result_idx(SimpleNamespace(params=list(func.params)), indices)
+        self.compiled.append(func)
+        self.attempt.enter("load")
+        return StandIn(artifact, outputs, lambda: setattr(self, "launched", True))
+
+    def _nvcc(self, source: str, target: Any, config: dict[str, Any]) -> None:
+        compile_cuda = self._tilelang.tvm.get_global_func("tilelang_callback_cuda_compile")
+        try:
+            with target:
+                compile_cuda(source, target, *[config] * bool(config))
+            self.verb = "lowered and compiled"
+        except Exception as error:
+            if not blames_nvcc(error):
+                raise
+            self.attempt.note(
+                "the runner's nvcc cannot compile for this target, so it was left out"
+            )
+
+    def _target_name(self, written: Any) -> str:
+        """A target in the code wins; if it names only a kind, the task's may fill it in."""
+        if written is None or written == "auto":
+            return self._default
+        words = str(written).translate(str.maketrans("{}\"':,=", "       ")).split()
+        if name := next((word for word in words if word.startswith(("sm_", "gfx"))), None):
+            return name.rstrip("af") if name.startswith("sm_") else name
+        kind = words[words.index("kind") + 1] if "kind" in words else words[0]
+        kind = "cuda" if kind == "cutedsl" else kind
+        if kind not in _DEFAULTS:
+            return kind
+        return self._default if self._default[:2] == _DEFAULTS[kind][:2] else _DEFAULTS[kind]
+
+
+def _needs(attributes: Any) -> tuple[int, int]:
+    """The threads and the bytes of dynamic shared memory of a block, as far as they are fixed."""
+    threads, shared_bytes = 1, 0
+    with suppress(TypeError, KeyError):
+        for tag, extent in attributes["thread_extent"].items():
+            threads *= int(extent) if str(tag).startswith("threadIdx") else 1
+    with suppress(TypeError, KeyError):
+        shared_bytes = int(attributes["dyn_shared_memory_buf"])
+    return threads, shared_bytes
+
+
+def _while_tracing(error: BaseException) -> bool:
+    return any(
+        "/tilelang/language/" in frame.f_code.co_filename
+        for cause in causes(error)
+        for frame, _ in traceback.walk_tb(cause.__traceback__)
+    )
+
+
+def _first_that_compiles(tuner: Any, *_: Any, **__: Any) -> Any:
+    """Stands in for tuning, which skips bad configurations and fails only if all are bad."""
+    configs = tuner.configs
+    if callable(configs):
+        arguments, keywords = tuner._kernel_parameters
+        configs = configs(*arguments, **dict(keywords))
+    errors = []
+    for config in configs:
+        try:
+            if tuner.jit_compile:
+                kernel = tuner.jit_compile(**config)
+            else:
+                kernel = tuner.compile_args.compile_program(tuner.fn(**config))
+        except Exception as error:
+            errors.append(error)
+        else:
+            return SimpleNamespace(kernel=kernel, config=config, latency=1.0, ref_latency=1.0)
+    raise errors[-1] if errors else ValueError("there is no configuration to tune")

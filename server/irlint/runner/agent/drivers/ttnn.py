@@ -1,0 +1,90 @@
+"""ttnn: runs the script or its tests, on ttnn's mock cluster unless this is a run on the device."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from ..attempt import Attempt, Empty, Unable
+from .script import run_file
+from .ttnn_mock import use_mock_cluster
+
+
+def prepare(attempt: Attempt) -> None:
+    if not attempt.task.run:
+        use_mock_cluster(attempt.root / "tmp", attempt.task.options["cluster"])
+    os.environ.setdefault("TT_METAL_DISABLE_BACKTRACE", "1")
+    for name in ("torch", "pytest"):
+        if find_spec(name):
+            import_module(name)
+    import_module("ttnn")
+
+
+def validate(attempt: Attempt) -> str:
+    ttnn = sys.modules["ttnn"]
+    plugins = [_fixtures(ttnn)] if "pytest" in sys.modules else []
+    if attempt.task.run:
+        attempt.enter("run")
+        with attempt.timed():
+            run_file(attempt, lambda _: False, plugins)
+        return "it ran to its end"
+    if not _mock_opens_devices():
+        raise Unable("ttnn has no mock cluster before 0.66; `--run` uses the real device")
+    if not attempt.task.options.get("has_program", True):
+        run_file(attempt, lambda _: False)
+        raise Empty("it only defines things; call them, or add a test")
+    run_file(attempt, lambda error: _checks_values(attempt, error), plugins)
+    return "ran it on the mock cluster"
+
+
+def _mock_opens_devices() -> bool:
+    from importlib import metadata
+
+    try:
+        major, minor = metadata.version("ttnn").split(".")[:2]
+        return (int(major), int(minor)) >= (0, 66)
+    except (metadata.PackageNotFoundError, ValueError):
+        return True
+
+
+def _checks_values(attempt: Attempt, error: BaseException) -> bool:
+    """The mock computes nothing, so an assertion outside ttnn may fail on its zeros."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    module = last.tb_frame.f_globals.get("__name__", "") if last else ""
+    return isinstance(error, AssertionError) and module.partition(".")[0] != "ttnn"
+
+
+def _fixtures(ttnn: Any) -> object:
+    """The fixtures of tt-metal's own tests. A project's `conftest.py` overrides them."""
+    fixture = sys.modules["pytest"].fixture
+
+    def device_params(request: Any) -> dict[str, Any]:
+        return dict(getattr(request, "param", {}))
+
+    def device(device_params: dict[str, Any]) -> Iterator[Any]:
+        opened = ttnn.open_device(device_id=0, **device_params)
+        yield opened
+        ttnn.close_device(opened)
+
+    def mesh_device(request: Any, device_params: dict[str, Any]) -> Iterator[Any]:
+        shape = getattr(request, "param", None) or ttnn.get_num_devices()
+        rows, columns = shape if isinstance(shape, (tuple, list)) else (1, shape)
+        if rows * columns > ttnn.get_num_devices():
+            sys.modules["pytest"].skip("the cluster has too few chips")
+        if fabric := device_params.pop("fabric_config", None):
+            ttnn.set_fabric_config(fabric)
+        opened = ttnn.open_mesh_device(ttnn.MeshShape(rows, columns), **device_params)
+        yield opened
+        ttnn.close_mesh_device(opened)
+        if fabric:
+            ttnn.set_fabric_config(ttnn.FabricConfig.DISABLED)
+
+    plugin = type(sys)("ttnn_fixtures")
+    vars(plugin).update({f.__name__: fixture(f) for f in (device_params, device, mesh_device)})
+    return plugin

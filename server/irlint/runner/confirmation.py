@@ -1,0 +1,84 @@
+"""Finds the static finding that predicted a failure, so that the two are shown as one."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+from irlint.engine import Engine
+from irlint.runner.agent.messages import WRONG
+from irlint.runner.dispatch import Reply
+from irlint.runner.key_line import key_line
+from irlint.runner.places import Place
+from irlint.runner.results import speaker
+from irlint_checks.catalog import load_rule
+from irlint_checks.core.finding import Finding, Location, Related, Severity
+from irlint_checks.core.selection import Request
+from irlint_checks.core.wording import UsageError
+
+_QUOTE = re.compile(r"## What the toolchain says\n(.*?)(?=\n## |\Z)", re.DOTALL)
+_MIN_PHRASES = 3
+"""How many pairs of words a message must share with a rule's page to count as the same."""
+
+
+def confirmed(engine: Engine, reply: Reply, failure: Finding, place: Place) -> Finding | None:
+    """A prediction counts if it is at the very place, or nearby and quotes the same words."""
+    said = _phrases(f"{key_line(reply.outcome)} {reply.outcome.text[:2000]}")
+    # These come with no words of the toolchain's to go by.
+    wordless = bool(
+        reply.outcome.signal or not reply.outcome.error or reply.outcome.verdict == WRONG
+    )
+    scored = []
+    for finding in _predictions(engine, reply):
+        spots = [finding.location, *(related.location for related in finding.related)]
+        quote = _QUOTE.search(load_rule(finding.rule).page)
+        shared = len(said & _phrases(quote[1] if quote else ""))
+        is_error = finding.severity is Severity.ERROR
+        here = place.exact and _within(finding.location, place.location)
+        near = not place.region or any(_within(a, b) for a in spots for b in place.region)
+        if (here and is_error) or (near and (shared >= _MIN_PHRASES or (wordless and is_error))):
+            scored.append(((here, shared, is_error), finding))
+    if not scored:
+        return None
+    best = max(scored, key=lambda pair: pair[0])[1]
+    reason = failure.message.rpartition(f" ({speaker(reply)}")[0]
+    located = failure.location if place.region else best.location
+    return replace(
+        best,
+        severity=Severity.ERROR,
+        message=f"{best.message} (confirmed by {speaker(reply)})",
+        related=(*best.related, Related(located, reason)),
+    )
+
+
+def _predictions(engine: Engine, reply: Reply) -> list[Finding]:
+    """What the rules say of this very release and target."""
+    job, target = reply.job, reply.outcome.target
+    known = [target] if target in {t.name for t in job.toolchain.targets} else []
+    try:
+        pairs = [f"{job.toolchain.name}={reply.version}"] if reply.version else []
+        request = Request.parse("the runner", pairs, filter(None, known))
+    except UsageError:
+        request = Request()
+    checker = Engine(replace(engine.settings.overrides, request=request), engine.files.unsaved)
+    checked = checker.check(job.source)
+    domains = (job.domain, "onnx") if job.model else (job.domain,)
+    return [
+        checked.with_fixes(finding)
+        for finding in checked.findings
+        if finding.severity > Severity.INFO and finding.rule.partition("/")[0] in domains
+    ]
+
+
+def _within(location: Location, region: Location) -> bool:
+    if region.node_path:
+        return location.node_path == region.node_path
+    ours, theirs = location.span, region.span
+    overlap = ours and theirs and ours.line <= theirs.end_line and theirs.line <= ours.end_line
+    return location.path == region.path and bool(overlap)
+
+
+def _phrases(text: str) -> set[tuple[str, str]]:
+    words = re.findall(r"[a-z_]{2,}", text.lower())
+    return set(pairwise(words)) - {("check", "failed"), ("is", "false")}

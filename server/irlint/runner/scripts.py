@@ -1,0 +1,69 @@
+"""What a driver needs to know about a Python file, read from its syntax."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from irlint.runner.bundle import Bundle, package_of, parse
+from irlint_checks.core.hardware import TARGETS
+
+_DOMAINS = {"tilelang": "tilelang", "bitblas": "tilelang", "ttnn": "ttnn", "tvm": "tvmscript"}
+"""By import, in order: a file that has TileLang gets its `tvm` from TileLang too."""
+_DUMP = re.compile(r"(?m)^# from tvm\.script import |^@(I\.ir_module|T\.prim_func|R\.function)")
+_VALUES = re.compile(r"\s*#\s*irlint:\s*values\s+([^#]*)")
+
+
+def domain_of(bundle: Bundle) -> str | None:
+    found = next((domain for name, domain in _DOMAINS.items() if name in bundle.imports), None)
+    return found or ("tvmscript" if _DUMP.search(bundle.main.text) else None)
+
+
+def script_options(bundle: Bundle) -> dict[str, Any]:
+    tree = parse(bundle.main)
+    return {
+        "import_roots": [bundle.name(root) for root in bundle.import_roots],
+        "package": package_of(Path(bundle.main.path)),
+        "valid_syntax": tree is not None,
+        "has_program": tree is None or _has_program(tree),
+        "factories": dict(_factories(tree, bundle.main.lines)) if tree else {},
+        "limits": {name: (t.max_threads, t.shared_bytes) for name, t in TARGETS.items()},
+    }
+
+
+def _has_program(tree: ast.Module) -> bool:
+    """Whether running or testing the file would call anything."""
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            if node.name.lower().startswith("test"):
+                return True
+        elif any(isinstance(inner, ast.Call) for inner in ast.walk(node)):
+            return True
+    return False
+
+
+def _factories(tree: ast.Module, lines: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each function that makes a kernel and can be called: with stated values, or with none."""
+    for node in tree.body:
+        if not isinstance(node, ast.FunctionDef) or not _makes_kernel(node):
+            continue
+        first = node.decorator_list[0].lineno if node.decorator_list else node.lineno
+        while first > 1 and lines[first - 2].lstrip().startswith("#"):
+            first -= 1
+        comments = filter(None, map(_VALUES.match, lines[first - 1 : node.lineno]))
+        stated = [comment[1] for comment in comments]
+        required = len(node.args.posonlyargs + node.args.args) - len(node.args.defaults)
+        if stated or not (required or None in node.args.kw_defaults):
+            yield node.name, stated
+
+
+def _makes_kernel(function: ast.FunctionDef) -> bool:
+    if any("macro" in ast.unparse(decorator) for decorator in function.decorator_list):
+        return False
+    return any(
+        getattr(node, "attr", getattr(node, "id", None)) in ("Kernel", "prim_func")
+        for node in ast.walk(function)
+    )

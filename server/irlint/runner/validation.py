@@ -1,0 +1,189 @@
+"""Validates files on a runner: what the command line and the language server call."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from irlint.engine import Engine
+from irlint.output.text import shown_path
+from irlint.project.discovery import failure
+from irlint.runner import results
+from irlint.runner.agent.messages import REJECTED, Outcome
+from irlint.runner.config import Runner, choose_runner
+from irlint.runner.confirmation import confirmed
+from irlint.runner.conversion import ParseError
+from irlint.runner.dispatch import Reply, dispatch
+from irlint.runner.jobs import Job, plan
+from irlint.runner.key_line import key_line
+from irlint.runner.link import Cancelled, RunnerError
+from irlint_checks.core.finding import Finding, Level, Location, Notice, Severity
+from irlint_checks.core.wording import UsageError
+from irlint_grammars.source import Source, Span
+
+_STAGES = {
+    "wait": "waiting for the device", "start": "starting", "load": "loading",
+    "compile": "compiling", "nvcc": "compiling with nvcc", "replay": "replaying", "run": "running",
+}  # fmt: skip
+
+
+@dataclass
+class Validation:
+    findings: list[Finding] = field(default_factory=list)
+    confirmed: list[Finding] = field(default_factory=list)
+    """Those of the findings that a rule predicted. They keep that rule's name and location."""
+    notices: list[Notice] = field(default_factory=list)
+    """A `FAILURE` among them means that something has no verdict."""
+    replies: list[Reply] = field(default_factory=list)
+    cancelled: bool = False
+
+    @property
+    def summary(self) -> str:
+        if self.cancelled:
+            return "Validation was cancelled."
+        lines = [results.verdict_line(reply) for reply in self.replies]
+        text = "; ".join(lines) or ("rejected" if self.findings else "not validated")
+        return f"{text[0].upper()}{text[1:]}."
+
+
+def validate_source(
+    engine: Engine,
+    source: Source,
+    *,
+    runner: str | None = None,
+    run: bool = False,
+    on_progress: Callable[[str], None] = lambda _: None,
+    cancel: threading.Event | None = None,
+) -> Validation:
+    """Validates one text, saved or not. It blocks, suits any thread, and never raises."""
+    try:
+        return validate(
+            engine,
+            [source],
+            choose_runner(runner),
+            named=[source.path],
+            run=run,
+            on_stage=on_progress,
+            cancel=cancel,
+        )
+    except UsageError as error:
+        return Validation(notices=[failure(Path(source.path), error)])
+    except Exception as error:
+        message = f"internal error: {type(error).__name__}: {error}"
+        return Validation(notices=[Notice(Level.FAILURE, message, Location(source.path))])
+
+
+def validate(
+    engine: Engine,
+    sources: Iterable[Source],
+    runner: Runner,
+    *,
+    named: Collection[str],
+    run: bool = False,
+    on_stage: Callable[[str], None] = lambda _: None,
+    on_verdict: Callable[[str], None] = lambda _: None,
+    cancel: threading.Event | None = None,
+) -> Validation:
+    """`named` are the paths that must get a verdict; the others were only found in a folder."""
+    validation = Validation()
+    groups = _jobs_by_environment(engine, sources, runner, named, validation)
+    total, done = sum(map(len, groups.values())), 0
+
+    def staged(job: Job, stage: str) -> None:
+        if stage in _STAGES:
+            where = f"{job.toolchain.title} on `{runner.name}`"
+            on_stage(f"{shown_path(job.source.path)}: {_STAGES[stage]} ({where})")
+
+    def answered(reply: Reply) -> None:
+        nonlocal done
+        done += 1
+        if not (reply.missing and reply.job.optional):
+            path = shown_path(reply.job.source.path)
+            on_verdict(f"[{done}/{total}] {path}: {results.verdict_line(reply)}")
+
+    try:
+        for interpreters, jobs in groups.items():
+            on_stage(f"asking `{runner.name}` what it has")
+            replies = dispatch(
+                jobs,
+                runner,
+                run=run,
+                interpreters=interpreters,
+                on_stage=staged,
+                on_reply=answered,
+                cancel=cancel,
+            )
+            validation.replies += _without_unasked(replies)
+    except RunnerError as error:
+        message = f"runner `{runner.name}`: {error}"
+        validation.notices.append(Notice(Level.FAILURE, message, Location("")))
+    except Cancelled:
+        return Validation(cancelled=True)
+    for reply in validation.replies:
+        _report(engine, reply, reply.job.source.path in named, validation)
+    validation.findings = list(dict.fromkeys(validation.findings))
+    return validation
+
+
+def _jobs_by_environment(
+    engine: Engine,
+    sources: Iterable[Source],
+    runner: Runner,
+    named: Collection[str],
+    validation: Validation,
+) -> dict[tuple[str, ...], list[Job]]:
+    """By the project's own environment, which only a local runner can use."""
+    groups: dict[tuple[str, ...], list[Job]] = {}
+    planned: set[str] = set()
+    for source in sources:
+        path = Path(source.path)
+        try:
+            jobs = plan(engine, source)
+            prefix = engine.settings.environment(path.parent) if runner.is_local else None
+        except (OSError, UsageError) as error:
+            validation.notices.append(failure(path, error))
+        except ParseError as error:
+            validation.findings.append(_unparsed(source, str(error)))
+        else:
+            if not jobs and source.path in named:
+                message = "not validated: it is not for any toolchain that irlint knows"
+                validation.notices.append(Notice(Level.FAILURE, message, Location(source.path)))
+            if jobs and jobs[0].source.path not in planned:  # a database is two files
+                planned.add(jobs[0].source.path)
+                groups.setdefault((str(prefix),) if prefix else (), []).extend(jobs)
+    return groups
+
+
+def _without_unasked(replies: Sequence[Reply]) -> list[Reply]:
+    """Drops the back ends that nobody named and the runner lacks, unless none is left."""
+    kept = [reply for reply in replies if not (reply.missing and reply.job.optional)]
+    answered = {reply.job.source.path for reply in kept}
+    for reply in replies:
+        if reply.job.source.path not in answered:
+            answered.add(reply.job.source.path)
+            kept.append(reply)
+    return kept
+
+
+def _report(engine: Engine, reply: Reply, named: bool, validation: Validation) -> None:
+    validation.notices += results.notices(reply, named=named)
+    if report := results.run_report(reply):
+        validation.findings.append(report)
+    if failed := results.failure(reply):
+        predicted = confirmed(engine, reply, *failed)
+        validation.findings.append(replace(predicted or failed[0], proposals=None))
+        validation.confirmed += validation.findings[-1:] if predicted else []
+
+
+def _unparsed(source: Source, reason: str) -> Finding:
+    """No back end gets to see a text that ONNX's parser rejects."""
+    position = re.search(r"line:? (\d+)|^(\d+):\d+ :", reason)
+    line = int(position[1] or position[2]) if position else 1
+    line = min(line, len(source.lines))
+    span = Span(line, 0, line, len(source.lines[line - 1]))
+    text = " ".join(re.sub(r"\[ParseError.*\]|Error context: .*", "", reason).split())
+    message = f"{key_line(Outcome(REJECTED, text=text))} (the parser of irlint's own ONNX)"
+    return Finding("onnx/rejected", Severity.ERROR, message, Location(source.path, span))
