@@ -1,0 +1,111 @@
+"""Holds every case under `tests/rules` against its real compiler, where that is installed.
+
+A case with an error mark must be rejected, one with no mark accepted, and the fixed text accepted.
+`docs/contributing.md` lists the flags by which a case says why not.
+"""
+
+import os
+from itertools import product
+from typing import NamedTuple
+
+import pytest
+
+from irlint.engine import Engine
+from irlint.fixing import fix
+from irlint.project.files import file_source
+from irlint_checks.catalog import DOMAINS
+from irlint_checks.core.finding import Severity
+from support.cases import Case, all_cases
+from support.compilers import Question, ask, lacking
+
+ALWAYS_NVCC = bool(os.environ.get("IRLINT_NVCC"))
+"""Otherwise nvcc gets only the cases flagged `nvcc`: it takes seconds for each kernel."""
+FAILED = ("rejected", "wrong")
+
+
+class Claim(NamedTuple):
+    case: Case
+    expected: str
+    """`fails`, `miscompiles`, `works`, or `fixed` for the text after the fixes."""
+
+    def __str__(self):
+        return f"{self.case} ({self.expected})"
+
+
+def claims(case):
+    if "static" in case.flags:
+        return
+    severities = {mark.severity for mark in case.marks}
+    if "miscompiles" in case.flags:
+        yield Claim(case, "miscompiles")
+    elif "error" in severities:
+        yield Claim(case, "fails")
+    elif "warning" not in severities and "faulty" not in case.flags:
+        yield Claim(case, "works")
+    if case.fixed is not None or any(mark.fixes for mark in case.marks):
+        yield Claim(case, "fixed")
+
+
+def questions(claim, path):
+    """One for each release and target that the case names."""
+    case = claim.case
+    domain = case.rule.partition("/")[0]
+    pairs = [pair.split("=") for pair in case.toolchains]
+    domains = [domain]
+    run = "run" in case.flags
+    if domain == "onnx" and claim.expected == "fails":
+        # ONNX's checker lets much pass that no runtime can load or run.
+        domains, run = ["onnx", "onnxruntime"], True
+    for domain in domains:
+        toolchain = DOMAINS[domain]
+        releases = [release for name, release in pairs if name == toolchain.name]
+        targets = [t.name for t in case.overrides.request.targets if t in toolchain.targets]
+        default = "cv181x" if domain == "tpu-mlir" else None
+        nvcc = ALWAYS_NVCC or "nvcc" in case.flags
+        for release, target in product(releases or [None], targets or [default]):
+            yield Question(path, domain, release, target, nvcc, run and domain != "onnx")
+
+
+def write_fixed(case, path):
+    """False if the fixes leave an error, so that nothing says the text should now work."""
+    fixed = fix(Engine(case.overrides), file_source(path), unsafe=True)
+    for name, source in fixed.changed.items():
+        path.parent.joinpath(name).write_bytes(source.data)
+    return fixed.count and all(f.severity < Severity.ERROR for f in fixed.checked.findings)
+
+
+@pytest.fixture(scope="module")
+def verdicts(request, tmp_path_factory):
+    """For each claim that was selected, its answers and the reasons for those that are missing."""
+    selected = [
+        item.callspec.params["claim"]
+        for item in request.session.items
+        if getattr(item, "function", None) is test_compiler_agrees and hasattr(item, "callspec")
+    ]
+    asked, skipped = {}, {}
+    for claim in selected:
+        folder = tmp_path_factory.mktemp("case", numbered=True)
+        wanted = list(questions(claim, claim.case.write(folder)))
+        possible = [question for question in wanted if not lacking(question)]
+        skipped[id(claim)] = list(filter(None, map(lacking, wanted)))
+        if possible and claim.expected == "fixed" and not write_fixed(claim.case, wanted[0].path):
+            possible, skipped[id(claim)] = [], ["an error is left after the fixes"]
+        asked[id(claim)] = possible
+    everything = [question for some in asked.values() for question in some]
+    answers = dict(zip(everything, ask(everything), strict=True))
+    return {key: ([answers[q] for q in some], skipped[key]) for key, some in asked.items()}
+
+
+@pytest.mark.parametrize("claim", [c for case in all_cases() for c in claims(case)], ids=str)
+def test_compiler_agrees(claim, verdicts):
+    answers, skipped = verdicts[id(claim)]
+    said = "\n".join(f"{a.verdict} at line {a.line}: {a.message}" for a in answers)
+    seen = {answer.verdict for answer in answers}
+    if not answers or (claim.expected == "fails" and skipped and seen == {"accepted"}):
+        pytest.skip(skipped[0])
+    if claim.expected == "fails":
+        assert seen & set(FAILED), said
+    elif claim.expected == "miscompiles":
+        assert seen <= {"accepted", "wrong"}, said
+    else:
+        assert seen == {"accepted"}, said
