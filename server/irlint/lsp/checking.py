@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -57,7 +57,9 @@ class Lane:
     async def run(self, work: Callable[[], _T]) -> _T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
-    async def check(self, document: Document, snapshot: Snapshot) -> Result:
+    async def check(
+        self, document: Document, snapshot: Snapshot, verdict: Sequence[Finding]
+    ) -> Result:
         engine, paths_for = self._engine, self._settings_paths
         shown, is_view, too_large = document.source, document.is_view, document.too_large
 
@@ -69,7 +71,8 @@ class Lane:
                 checked, places, awaited = check_model(engine, places)
             else:
                 checked = _check_start(engine, shown) if too_large else _check(engine, shown)
-            found = list(diagnostics(checked.findings, checked.notices, places))
+            findings = _with_verdict(checked.findings, () if awaited else verdict)
+            found = list(diagnostics(findings, checked.notices, places))
             paths = paths_for(Path(shown.path).parent)
             return Result(self, engine, snapshot, checked, places, found, paths, awaited)
 
@@ -106,6 +109,12 @@ class Result:
             except Exception as error:
                 report.crashed("the hints", error)
         return merged
+
+
+def _with_verdict(findings: list[Finding], verdict: Sequence[Finding]) -> list[Finding]:
+    """A failure that a rule predicted is shown once, as confirmed."""
+    confirmed = {(finding.rule, finding.location) for finding in verdict}
+    return [*verdict, *(f for f in findings if (f.rule, f.location) not in confirmed)]
 
 
 def _check(engine: Engine, source: Source) -> Checked:

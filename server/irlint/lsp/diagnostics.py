@@ -8,7 +8,7 @@ from lsprotocol import types
 
 from irlint.lsp.positions import START, Places
 from irlint.output.text import printable
-from irlint_checks.core.finding import Finding, Level, Notice, Severity
+from irlint_checks.core.finding import Finding, Level, Location, Notice, Related, Severity
 from irlint_checks.core.wording import counted
 
 SOURCE = "irlint"
@@ -43,12 +43,18 @@ def diagnostics(
 
 def diagnostic(finding: Finding, places: Places) -> types.Diagnostic:
     location, message = finding.location, finding.message
+    causes = finding.related
+    if location.path != places.shown.path:
+        location, causes = (
+            Location(places.shown.path),
+            (Related(location, "it fails here"), *causes),
+        )
     span = places.span(location)
     if span is None and (node := location.node or location.node_path):
         message = f"node {node}: {message}"
     related = [
         types.DiagnosticRelatedInformation(places.location(at), printable(text))
-        for at, text in finding.related
+        for at, text in causes
     ]
     return types.Diagnostic(
         range=places.range(span or START),

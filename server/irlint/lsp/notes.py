@@ -9,7 +9,9 @@ from functools import partial
 from lsprotocol import types
 
 from irlint.lsp.checking import Result
+from irlint.lsp.positions import START
 from irlint.lsp.session import Session
+from irlint.lsp.validate import VALIDATE
 from irlint.output.text import printable
 from irlint_checks.core.facts import NoteKind
 from irlint_checks.core.wording import counted
@@ -64,11 +66,16 @@ def _hover(position: types.Position, markdown: bool, result: Result) -> types.Ho
 
 
 def _lenses(result: Result) -> Iterator[types.CodeLens]:
-    for span, texts in result.notes[NoteKind.LENS].items():
-        for text in _capped(texts, MAX_IN_LINE):
-            yield types.CodeLens(
-                result.places.range(span), types.Command(printable(text), command="")
-            )
+    """Validate stands on each kernel, or else on the first line."""
+    if result.checked.report is None:
+        return
+    places = result.places
+    validate = types.Command(
+        "Validate", command=VALIDATE, arguments=[places.uri(places.shown.path)]
+    )
+    for span, texts in (result.notes[NoteKind.LENS] or {START: []}).items():
+        shown = (types.Command(printable(t), command="") for t in _capped(texts, MAX_IN_LINE))
+        yield from (types.CodeLens(places.range(span), command) for command in (*shown, validate))
 
 
 def _alternatives(texts: Sequence[str]) -> str:

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from lsprotocol import types
 
-from irlint.lsp import actions, migrate, notes, status
+from irlint.lsp import actions, migrate, notes, status, validate
 from irlint.lsp.connection import Connection
 from irlint.lsp.documents import path_of
 from irlint.lsp.models import view_of
@@ -58,6 +58,7 @@ def _route(session: Session) -> None:
     on(types.WORKSPACE_TEXT_DOCUMENT_CONTENT, _model_text)
     on(status.STATUS, status.status)
     session.connection.command(migrate.MIGRATE)(partial(migrate.migrate, session))
+    session.connection.command(validate.VALIDATE)(partial(validate.validate, session))
 
 
 def _initialize(session: Session, params: types.InitializeParams) -> None:

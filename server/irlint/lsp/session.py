@@ -21,7 +21,7 @@ from irlint.lsp.settings import ORIGIN, EditorSettings
 from irlint.lsp.watching import Watcher
 from irlint.output.text import place
 from irlint.project.imports import ANY_IMPORTER
-from irlint_checks.core.finding import Level, Notice
+from irlint_checks.core.finding import Finding, Level, Notice
 from irlint_checks.core.wording import UsageError
 
 DEBOUNCE = 0.03
@@ -45,6 +45,8 @@ class _Tracked:
     due: float = 0.0
     changed_meanwhile: set[str] = field(default_factory=set)
     """The paths that changed during the check, before its dependencies were known."""
+    verdict: list[Finding] | None = None
+    """What the real toolchain found, until the text changes."""
 
     def invalidate(self, delay: float = 0.0) -> None:
         self.due = time.monotonic() + delay
@@ -79,6 +81,7 @@ class Session:
     def change(self, params: types.DidChangeTextDocumentParams) -> None:
         if tracked := self._open.get(params.text_document.uri):
             tracked.document.change(params)
+            self._drop_verdicts(tracked.document.path)
             self._changed(tracked.document.path, DEBOUNCE)
 
     def close(self, params: types.DidCloseTextDocumentParams) -> None:
@@ -106,10 +109,13 @@ class Session:
         results = [tracked.result for tracked in self._open.values() if tracked.result]
         settings = {path for result in results for path in result.settings_paths}
         self._watcher.keep_only(settings.union(*(r.checked.dependencies for r in results)))
-        changed = self._watcher.changed().union(reported)
+        seen = self._watcher.changed()
+        changed = seen.union(reported)
         if changed & settings:
             self._start_afresh()
         unsaved = {t.document.path for t in self._open.values() if not t.document.is_view}
+        for path in seen - unsaved:
+            self._drop_verdicts(path)
         for path in changed:
             if path.endswith(".py"):
                 self._quick.changed_on_disk(Path(path))
@@ -149,6 +155,27 @@ class Session:
     def is_current(self, result: Result) -> bool:
         return any(t.result is result and t.settled.is_set() for t in self._open.values())
 
+    def expect_verdict(self, uri: str) -> Callable[[list[Finding]], bool]:
+        """Gives a way to show what the real toolchain finds, unless the text changes first."""
+        tracked = self._open[uri]
+        verdict = tracked.verdict = []
+
+        def show(findings: list[Finding]) -> bool:
+            verdict.extend(findings)
+            tracked.invalidate()
+            return tracked.verdict is verdict
+
+        return show
+
+    def snapshot(self) -> Snapshot:
+        documents = [tracked.document for tracked in self._open.values()]
+        return Snapshot(
+            self.connection.encoding,
+            {d.path: d.source for d in documents if not (d.is_view or d.too_large)},
+            {d.path: d.uri for d in documents},
+            {d.path: d.version for d in documents},
+        )
+
     def _report_failures(self, result: Result) -> None:
         for notice in result.checked.notices:
             if notice.level is Level.FAILURE and not is_in_place(notice, result.places.shown.path):
@@ -164,6 +191,11 @@ class Session:
                 tracked.invalidate(delay)
             elif not tracked.settled.is_set():
                 tracked.changed_meanwhile |= paths
+
+    def _drop_verdicts(self, path: str) -> None:
+        for tracked in self._open.values():
+            if tracked.document.path == path or tracked.depends_on({path}):
+                tracked.verdict = None
 
     def _start_afresh(self) -> None:
         for lane in (self._quick, self._slow):
@@ -197,7 +229,7 @@ class Session:
         lane = self._slow if document.is_view or document.size >= SLOW_FROM else self._quick
         name = Path(document.path).name
         async with self.connection.working(f"Checking {name}"):
-            result = await lane.check(document, self._snapshot())
+            result = await lane.check(document, self.snapshot(), tuple(tracked.verdict or ()))
         self.connection.trace(f"checked {name} in {(time.time_ns() - started) // 10**6} ms")
         if tracked.changed_meanwhile & result.checked.dependencies:
             tracked.invalidate()
@@ -217,15 +249,6 @@ class Session:
         # An editor asks again by itself only when the text has changed.
         elif earlier and earlier.places.shown is result.places.shown:
             self.connection.refresh_notes()
-
-    def _snapshot(self) -> Snapshot:
-        documents = [tracked.document for tracked in self._open.values()]
-        return Snapshot(
-            self.connection.encoding,
-            {d.path: d.source for d in documents if not (d.is_view or d.too_large)},
-            {d.path: d.uri for d in documents},
-            {d.path: d.version for d in documents},
-        )
 
     def _publish(self, document: Document, found: list[types.Diagnostic]) -> None:
         self.connection.text_document_publish_diagnostics(
