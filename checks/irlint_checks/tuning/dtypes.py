@@ -9,7 +9,7 @@ _RENAMED = {
     "e5m2_float8": "float8_e5m2",
     "e2m1_float4": "float4_e2m1fn",
 }
-_DTYPE = re.compile(r"(?:u?int|b?float|bool|handle|void|custom\[).*|")
+_DTYPE = re.compile(r"(?:u?int|b?float|bool|handle)\d*(?:_\w+)?(?:x\w*)?|void|custom\[.*|")
 
 
 def current_name(dtype: str) -> str:

@@ -34,6 +34,8 @@ class Effects:
             return effect(self, step, *operands)
         if step.name not in _HARMLESS:
             self.schedule.forget()
+        if step.name == "Tensorize":  # which brings the annotations of an intrinsic
+            self.schedule.keyed = False
         return self._fresh(step, signature.output)
 
     def _fresh(self, step: Step, kind: str) -> Sequence[Variable]:
@@ -205,6 +207,9 @@ class Effects:
         return ()
 
     def inline(self, step: Step, block: Block) -> _Results:
+        if block.shape and block.shape.reduces and self.schedule.exact:
+            self._refuse(step, 0, "is a reduction")
+            return None
         self.schedule.move(block)
         block.name, block.ended_by = None, step
         return ()

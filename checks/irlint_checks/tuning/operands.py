@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from irlint_checks.tuning.schedule import Number, Variable
+from irlint_checks.tuning.schedule import Block, Loop, Number, Variable
 from irlint_checks.tuning.steps import INPUTS, Keys, Step, is_graph
 
 
@@ -52,7 +52,7 @@ def is_literal(text: str) -> bool:
 
 def fits(value: Any, wanted: str) -> bool:
     """Whether some release takes a value, or a resolved input, for a type of the table."""
-    if value is UNKNOWN or wanted == "value":
+    if value is UNKNOWN or wanted == "any":
         return True
     if "|" in wanted:
         return any(fits(value, option) for option in wanted.split("|"))
@@ -67,6 +67,8 @@ def fits(value: Any, wanted: str) -> bool:
             return isinstance(value, int | Number)
         case "str":
             return type(value) is str
+        case "value":
+            return not isinstance(value, Loop | Block)
         case "none":
             return value is None
         case "index_map":

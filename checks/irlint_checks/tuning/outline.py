@@ -30,6 +30,7 @@ class BlockShape(NamedTuple):
     annotations: frozenset[str]
     reads: int
     writes: int
+    reduces: bool
 
 
 @dataclass
@@ -91,9 +92,9 @@ def _add_body(outline: Outline, function: str, body: Node, budget: int) -> None:
             for axis, value in zip(fields["iter_vars"], values, strict=False):
                 if axis.fields["iter_type"] == _REDUCTION and value in by_variable:
                     by_variable[value].reduces = True
-            counts = len(fields["reads"]), len(fields["writes"])
+            access = len(fields["reads"]), len(fields["writes"]), bool(fields["init"])
             name = str(fields["name_hint"])
-            outline.blocks.append(BlockShape(name, function, loops, parent, _keys(fields), *counts))
+            outline.blocks.append(BlockShape(name, function, loops, parent, _keys(fields), *access))
             loops, parent = (), len(outline.blocks) - 1
             if fields["init"]:
                 pending.append((fields["init"], (), -1))

@@ -33,6 +33,7 @@ def replay(steps: Sequence[Step], outline: Outline | None) -> Replay:
             results = effects.apply(step, signature, operands)
         if results is None or len(results) != len(step.outputs):
             schedule.forget()
+            schedule.keyed = False
             results = [UNKNOWN] * len(step.outputs)
         for name, result in zip(step.outputs, results, strict=True):
             variables.setdefault(name, result)
@@ -57,7 +58,7 @@ def _operands(
     wanted = signature.inputs if signature else ()
     for position, value in enumerate(step.inputs):
         operand: Any = variables.get(value) if type(value) is str else None
-        kind = wanted[min(position, len(wanted) - 1)].type if wanted else "value"
+        kind = wanted[min(position, len(wanted) - 1)].type if wanted else "any"
         # Nearly every input is one live variable of the right type.
         if operand is None or operand.type not in kind or operand.ended_by or "[" in kind:
             operand = resolve(value, variables)

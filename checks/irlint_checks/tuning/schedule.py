@@ -49,6 +49,13 @@ class Block:
 
 Variable = Number | Loop | Block
 
+_KEYS_OF_PRIMITIVES = (
+    "buffer_dim_align",
+    "explicit_read_region",
+    "explicit_write_region",
+    "auto_copy",
+)
+
 
 class Schedule:
     """It errs on the side of knowing nothing: each flag, once lowered, stays so."""
@@ -65,7 +72,7 @@ class Schedule:
         """`keys` has every annotation key that may be present."""
         self.blocks: list[Block] = []
         self.loops: list[Loop] = []
-        self.keys: set[str] = set()
+        self.keys = set(_KEYS_OF_PRIMITIVES)
         if outline:
             self.loops = [
                 Loop(
@@ -136,8 +143,8 @@ class Schedule:
         return Block(tracked=True)
 
     def forget(self) -> None:
-        """After an instruction that may have changed anything."""
-        self.exact = self.as_written = self.named = self.keyed = False
+        """After an instruction that may have changed any block or loop."""
+        self.exact = self.as_written = self.named = False
         for loop in self.loops:
             loop.extent = Number()
         self.loops.clear()

@@ -49,7 +49,7 @@ _PLAIN = {
     "block": "a block", "loop": "a loop", "expr": "an integer", "none": '`"None"`',
     "int": "an integer", "bool": "0 or 1", "str": "a string", "index_map": "an index map",
     "list[block]": "a list of blocks", "list[int]": "a list of integers",
-    "list[float]": "a list of numbers",
+    "list[float]": "a list of numbers", "value": "a value",
 }  # fmt: skip
 
 

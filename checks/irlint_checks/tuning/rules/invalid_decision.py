@@ -2,6 +2,7 @@
 
 ## What it finds
 - A decision for an instruction that does not sample, or past the last instruction.
+- From TVM 0.25, a decision that is `null`.
 - A `SampleCategorical` decision that is not an index into its candidates, or candidates and
   probabilities that differ in number.
 - A tile decision that is not a list of two or more integers, or has 0 after its first factor.
@@ -50,6 +51,8 @@ def check(record: Record, setup: Setup) -> Iterator[Fault]:
         if not 0 <= number < count:
             message = f"there is no instruction {number:d}: the trace has {count}, counted from 0"
             yield Fault(record.at(*DECISIONS, position, 0), message)
+        elif record.steps[number].decision is None and setup.since("0.25"):
+            yield Fault(record.at(*DECISIONS, position, 1), "a decision of `null` crashes the load")
     for form, steps in record.forms.items():
         if signature := form.signature:
             for step in steps:
