@@ -26,7 +26,8 @@ _CHOICES: dict[tuple[str, str], str] = {
         "half_pixel half_pixel_symmetric pytorch_half_pixel align_corners asymmetric "
         "tf_half_pixel_for_nn tf_crop_and_resize"
     ),
-    ("RoiAlign", "mode"): "avg max",
+    ("Gelu", "approximate"): "none tanh",
+    ("Upsample", "mode"): "nearest linear",
 }
 _GRID_MODES = {False: "bilinear nearest bicubic", True: "linear nearest cubic"}
 """Before opset 20, and from it on."""
@@ -34,6 +35,7 @@ _POSITIVE = {
     *((op, name) for op in _WINDOWS for name in ("dilations", "group", "kernel_shape", "strides")),
     *((op, "blocksize") for op in ("DepthToSpace", "SpaceToDepth")),
     ("GroupNormalization", "num_groups"),
+    *((op, "hidden_size") for op in ("GRU", "LSTM", "RNN")),
     ("LRN", "size"),
     ("Split", "num_outputs"),
 }

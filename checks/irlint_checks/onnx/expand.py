@@ -11,14 +11,6 @@ from irlint_checks.onnx.link import Linker
 from irlint_checks.onnx.operators import Inference
 
 
-class _NoFiles:
-    def read(self, path: str) -> None:
-        return None
-
-    def find_module(self, importer: str, name: str, level: int) -> None:
-        return None
-
-
 def expansion(node: Node) -> list[Node] | None:
     """None if the operator is no function at the model's opset, and empty if that is unknown."""
     schema, opset = node.schema, node.opset or 0
@@ -48,6 +40,6 @@ def expansion(node: Node) -> list[Node] | None:
         for attribute in schema.attributes.values()
         if attribute.default_value.name
     )
-    linker = Linker(node.model.document, _NoFiles())
+    linker = Linker(node.model.document, lambda path: None)
     infer_body(node, linker.inline(node, function, node.path), Inference(node.model.ir_version))
     return linker.model.nodes

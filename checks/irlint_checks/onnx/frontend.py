@@ -37,7 +37,7 @@ def _facts(document: Document, context: Context) -> list[Fact | Notice]:
     from irlint_checks.onnx.infer import infer
     from irlint_checks.onnx.link import Linker
 
-    linker = Linker(document, context.workspace)
+    linker = Linker(document, context.workspace.read)
     model = linker.link()
     here = Location(document.source.path)
     notices = [Notice(Level.FAILURE, text, here) for text in infer(model, context.input_shapes)]

@@ -132,6 +132,11 @@ class Tensor(Fact):
         return self.value.name if self.value else self.path
 
     @property
+    def used(self) -> bool:
+        """Back ends drop a constant that nothing reads before they look at its data."""
+        return not self.value or bool(self.value.readers) or self.value in self.value.graph.outputs
+
+    @property
     def location(self) -> Location:
         if self.node or not self.value:
             return self.model.locate(f"{self.path}.name", self.node)
@@ -162,6 +167,8 @@ class Node(Fact):
     function: FunctionProto | None = None
     """The model's own function that it calls."""
     body: Graph | None = None
+    recursive: bool = False
+    """It calls a function that it is itself a part of."""
     conflict: str | None = None
     """Why ONNX's shape inference rejects its operands."""
     live: bool = False

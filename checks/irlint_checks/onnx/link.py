@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy
 from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto, TensorProto
 
-from irlint_checks.core.analysis import Workspace
 from irlint_checks.onnx import protos
 from irlint_checks.onnx.graph import Graph, Model, Node, Type, Value
 from irlint_checks.onnx.protos import text
 from irlint_checks.onnx.tensors import read_tensor
 from irlint_grammars.onnx.document import Document
+from irlint_grammars.source import Source
 
 MAX_CALL_DEPTH = 24
 MAX_INLINED_NODES = 100_000
@@ -26,8 +26,8 @@ _Arguments = Mapping[str, tuple[str, AttributeProto]]
 
 
 class Linker:
-    def __init__(self, document: Document, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, document: Document, read: Callable[[str], Source | None]) -> None:
+        self._read = read
         self._proto = document.model
         self._functions = {
             (protos.domain_name(function.domain), function.name, function.overload): (i, function)
@@ -108,7 +108,7 @@ class Linker:
     def _add_tensor(
         self, path: str, proto: TensorProto, value: Value | None, node: Node | None
     ) -> None:
-        tensor, content = read_tensor(self.model, path, proto, self._workspace)
+        tensor, content = read_tensor(self.model, path, proto, self._read)
         tensor.value, tensor.node = value, node
         self.model.tensors.append(tensor)
         if value:
@@ -167,7 +167,8 @@ class Linker:
         called = self._functions.get((node.domain, node.proto.op_type, node.proto.overload))
         if called and not node.schema:
             index, node.function = called
-            if any(function is node.function for function in self._calling):
+            node.recursive = any(function is node.function for function in self._calling)
+            if node.recursive:
                 return
             if len(self._calling) < MAX_CALL_DEPTH and self._inlined < MAX_INLINED_NODES:
                 node.body = self.inline(node, node.function, f"functions[{index}]")

@@ -13,6 +13,7 @@ from irlint_grammars.onnx.document import Change, InsertAfter, Replace
 if TYPE_CHECKING:
     from onnx import NodeProto
 
+MAX_NODES_FIXED_SINGLY = 200
 _AXES_AS_OPERAND = {"ReduceSum": 13, "Squeeze": 13, "Unsqueeze": 13}
 """The opset from which `axes` is no longer an attribute. For other reductions it is 18."""
 
@@ -90,15 +91,16 @@ Rewrites = Callable[[Node], Sequence[Rewrite]]
 
 
 def rewriting(node: Node, rewrites: Rewrites) -> Proposals:
-    """In a binary model, each fix also mends the other nodes that have a rewrite of its title.
+    """In a binary or large model, each fix also mends the other nodes with a rewrite of its title.
 
-    Every edit there changes the length of the graph, so that no two could be applied together.
+    Every binary edit changes the length of the graph, so that no two could be applied together, and
+    each fix is verified by reading the whole model again.
     """
 
     def propose() -> Iterator[Fix]:
         model = node.model
         for rewrite in rewrites(node) if _rewritable(node) else ():
-            if model.document.span(node.path):
+            if len(model.nodes) <= MAX_NODES_FIXED_SINGLY and model.document.span(node.path):
                 yield from fix(model, rewrite.title, rewrite.safe, _changes([(node, rewrite)]))
                 continue
             if (node.op, rewrite.title) not in model.fixes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from math import prod
 from pathlib import PurePosixPath
 from typing import Any
@@ -11,12 +12,12 @@ import numpy
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from irlint_checks.core.analysis import Workspace
 from irlint_checks.onnx.graph import External, Model, Tensor, Type, element_bits
 from irlint_checks.onnx.protos import ELEMENT_NUMBERS, ELEMENTS, text
 from irlint_grammars.onnx.binary import SMALL_BYTES
 from irlint_grammars.source import Source
 
+_Read = Callable[[str], Source | None]
 _PLAIN = (
     "bool", "double", "float", "float16", "int8", "int16", "int32", "int64", "uint8", "uint16",
     "uint32", "uint64",
@@ -24,7 +25,7 @@ _PLAIN = (
 
 
 def read_tensor(
-    model: Model, path: str, proto: TensorProto, workspace: Workspace
+    model: Model, path: str, proto: TensorProto, read: _Read
 ) -> tuple[Tensor, NDArray[Any] | None]:
     """The fact, and the elements of a small tensor."""
     type_ = Type(ELEMENTS.get(proto.data_type), tuple(d if d >= 0 else None for d in proto.dims))
@@ -34,7 +35,7 @@ def read_tensor(
         tensor.needed = -(-prod(type_.sizes) * bits // 8)
     wanted = type_.element in _PLAIN and tensor.needed is not None and tensor.needed <= SMALL_BYTES
     if proto.data_location == TensorProto.EXTERNAL:
-        data = _read_external(tensor, workspace, wanted=wanted)
+        data = _read_external(tensor, read, wanted=wanted)
         if data is None:
             return tensor, None
         proto = TensorProto(data_type=proto.data_type, dims=proto.dims, raw_data=data)
@@ -64,10 +65,10 @@ def _stored_bytes(proto: TensorProto, bits: int | None) -> int | None:
     return count * bits // (16 if "complex" in ELEMENTS[proto.data_type] else 8)
 
 
-def _read_external(tensor: Tensor, workspace: Workspace, *, wanted: bool) -> bytes | None:
+def _read_external(tensor: Tensor, read: _Read, *, wanted: bool) -> bytes | None:
     entries = {entry.key: text(entry.value) for entry in tensor.proto.external_data}
     file = entries.get("location", "")
-    source, problem = _find(tensor.model.document.source, file, workspace)
+    source, problem = _find(tensor.model.document.source, file, read)
     offset, length = entries.get("offset") or "0", entries.get("length") or str(tensor.needed or 0)
     if source and not (offset.isdecimal() and length.isdecimal() and len(offset + length) < 40):
         problem = f"is read at offset `{offset}` for length `{length}`, which are not both counts"
@@ -84,13 +85,13 @@ def _read_external(tensor: Tensor, workspace: Workspace, *, wanted: bool) -> byt
         return stream.read(int(length))
 
 
-def _find(model: Source, file: str, workspace: Workspace) -> tuple[Source | None, str | None]:
+def _find(model: Source, file: str, read: _Read) -> tuple[Source | None, str | None]:
     relative = PurePosixPath(os.path.normpath(file))
     if not file or "\0" in file:
         return None, "is not a file's name"
     if relative.is_absolute() or relative.parts[:1] == ("..",):
         return None, "is outside the model's folder, which ONNX forbids"
-    source = workspace.read(os.path.join(os.path.dirname(model.path), relative))  # noqa: PTH118, PTH120
+    source = read(os.path.join(os.path.dirname(model.path), relative))  # noqa: PTH118, PTH120
     if source is None:
         return None, "is missing"
     if source.is_lfs_pointer:

@@ -19,23 +19,23 @@ def fused_as_rms_norm(power: Node) -> bool:
     _, mean, _, _, divide, scale = chain
     if divide.input(0) is not power.input(0) or not _over_last_axis(mean):
         return False
-    gain = scale.input(1 if scale.input(0) in divide.outputs else 0)
-    if gain is None or gain.shape is None or len(gain.shape) != 1:
+    if not any(value.shape is not None and len(value.shape) == 1 for value in scale.operands):
         return False
     # From opset 17, a whole layer norm is fused earlier, before any cast is put in.
-    return not (_is_centred(power) and (power.opset or 0) >= 17)
+    shift = _only_reader(scale)
+    whole = _is_centred(power) and shift is not None and shift.op == "Add"
+    exponent = power.input(1)
+    return not whole or ((power.opset or 0) < 17 and bool(exponent and exponent.tensor))
 
 
-def is_cast_for_sharing(exponent: Value) -> bool:
-    """A float16 constant with one reader is widened in place, and one with more gets a `Cast`."""
-    if not _is_half_constant(exponent):
-        return False
+def is_cast(exponent: Value) -> bool:
+    """A float16 constant with one reader is widened in place. Any other value gets a `Cast`."""
     readers: dict[object, int] = {}
     for value in exponent.graph.values.values():
         if _is_half_constant(value):
             readers[_identity(value)] = readers.get(_identity(value), 0) + len(value.readers)
     # Widening some other constant is what starts the second round, in which the norm is fused.
-    return readers[_identity(exponent)] > 1 and 1 in readers.values()
+    return readers.get(_identity(exponent)) != 1 and 1 in readers.values()
 
 
 def _is_half_constant(value: Value) -> bool:
@@ -53,7 +53,11 @@ def _only_reader(node: Node) -> Node | None:
     result = node.outputs[0] if node.outputs else None
     if result is None or len(result.readers) != 1 or result in node.graph.outputs:
         return None
-    return result.readers[0] if result.readers[0].graph is node.graph else None
+    reader = result.readers[0]
+    unchanged = [value and value.type for value in reader.outputs] == [result.type]
+    if reader.op == "Cast" and unchanged and reader.index > node.index:
+        return _only_reader(reader)  # such a cast is dropped first
+    return reader if reader.graph is node.graph else None
 
 
 def _over_last_axis(mean: Node) -> bool:

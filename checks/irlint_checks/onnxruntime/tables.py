@@ -38,7 +38,7 @@ def beyond(release: Release) -> bool:
 @cache
 def limits(release: str) -> Limits:
     ir_version, opset, ml_opset = map(int, _table("limits.tsv")[release][0].split("\t"))
-    return Limits(ir_version, {"": opset, "ai.onnx.ml": ml_opset})
+    return Limits(ir_version, {"": opset, "ai.onnx.ml": ml_opset, "com.microsoft": 1})
 
 
 def can_judge(node: Node, release: Release) -> bool:

@@ -176,5 +176,8 @@ _SPECIAL: dict[str, Callable[[Node], Iterator[Form]]] = {
     "ReduceMean": _when("axes-operand", "with its axes as an operand", lambda n: len(n.inputs) > 1),
     "Resize": _when("cubic", "in `cubic` mode", lambda n: n.text("mode") == "cubic"),
     "Split": _when("no-axis", "without `axis`", lambda n: "axis" not in n.attributes),
+    "Sum": _when(
+        "constant", "with a constant operand", lambda n: not all(map(_is_computed, n.inputs))
+    ),
     "Transpose": _when("no-perm", "without `perm`", lambda n: "perm" not in n.attributes),
 }

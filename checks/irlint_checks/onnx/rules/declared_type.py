@@ -28,7 +28,7 @@ only the first is reported.
 
 from collections.abc import Iterator
 
-from irlint_checks.core.finding import Location
+from irlint_checks.core.finding import Location, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
 from irlint_checks.onnx.checker import checker_severity
@@ -42,10 +42,16 @@ def check(graph: Graph, setup: Setup) -> Iterator[Fault]:
         written, inferred = declared.type, declared.inferred
         field = declared.path.rpartition(".")[2].partition("[")[0]
         if written.name and inferred.name and written.name != inferred.name:
-            yield Fault(_place(graph, declared), _conflict(declared))
+            # Back ends do not look at the `value_info` of an input or a constant.
+            value = declared.value
+            ignored = field == "value_info" and value and (value.tensor or not value.producer)
+            severity = Severity.WARNING if ignored else None
+            yield Fault(_place(graph, declared), _conflict(declared), severity=severity)
         elif _shapes_differ(written, inferred):
             fault = Fault(_place(graph, declared), _conflict(declared))
             fault.severity, fault.guessed = checker_severity(setup), graph.conditional
+            if field == "input" and declared.value and declared.value.tensor:
+                fault.severity = None  # the default of an input
             if field == "value_info":
                 stale.append(fault)
             else:

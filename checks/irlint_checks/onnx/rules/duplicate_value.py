@@ -3,7 +3,7 @@
 ## What it finds
 A graph assigns each name once. This finds a second input, initializer or result of the same name,
 as merging two models often leaves, and a subgraph's result that hides an earlier value around it.
-Two initializers of one name only trouble `onnx.checker`, and are a warning unless `onnx` is a named
+Two constants of one name only trouble `onnx.checker`, and are a warning unless `onnx` is a named
 toolchain.
 
 ## What the toolchain says
@@ -34,7 +34,7 @@ from irlint_checks.onnx.graph import Graph, Value
 @rule("onnx/duplicate-value", Graph)
 def check(graph: Graph, setup: Setup) -> Iterator[Fault]:
     for value, first in (*graph.redefined, *_hidden(graph)):
-        stored = value.tensor and first.tensor and not (value.producer or first.producer)
+        stored = value.tensor and first.tensor
         yield Fault(
             value.location,
             f"`{value.name}` is defined a second time",

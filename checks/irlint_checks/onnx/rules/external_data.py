@@ -30,6 +30,7 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
+from irlint_checks.onnx.checker import checker_severity
 from irlint_checks.onnx.graph import Model, Tensor
 
 
@@ -40,8 +41,10 @@ def check(model: Model, setup: Setup) -> Iterator[Fault]:
         if tensor.external and tensor.external.problem:
             by_file.setdefault(tensor.external.file, []).append(tensor)
     for file, tensors in by_file.items():
-        first = next((each for each in tensors if each.value and each.value.readers), tensors[0])
+        first = next((tensor for tensor in tensors if tensor.used), tensors[0])
         assert first.external is not None
         others = f" and {counted(len(tensors) - 1, 'more tensor')}" if len(tensors) > 1 else ""
         message = f"`{file}`, which holds `{first.name}`{others}, {first.external.problem}"
-        yield Fault(first.location, message)
+        yield Fault(
+            first.location, message, severity=None if first.used else checker_severity(setup)
+        )

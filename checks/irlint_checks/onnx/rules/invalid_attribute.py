@@ -33,6 +33,7 @@ from collections.abc import Iterator
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
 from irlint_checks.onnx.attributes import bad_values
+from irlint_checks.onnx.checker import checker_severity
 from irlint_checks.onnx.graph import Node
 from irlint_checks.onnx.signature import Signature, signature
 
@@ -42,9 +43,14 @@ _TAKES_ANY = "LayerNormalization"
 
 @rule("onnx/invalid-attribute", Node)
 def check(node: Node, setup: Setup) -> Iterator[Fault]:
-    if node.schema is None or node.schema.deprecated:
-        return
-    formals = signature(node.schema)
+    if node.schema and not node.schema.deprecated:
+        for fault in _faults(node, signature(node.schema)):
+            if node.op == "Constant":  # back ends take its value without looking at the opset
+                fault.severity = checker_severity(setup)
+            yield fault
+
+
+def _faults(node: Node, formals: Signature) -> Iterator[Fault]:
     if len(node.attributes) < len(node.proto.attribute):
         twice = Counter(each.name for each in node.proto.attribute).most_common(1)[0][0]
         yield Fault(node.at_attribute(twice), f"`{twice}` is given twice")

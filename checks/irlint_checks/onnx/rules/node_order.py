@@ -3,7 +3,8 @@
 ## What it finds
 ONNX wants the nodes of a graph in an order in which they can run; appending a preprocessing step
 breaks that. onnxruntime sorts the main graph itself, so there this is a warning unless `onnx` is a
-named toolchain. Nodes that depend on each other in a cycle have no order, and are always an error.
+named toolchain. A cycle of nodes, or a function that calls itself, has no order and is always an
+error.
 
 ## What the toolchain says
 ```text
@@ -33,6 +34,9 @@ from irlint_checks.onnx.order import early_reads
 
 @rule("onnx/node-order", Graph)
 def check(graph: Graph, setup: Setup) -> Iterator[Fault]:
+    for node in graph.nodes if graph.owner else ():
+        if node.recursive:
+            yield Fault(node.location, f"`{node.op}` calls itself, which ONNX does not allow")
     if cycle := _cycle(graph):
         first = min(cycle, key=lambda node: node.index)
         message = (
@@ -41,7 +45,7 @@ def check(graph: Graph, setup: Setup) -> Iterator[Fault]:
         yield Fault(first.location, message)
         return
     for _, _, fault in early_reads(graph):
-        fault.severity = checker_severity(setup)
+        fault.severity = None if graph.owner else checker_severity(setup)
         yield fault
 
 

@@ -29,14 +29,12 @@ After a change of input size, export the model again: the sizes of later layers 
 """
 
 from collections.abc import Iterator
-from math import prod
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
-from irlint_checks.onnx.graph import Node, Shape
-from irlint_checks.onnx.shapes import shown
+from irlint_checks.onnx.graph import Node
+from irlint_checks.onnx.run_time import run_time_conflict
 
-_WINDOWS = ("Conv", "ConvInteger", "QLinearConv")
 _MAX_SHOWN = 4
 
 
@@ -48,52 +46,5 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
         reason = node.conflict[:1].lower() + node.conflict[1:]
         message = f"`{node.op}` cannot take {operands}: {reason}"
         yield Fault(node.location, message, guessed=node.graph.conditional)
-    elif node.schema and (problem := _at_run_time(node)):
+    elif not node.conflict and (problem := run_time_conflict(node)):
         yield Fault(node.location, problem, guessed=not node.certain)
-
-
-def _at_run_time(node: Node) -> str | None:
-    result = node.outputs[0].shape if node.outputs and node.outputs[0] else None
-    own = node.input_type(0).shape
-    if node.op in _WINDOWS and own and result:
-        if any(isinstance(dim, int) and dim < 1 for dim in result[2:]):
-            return f"the window of `{node.op}` is larger than its padded input {shown(own)}"
-        return None
-    if node.op == "Gemm":
-        return _broadcast_to(node, 2, "bias", result)
-    if node.op == "PRelu" and (node.opset or 0) >= 7:
-        return _broadcast_to(node, 1, "slope", own, one_way=False)
-    if node.op in ("LayerNormalization", "RMSNormalization"):
-        return _norm_weights(node, own)
-    return None
-
-
-def _norm_weights(node: Node, own: Shape | None) -> str | None:
-    """Older runtimes take any shape with the right number of elements."""
-    normed = own[node.integer("axis", -1) :] if own else ()
-    count = prod(dim if isinstance(dim, int) else 0 for dim in normed)
-    for index, role in ((1, "scale"), (2, "bias")):
-        sizes = node.input_type(index).sizes
-        if (
-            sizes
-            and count not in (0, prod(sizes))
-            and (problem := _broadcast_to(node, index, role, own))
-        ):
-            return problem
-    return None
-
-
-def _broadcast_to(
-    node: Node, index: int, role: str, whole: Shape | None, *, one_way: bool = True
-) -> str | None:
-    part = node.input_type(index).shape
-    if part is None or whole is None:
-        return None
-    dims = zip(reversed(part), reversed(whole), strict=False)
-    clash = any(
-        isinstance(a, int) and isinstance(b, int) and a not in (1, b) and (one_way or b != 1)
-        for a, b in dims
-    )
-    if clash or (one_way and len(part) > len(whole)):
-        return f"the {role} {shown(part)} of `{node.op}` does not broadcast to {shown(whole)}"
-    return None

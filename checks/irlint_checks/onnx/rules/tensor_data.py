@@ -49,6 +49,6 @@ def check(tensor: Tensor, setup: Setup) -> Iterator[Fault]:
         held = counted(stored * 8 // bits, "element")
         message = f"data for {held}, but {tensor.type} needs {needed * 8 // bits:,}"
     severity: Severity | None = None
-    if tensor.value and not tensor.value.readers and tensor.value not in tensor.value.graph.outputs:
+    if not tensor.used:
         severity = checker_severity(setup) if stored < needed else Severity.WARNING
     yield Fault(tensor.location, f"`{tensor.name}` has {message}", severity=severity)

@@ -38,6 +38,11 @@ _MAX_LISTED = 6
 
 @rule("onnx/type-mismatch", Node)
 def check(node: Node, setup: Setup) -> Iterator[Fault]:
+    if node.op == "If" and len(node.subgraphs) == 2:
+        for one, two in zip(*(branch.outputs for branch in node.subgraphs.values()), strict=False):
+            if one.type.element and two.type.element not in (None, one.type.element):
+                message = f"the branches of `If` give {_kind(one)} and {_kind(two)} for one result"
+                yield Fault(node.location, message)
     for index, formal, value, other in ill_typed(node):
         if other:
             message = (

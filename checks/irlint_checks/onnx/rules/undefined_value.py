@@ -49,6 +49,13 @@ def check(graph: Graph, setup: Setup) -> Iterator[Fault]:
     for index, value in enumerate(graph.outputs):
         if not value.path and value.name not in graph.values:
             yield _missing_output(graph, f"{graph.path}.output[{index}].name", value)
+        elif value.graph is not graph:
+            message = (
+                f"a subgraph cannot return the outer `{value.name}`; pass it through `Identity`"
+            )
+            yield Fault(
+                graph.model.locate(f"{graph.path}.output[{index}].name", graph.owner), message
+            )
 
 
 def _missing_output(graph: Graph, path: str, output: Value) -> Fault:

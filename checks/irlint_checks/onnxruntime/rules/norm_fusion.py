@@ -8,8 +8,8 @@ with an exponent that a node produces, and never looks at the exponent's value.
 - In float16, from 1.23 to 1.27, the CPU provider casts an exponent that has several readers, and
   loading fails. Equal constants are merged first, so any model with two such norms has it. A full
   layer norm is affected only below opset 17.
-- An exponent that is computed at run time fails in the same way.
-- Any exponent other than 2 is silently taken as 2.
+- In float, an exponent that is computed at run time fails in the same way.
+- In float, any exponent other than 2 is silently taken as 2.
 
 ## What the toolchain says
 ```text
@@ -39,29 +39,27 @@ from collections.abc import Iterator
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.onnx.graph import Node
 from irlint_checks.onnx.rewrite import Builder, Rewrite, rewriting
-from irlint_checks.onnxruntime.norms import fused_as_rms_norm, is_cast_for_sharing
+from irlint_checks.onnxruntime.norms import fused_as_rms_norm, is_cast
 
 
 @rule("onnxruntime/norm-fusion", Node)
 def check(node: Node, setup: Setup) -> Iterator[Fault]:
     if node.op != "Pow" or not (exponent := node.input(1)) or not fused_as_rms_norm(node):
         return
-    if is_cast_for_sharing(exponent):
-        if setup.since("1.23") and setup.before("1.28"):
-            message = (
-                f"this float16 norm shares its exponent `{exponent.name}`, which crashes its fusion"
-            )
-            yield Fault(node.location, message, fixes=rewriting(node, _as_product))
+    if exponent.type.element == "float16":
+        if is_cast(exponent) and setup.since("1.23") and setup.before("1.28"):
+            how = "shares" if exponent.tensor else "is given"
+            message = f"this float16 norm {how} its exponent `{exponent.name}`"
+            fixes = rewriting(node, _as_product)
+            yield Fault(node.location, f"{message}, which crashes its fusion", fixes=fixes)
+    elif node.input_type(0).element != "float" or setup.since("1.28"):
+        return
     elif exponent.producer and not exponent.constant:
-        if setup.before("1.28"):
-            message = (
-                f"the exponent `{exponent.name}` is computed, which crashes this norm's fusion"
-            )
-            yield Fault(node.location, message)
-    elif exponent.scalar not in (None, 2) and setup.before("1.28"):
-        yield Fault(
-            node.location, f"the fusion of this norm takes the exponent {exponent.scalar:g} as 2"
-        )
+        message = f"the exponent `{exponent.name}` is computed, which crashes this norm's fusion"
+        yield Fault(node.location, message)
+    elif exponent.scalar not in (None, 2):
+        message = f"the fusion of this norm takes the exponent {exponent.scalar:g} as 2"
+        yield Fault(node.location, message)
 
 
 def _as_product(node: Node) -> list[Rewrite]:
