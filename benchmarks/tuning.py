@@ -42,7 +42,7 @@ def against_tvm(python, original, migrated):
         "irlint checks the migrated database": ((*CHECK, migrated), (0,)),
         "irlint checks the original, and verifies its fixes": ((*CHECK, original), (0, 1)),
     }
-    rounds = [[measure(*command) for command in commands.values()] for _ in range(RUNS)]
+    _warm_up, *rounds = [[measure(*each) for each in commands.values()] for _ in range(RUNS + 1)]
     results = [
         list(map(statistics.median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)
     ]
@@ -69,6 +69,9 @@ def main():
     parser.add_argument("--megabytes", nargs="+", type=int, default=())
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as migrated, tempfile.TemporaryDirectory() as large:
+        # Both sides run from cached bytecode, as an installed package does.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(large, "__pycache__"))
         measure((*IRLINT, "migrate", arguments.database, "--to=tvm=0.27", "--output", migrated))
         if arguments.tvm:
             against_tvm(arguments.tvm, arguments.database, migrated)

@@ -124,6 +124,8 @@ def _double(text: str) -> float:
 
 
 _standard = json.JSONDecoder(strict=False, parse_float=_double, parse_constant=int).raw_decode
+_skim = json.JSONDecoder(strict=False).raw_decode
+"""For text that is known to be sound."""
 
 
 def _first_value(text: str) -> tuple[Any, int]:
@@ -228,6 +230,8 @@ class _Cursor:
 
 def _item_offsets(text: str, start: int) -> dict[Key, tuple[int, int, int]]:
     """For each item of the list or object at `start`: its start, its value's start, and its end."""
+    if text[start] == "[" and (compact := _compact_offsets(text, start)):
+        return compact
     found = {}
     cursor = _Cursor(text, start)
     for key, first in cursor:
@@ -235,3 +239,17 @@ def _item_offsets(text: str, start: int) -> dict[Key, tuple[int, int, int]]:
         cursor.offset = _quick_value(text, value)[1]
         found[key] = first, value, cursor.offset
     return found
+
+
+def _compact_offsets(text: str, start: int) -> dict[Key, tuple[int, int, int]] | None:
+    """The same, faster, for a list that is standard JSON with no space between its items."""
+    found: dict[Key, tuple[int, int, int]] = {}
+    end = start
+    try:
+        while text[end] == "," or end == start:
+            start_of_item = end + 1
+            end = _skim(text, start_of_item)[1]
+            found[len(found)] = start_of_item, start_of_item, end
+    except ValueError:
+        return None
+    return found if text[end] == "]" else None

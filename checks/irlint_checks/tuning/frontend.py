@@ -65,6 +65,8 @@ class _Reader:
         self.source, self.role, self.other = source, role, other
         self._numbers, self._offsets = array("q"), array("q")
         """Where each line that was read starts."""
+        self._last: tuple[int, list[Fact]] = 0, []
+        """The line that was last read again, as its other fixes come next."""
 
     @cached_property
     def workloads(self) -> Workloads | None:
@@ -147,7 +149,9 @@ class _Reader:
             before = stream.readline()
         own = [_moved(edit, 1 - number) for edit in edits if isinstance(edit, TextEdit)]
         after = apply_edits(Source.from_bytes(location.path, before, "utf-8"), own).data
-        return self._facts_of(before, number), self._facts_of(after, number)
+        if self._last[0] != number:
+            self._last = number, list(self._facts_of(before, number))
+        return self._last[1], self._facts_of(after, number)
 
     def _facts_of(self, data: bytes, first: int) -> Iterator[Fact]:
         for _, line in read_lines(Source.from_bytes(self.source.path, data), first):

@@ -18,6 +18,16 @@ class Unknown:
 
 UNKNOWN = Unknown()
 
+_PLAIN_TYPES: dict[str, type | tuple[type, ...]] = {
+    "int": int,
+    "bool": int,
+    "float": (int, float),
+    "str": str,
+    "none": type(None),
+    "expr": (int, Number),
+    "expr|none": (int, Number, type(None)),
+}
+
 
 class Use(NamedTuple):
     """A variable's name among an instruction's inputs."""
@@ -54,23 +64,15 @@ def fits(value: Any, wanted: str) -> bool:
     """Whether some release takes a value, or a resolved input, for a type of the table."""
     if value is UNKNOWN or wanted == "any":
         return True
+    if plain := _PLAIN_TYPES.get(wanted):
+        return isinstance(value, plain)
     if "|" in wanted:
         return any(fits(value, option) for option in wanted.split("|"))
     if wanted.startswith("list["):
         return type(value) is list and all(fits(item, wanted[5:-1]) for item in value)
     match wanted:
-        case "int" | "bool":
-            return isinstance(value, int)
-        case "float":
-            return isinstance(value, int | float)
-        case "expr":
-            return isinstance(value, int | Number)
-        case "str":
-            return type(value) is str
         case "value":
             return not isinstance(value, Loop | Block)
-        case "none":
-            return value is None
         case "index_map":
             return is_graph(value)
     return getattr(value, "type", None) == wanted

@@ -26,6 +26,8 @@ ARGUMENTS: Keys = (1, 3)
 FAILED = 1e10
 """The time that marks a run that failed."""
 
+_ONLY_TEXT = frozenset([str])
+
 
 class Flaw(NamedTuple):
     """An item that does not have the shape that its place calls for."""
@@ -126,14 +128,12 @@ def read_record(line: Line, workloads: Workloads | None) -> Record:
 
 def _add_steps(record: Record, instructions: list[Any]) -> None:
     for number, item in enumerate(instructions):
-        match item:
-            case [str(name), list(inputs), list(attributes), list(outputs)] if all(
-                type(output) is str for output in outputs
-            ):
-                record.steps.append(Step(number, name, inputs, attributes, outputs))
-            case _:
-                expected = "an instruction, `[name, inputs, attributes, output names]`"
-                record.flaws.append(Flaw((*INSTRUCTIONS, number), expected))
+        is_sound = type(item) is list and tuple(map(type, item)) == (str, list, list, list)
+        if is_sound and _ONLY_TEXT.issuperset(map(type, item[3])):
+            record.steps.append(Step(number, *item))
+        else:
+            expected = "an instruction, `[name, inputs, attributes, output names]`"
+            record.flaws.append(Flaw((*INSTRUCTIONS, number), expected))
     if record.flaws:
         # What the others refer to may be missing, and they are not to blame.
         record.steps.clear()

@@ -47,6 +47,7 @@ from irlint_checks.tuning.records import Record
 from irlint_checks.tuning.steps import (
     ATTRIBUTES,
     INPUTS,
+    Form,
     Step,
 )
 from irlint_checks.tuning.tables import Signature
@@ -56,9 +57,18 @@ from irlint_grammars.edits import TextEdit
 
 @rule("tuning/argument-count", Record)
 def check(record: Record, setup: Setup) -> Iterator[Fault]:
+    misfits: dict[tuple[Form, Signature], list[Step]] = {}
     for form, steps in record.forms.items():
         if signature := setup.ask(form.misfit):
-            yield from _faults(record, steps, signature, setup)
+            # How many factors or loops they have makes no difference.
+            alike = (
+                form._replace(inputs=len(signature.inputs))
+                if signature.variadic and form.inputs
+                else form
+            )
+            misfits.setdefault((alike, signature), []).extend(steps)
+    for (_, signature), steps in misfits.items():
+        yield from _faults(record, steps, signature, setup)
 
 
 def _faults(

@@ -43,6 +43,7 @@ from irlint_checks.tuning.targets import RETIRED, option_types, unknown_options
 from irlint_grammars.edits import TextEdit
 
 _TYPES: dict[str, tuple[type | tuple[type, ...], str]] = {
+    "": (object, "anything"),
     "int": (int, "an integer"),
     "bool": (int, "`true` or `false`"),
     "str": (str, "a string"),
@@ -78,14 +79,14 @@ def _faults(record: Record, keys: Keys, config: dict[str, Any], setup: Setup) ->
         safe = name in RETIRED or name in option_types(kind) or name.startswith("feature.")
         fix = Fix(f"Remove {code(name)}", safe, (_removal(record, keys, config, name),))
         yield Fault(location, f"a `{kind}` target has no option {code(name)}", fixes=offering(fix))
-    for name, wanted in option_types(kind).items():
-        if (
-            name in config
-            and name not in unknown
-            and not isinstance(config[name], _TYPES[wanted][0])
-        ):
-            message = f"{code(name)} must be {_TYPES[wanted][1]}, not {quoted(config[name])}"
-            yield Fault(record.at(*keys, name), message)
+    for name, value in config.items():
+        accepted, wanted = _TYPES[option_types(kind).get(name, "")]
+        if name in unknown or isinstance(value, accepted):
+            continue
+        if value is not None or setup.before("0.21") or setup.since("0.24"):
+            yield Fault(
+                record.at(*keys, name), f"{code(name)} must be {wanted}, not {quoted(value)}"
+            )
     if isinstance(config.get("host"), dict):
         yield from _faults(record, (*keys, "host"), config["host"], setup)
 
