@@ -38,6 +38,10 @@ def measured_as(target: Target) -> str:
     return "cv181x" if target.name in CV18XX else target.name
 
 
+def is_measured(release: str, target: Target) -> bool:
+    return outcome("Relu", release, measured_as(target)) is not None
+
+
 def neighbours(release: Release) -> tuple[str, ...]:
     """The measured release, or the two around one that was not measured."""
     at = KNOWN.index(release.known)

@@ -1,0 +1,95 @@
+"""Where a model works: one analysis, judged on each release and chip of each back end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
+
+from irlint_checks.core.finding import Finding, Notice, Severity
+from irlint_checks.core.hardware import Target
+from irlint_checks.core.selection import Choice, Request
+from irlint_checks.core.toolchains import TOOLCHAINS, Release, Toolchain
+from irlint_checks.report import Report
+from irlint_checks.tpu_mlir.tables import is_measured
+
+_ORIGIN = "`irlint compat`"
+
+
+class Row(NamedTuple):
+    """Neighbouring releases, and chips, on which the same things are wrong."""
+
+    toolchain: Toolchain
+    releases: tuple[str, ...]
+    targets: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    """Errors first, in the words of the newest release."""
+
+    @property
+    def result(self) -> str:
+        if not self.findings:
+            return "works"
+        return "fails" if self.findings[0].severity is Severity.ERROR else "warning"
+
+
+class Survey:
+    def __init__(self, report: Report, asked: Request) -> None:
+        """Releases and targets in `asked` narrow the table to those."""
+        self._report = report
+        self._asked = asked
+        self._chips = tuple(target for target in asked.targets if target.family == "tpu")
+        self.notices: dict[Notice, None] = dict(report.notices)
+        everywhere = self._judge("onnx", Request())
+        self._common = [finding for finding in everywhere if finding.severity is Severity.ERROR]
+
+    def rows(self) -> Iterator[Row]:
+        named = {*self._asked.toolchains, *(["tpu-mlir"] if self._chips else [])}
+        for name in self._report.analysis.domains:
+            if name in named or not named:
+                yield from self._rows_of(TOOLCHAINS[name])
+
+    def _rows_of(self, toolchain: Toolchain) -> list[Row]:
+        choice = self._asked.toolchains.get(toolchain.name)
+        chips = (self._chips or toolchain.targets) if "tpu" in toolchain.families else (None,)
+        rows: dict[object, Row] = {}
+        for chip in chips:
+            cells = [
+                (release.label, self._findings(toolchain, release, chip))
+                for release in (choice.releases if choice else toolchain.releases)
+                if not chip or choice or is_measured(release.known, chip)
+            ]
+            for faults, run in groupby(cells, lambda cell: _faults(cell[1])):
+                labels, findings = zip(*run, strict=True)
+                row = rows.get((labels, faults)) or Row(toolchain, labels, (), findings[-1])
+                targets = (*row.targets, chip.name) if chip else ()
+                rows[labels, faults] = row._replace(targets=targets)
+        return list(rows.values())
+
+    def _findings(
+        self, toolchain: Toolchain, release: Release, chip: Target | None
+    ) -> tuple[Finding, ...]:
+        choices = {toolchain.name: Choice((release,), _ORIGIN)}
+        own = self._judge(toolchain.name, Request(_ORIGIN, choices, (chip,) if chip else ()))
+        found = [*(self._common if toolchain.back_end else ()), *own]
+        # The row says where, so the messages need not.
+        where = f" on {toolchain.title} {release.label}", f" for {chip.name}" if chip else ""
+        plain = (
+            replace(f, message=f.message.removesuffix(where[1]).removesuffix(where[0]))
+            for f in found
+            if f.severity > Severity.INFO
+        )
+        return tuple(sorted(plain, key=lambda finding: -finding.severity))
+
+    def _judge(self, domain: str, request: Request) -> list[Finding]:
+        first = self._report
+        options = replace(first.options, flags=request, project=tuple)
+        analysis = replace(first.analysis, domains=(domain,))
+        report = Report(first.source, first.context, options, analysis)
+        findings = [f for f in report.findings if f.rule.startswith(f"{domain}/")]
+        self.notices |= report.notices
+        return findings
+
+
+def _faults(findings: Sequence[Finding]) -> tuple[object, ...]:
+    return tuple((finding.rule, finding.severity, finding.location) for finding in findings)
