@@ -85,4 +85,4 @@ class Selection:
 
     @property
     def possible_targets(self) -> Sequence[Target | None]:
-        return self.targets or self.toolchain.targets or (None,)
+        return self.targets or self.toolchain.usual_targets or self.toolchain.targets or (None,)

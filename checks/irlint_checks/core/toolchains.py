@@ -45,6 +45,8 @@ class Toolchain:
     back_end: bool
     """One of several tools that may read a model, so that a user need not have it at all."""
     known: tuple[str, ...]
+    usual_targets: tuple[Target, ...] = ()
+    """If given, those that stand for "any target" when the user names none."""
 
     @cached_property
     def releases(self) -> tuple[Release, ...]:
@@ -78,6 +80,7 @@ TOOLCHAINS = {
         tuple(row["families"]),
         row.get("back_end", False),
         tuple(row["releases"].split()),
+        tuple(TARGETS[target] for target in row.get("usual_targets", "").split()),
     )
     for name, row in json.loads(read_data(__package__, "toolchains.json"))["toolchains"].items()
 }

@@ -48,7 +48,8 @@ class Evaluator:
         self._makers = {**STANDARD_LIBRARIES, **libraries}
         self._externals: dict[str, External] = {}
         self._calls: list[Site] = []
-        self._importing = 0
+        self.importing = 0
+        """How many imports of the project's modules are running."""
         self._steps = 0
         self._step_limit = limits.MAX_STEPS_PER_ENTRY
 
@@ -63,7 +64,7 @@ class Evaluator:
 
     def emit(self, fact: Fact | Notice) -> None:
         """What an imported module does by itself belongs to the check of that module."""
-        if not self._importing:
+        if not self.importing:
             self.facts.append(fact)
 
     def spend(self, steps: int) -> None:
@@ -170,17 +171,17 @@ class Evaluator:
 
     def import_source(self, source: Source, name: str) -> Module | None:
         """Runs a module apart from the present path, since it stays imported on all paths."""
-        if self._importing >= limits.MAX_IMPORT_DEPTH:
+        if self.importing >= limits.MAX_IMPORT_DEPTH:
             return None
         outer = self.flow, self.frames, self.dialect, self._calls
         self.flow, self.frames, self.dialect, self._calls = Flow(), [], None, []
-        self._importing += 1
+        self.importing += 1
         try:
             module = Module(self, source, name or "<package>")
             self.run_module(module)
         finally:
             self.flow, self.frames, self.dialect, self._calls = outer
-            self._importing -= 1
+            self.importing -= 1
         return module
 
     def run_module(self, module: Module) -> None:
