@@ -1,12 +1,17 @@
 import codecs
 import copy
 import json
+import os
+import re
 import shutil
+from contextlib import redirect_stderr
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from irlint.cli import progress
+from irlint.cli.main import main
 from irlint.engine import Engine
 from irlint.project.files import file_source
 from irlint.project.settings import Overrides
@@ -139,3 +144,22 @@ def test_a_file_is_read_without_being_held(tmp_path):
     checked = Engine(Overrides.parse("the test", toolchains=["tvm=0.27"])).check(source)
     assert checked.with_fixes(checked.findings[-1]).fixes
     assert "data" not in vars(source)
+
+
+def test_a_terminal_shows_the_progress_of_a_large_file(tmp_path, monkeypatch):
+    path = tmp_path / RECORD_FILE
+    path.write_bytes(RECORDS * 100)
+    monkeypatch.setattr(progress, "MIN_BYTES", 0)
+    monkeypatch.setattr(progress, "INTERVAL_SECONDS", 0)
+    screen, device = os.openpty()
+    with os.fdopen(device, "w") as terminal, redirect_stderr(terminal):
+        assert main(["check", str(path), "--toolchain=tvm=0.19"]) == 0
+        os.write(device, b"end")
+        shown = b""
+        while not shown.endswith(b"end"):
+            shown += os.read(screen, 4096)
+    os.close(screen)
+    percents = [int(number) for number in re.findall(rb"(\d+)% of", shown)]
+    assert percents == sorted(percents)
+    assert percents[0] < 50 < percents[-1]
+    assert shown.endswith(b"\r\x1b[Kend")

@@ -56,6 +56,8 @@ class Outline:
 
 def outline_of(graph: Graph) -> Outline | None:
     """None if the graph has parts that are not understood."""
+    if graph.root is None:  # TVM takes that
+        return None
     if not (isinstance(graph.root, Node) and graph.root.name == "IRModule"):
         raise GraphError("does not hold an IRModule")
     outline = Outline()

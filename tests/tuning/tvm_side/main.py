@@ -1,6 +1,8 @@
 """Asks a real TVM, from 0.19 on. It runs in that TVM's own interpreter.
 
-usage: main.py write|tune|find|replay|load FOLDER...      prints one JSON value for each folder
+usage: main.py write|tune|find|apply|replay|load FOLDER...
+
+Its last line is a JSON list, with an answer for each folder.
 """
 
 import json
@@ -88,6 +90,16 @@ def compute(module):
     return arguments[-1].numpy().ravel().tolist()
 
 
+def apply(folder):
+    """Whether Relax's own pass schedules `matmul` from the database."""
+    from tvm import relax
+
+    function = dict(functions.modules())["matmul"]()["main"].without_attr("global_symbol")
+    with CPU, database(folder):
+        module = relax.transform.MetaScheduleApplyDatabase()(tvm.IRModule({"matmul": function}))
+    return bool(module["matmul"].attrs.get("tirx.is_scheduled"))
+
+
 def replay(folder):
     """How many records load, replay, and are answered for."""
     db = database(folder)
@@ -118,7 +130,7 @@ def load(folder):
 
 
 if __name__ == "__main__":
-    action = {f.__name__: f for f in (write, tune, find, replay, load)}[sys.argv[1]]
+    action = {f.__name__: f for f in (write, tune, find, apply, replay, load)}[sys.argv[1]]
     if action is load:
         with suppress(Exception):  # the first error is slow, so have it before forking
             tvm.target.Target({"kind": "none"})

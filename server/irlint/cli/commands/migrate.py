@@ -9,12 +9,13 @@ from pathlib import Path
 
 from irlint import migration
 from irlint.cli import options
+from irlint.cli.progress import watched
 from irlint.engine import Engine
 from irlint.migration import Migrated
 from irlint.output.diff import write_diff
 from irlint.output.text import place, printable, shown_path
 from irlint.project.discovery import discover, failure
-from irlint.project.files import absolute, file_source
+from irlint.project.files import absolute
 from irlint.project.settings import Overrides
 from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.core.migration import MigrationError, Rewrite
@@ -44,13 +45,15 @@ def run(arguments: argparse.Namespace) -> int:
         if isinstance(path, Notice) or str(path) in seen or _is_result(path, root, output):
             continue
         try:
-            rewrites = migration.plan(engine, file_source(path), release)
-            seen.update(rewrite.source.path for rewrite in rewrites)
-            if rewrites:
+            with watched(path) as source:
+                rewrites = migration.plan(engine, source, release)
+                seen.update(rewrite.source.path for rewrite in rewrites)
+                if not rewrites:
+                    continue
                 done = _diff(rewrites) if arguments.diff else migration.write(rewrites, placed)
-                total.changed += done.changed
-                total.backups += done.backups
-                total.leftovers += done.leftovers
+            total.changed += done.changed
+            total.backups += done.backups
+            total.leftovers += done.leftovers
         except MigrationError as error:
             location, reason = error.leftover
             notices.append(Notice(Level.FAILURE, f"not migrated: {reason}", location))
@@ -106,6 +109,6 @@ def _report(total: Migrated, release: str, diff: bool) -> None:
     if not total.changed:
         summary = f"Nothing to change for TVM {release}."
     if total.leftovers:
-        summary += f" Listed above: {counted(len(total.leftovers), 'place')} to see to by hand."
+        summary += f" Listed above: {counted(len(total.leftovers), 'place')} that need{'s' * (len(total.leftovers) == 1)} a person."
     for line in (*lines, summary):
         print(printable(line), file=sys.stderr if diff else sys.stdout)
