@@ -109,6 +109,6 @@ def _report(total: Migrated, release: str, diff: bool) -> None:
     if not total.changed:
         summary = f"Nothing to change for TVM {release}."
     if total.leftovers:
-        summary += f" Listed above: {counted(len(total.leftovers), 'place')} that need{'s' * (len(total.leftovers) == 1)} a person."
+        summary += f" Check the {counted(len(total.leftovers), 'place')} listed above."
     for line in (*lines, summary):
         print(printable(line), file=sys.stderr if diff else sys.stdout)
