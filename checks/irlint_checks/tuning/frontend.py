@@ -134,7 +134,7 @@ class _Reader:
         firsts = set(self.workloads.oldest_readers if self.workloads else ())
         for _, line in islice(read_lines(self.source), SAMPLED_LINES):
             if self.role is Role.RECORDS:
-                firsts.update(filter(None, (f.oldest for f in read_record(line, None).forms)))
+                firsts.update(filter(None, read_record(line, None).first_releases()))
             elif (format_ := content_of(line).format) and format_.oldest_reader:
                 firsts.add(format_.oldest_reader)
         return max(firsts, key=version, default=None)

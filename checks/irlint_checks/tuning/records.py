@@ -14,7 +14,8 @@ from irlint_checks.tuning.events import Replay
 from irlint_checks.tuning.lines import LineFact, Role, role_of
 from irlint_checks.tuning.replay import replay
 from irlint_checks.tuning.steps import DECISIONS, INSTRUCTIONS, Form, Keys, Step
-from irlint_checks.tuning.workloads import Content, describe
+from irlint_checks.tuning.targets import first_to_take
+from irlint_checks.tuning.workloads import Content, describe, oldest_reader_of_map
 from irlint_grammars.json_lines import Line, dumps
 
 if TYPE_CHECKING:
@@ -83,6 +84,13 @@ class Record(LineFact):
         if not self.steps or self.steps[0].name == "EnterPostproc":
             return "has no instruction before `EnterPostproc`"
         return None
+
+    def first_releases(self) -> Iterator[str | None]:
+        """For each of its parts, the release before which none can have written it."""
+        yield first_to_take(self.config)
+        for form, steps in self.forms.items():
+            yield form.oldest
+            yield from (oldest_reader_of_map(text) for _, text in steps[0].index_maps())
 
     def notes(self, targets: Sequence[Target]) -> Iterable[Note]:
         if self.flaws:

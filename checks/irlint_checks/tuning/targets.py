@@ -19,6 +19,14 @@ def unknown_options(kind: str, names: tuple[str, ...], release: Release) -> tupl
     return _unknown_options(kind, names, release.known)
 
 
+def first_to_take(config: object) -> str | None:
+    """The oldest release that has a target's kind and all its options."""
+    if not (isinstance(config, dict) and isinstance(kind := config.get("kind"), str)):
+        return None
+    names = tuple(name for name in config if not name.startswith("feature."))
+    return next((r for r in tables.TVM.known if _unknown_options(kind, names, r) == ()), None)
+
+
 @cache
 def option_types(kind: str) -> Mapping[str, str]:
     """The type of each option that a kind has in any release."""

@@ -48,9 +48,12 @@ class Format(NamedTuple):
     @property
     def oldest_reader(self) -> str | None:
         """The release before which none can have written it."""
-        readers = (release for release in tables.TVM.known if not _obstacle(self, release))
-        stamped = (r for r in tables.TVM.known if (self.stamp or "").startswith(f"{r}."))
-        return next(readers, None) or next(stamped, None)
+        known = tables.TVM.known
+        readers = [release for release in known if not _obstacle(self, release)]
+        stamped = [release for release in known if (self.stamp or "").startswith(f"{release}.")]
+        # A stamp may name a release that cannot read it, as Unity builds did.
+        agreeing = [release for release in stamped if release in readers]
+        return next(iter(agreeing + readers + stamped), None)
 
 
 class Content(NamedTuple):
@@ -121,6 +124,11 @@ def map_obstacle(text: str, release: Release) -> str | None:
     """Why a release cannot read an index map, which a trace holds in the format of a workload."""
     format_ = _map_format(text)
     return format_ if isinstance(format_, str) else format_.obstacle(release)
+
+
+def oldest_reader_of_map(text: str) -> str | None:
+    format_ = _map_format(text)
+    return None if isinstance(format_, str) else format_.oldest_reader
 
 
 @lru_cache(maxsize=256)

@@ -50,6 +50,7 @@ from irlint_grammars.json_lines import Cause, JsonError, dumps
 
 _CONFLICT = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 _NOT_A_TIME = ("Infinity", "NaN", "inf", "nan")
+_IN_RUN_SECS = re.compile(r"\]\s*\]\s*,\s*\[[^\[\]{]*$")
 _ESCAPES = re.compile(r"\\[^u]|((?:\\u[0-9a-fA-F]{4})+)")
 
 
@@ -97,7 +98,7 @@ def _fixes(odd: OddLine, error: JsonError) -> Iterator[Fix]:
             yield Fix("Write the characters out", True, edits)
     elif token == "\ufeff":
         yield Fix("Remove the mark", True, (odd.edit(error.start, error.end, ""),))
-    elif token in _NOT_A_TIME:
+    elif token in _NOT_A_TIME and _IN_RUN_SECS.search(text, 0, error.start):
         edit = odd.edit(error.start, error.end, dumps(int(FAILED)))
         yield Fix("Mark the run as failed", True, (edit,))
     # Records find their workloads by line.
