@@ -1,0 +1,1 @@
+"""TVMScript: PrimFuncs, Relax functions, and the scripts that schedule them."""

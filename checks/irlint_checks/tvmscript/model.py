@@ -1,0 +1,143 @@
+"""What the names under `tvm` mean."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from irlint_checks.core.toolchains import Release
+from irlint_checks.evaluator.dicts import Dict
+from irlint_checks.evaluator.interpreter import Evaluator
+from irlint_checks.evaluator.library import External, Library
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import NONE, Value
+from irlint_checks.tvmscript import names
+from irlint_checks.tvmscript.decorators import Decorators
+from irlint_checks.tvmscript.primfunc import declarations, frames, intrinsics
+from irlint_checks.tvmscript.primfunc.builder import current_builder
+from irlint_checks.tvmscript.primfunc.expressions import Operation
+from irlint_checks.tvmscript.primfunc.variables import Let
+from irlint_checks.tvmscript.programs import IRModule
+from irlint_checks.tvmscript.relax.dispatch import call_operator
+from irlint_checks.tvmscript.schedule.schedule import Schedule
+from irlint_checks.tvmscript.targets import make_target
+from irlint_checks.tvmscript.usage import Deprecated, Usage
+
+_STATEMENTS = {**frames.HANDLERS, **declarations.HANDLERS}
+_DEPRECATED = ("T.var", "T.buffer_decl", "T.Ptr")
+_OWN_FORK = re.compile(r"^\s*(?:import|from)\s.*\b(?:tilelang|bitblas)\b", re.MULTILINE)
+"""These packages bring a TVM of their own, whose names are not those of any release."""
+
+
+class Model(Library):
+    def __init__(self, evaluator: Evaluator) -> None:
+        super().__init__(evaluator)
+        self._usage = Usage()
+        self._decorators = Decorators()
+        self._allowed: frozenset[int] | None = None
+        self._schedules: list[Schedule] = []
+        self._handlers: Mapping[str, Callable[[Call], Value]] = {
+            **self._decorators.handlers(),
+            **dict.fromkeys(("tvm.compile", "tvm.build", "tvm.relax.build"), self._build),
+            **dict.fromkeys(("tvm.tir.build", "tvm.tirx.build"), self._build),
+            **dict.fromkeys(("T.target", "tvm.target.Target"), make_target),
+            "T.buffer_decl": partial(declarations.described, "Buffer"),
+            "tvm.IRModule": _module,
+            "Schedule": self._schedule,
+            "T.evaluate": _evaluate,
+            "T.tvm_storage_sync": _sync,
+        }
+
+    def resolve(self, name: str, site: Site) -> Value | None:
+        self._usage.note_name(name, site)
+        match names.canonical(name):
+            case "T.Buffer":
+                return declarations.BufferType()
+            case "T.let":
+                return Let()
+            case form if form in _DEPRECATED:
+                self.evaluator.emit(Deprecated(trail=self.evaluator.trail, site=site, form=form))
+        return None
+
+    def call(self, name: str, call: Call) -> Value:
+        known = names.canonical(name)
+        if "." in name:
+            self._usage.note_call(names.members(name)[-1], call)
+        if handler := self._handlers.get(known):
+            return handler(call)
+        space, _, rest = known.partition(".")
+        if space == "R":
+            return call_operator(rest, call)
+        if known == "I.meta_var" or space == "T":
+            if rest in _STATEMENTS and (builder := current_builder(call.site)):
+                return _STATEMENTS[rest](builder, call)
+            if handler := intrinsics.handler_for(rest):
+                return handler(call)
+        return call.escape()
+
+    def parameter(
+        self, name: str, annotation: Value, indirect: Mapping[str, Value] | None, site: Site
+    ) -> Value | None:
+        if isinstance(annotation, External) and names.canonical(annotation.name) == "Schedule":
+            return Schedule(None, self._usage, site)
+        return None
+
+    def finish(self) -> None:
+        programs = [*self._decorators.programs, *(p for s in self._schedules for p in s.results())]
+        for program in programs:
+            if not program.is_taken:
+                self.evaluator.emit(program.kernel(program.trail, None, is_built=False))
+        for fact in self.evaluator.facts:
+            if isinstance(fact, Operation):
+                fact.with_relax = self._usage.imports_relax
+        sources = (module.source.text for module in self.evaluator.modules.values())
+        if any(map(_OWN_FORK.search, sources)):
+            self._withdraw()
+        else:
+            self._allowed, facts = self._usage.settle()
+            self.evaluator.facts += facts
+
+    def _withdraw(self) -> None:
+        """No release's rules are known to hold for a fork."""
+        facts = self.evaluator.facts
+        facts[:] = [
+            fact for fact in facts if not type(fact).__module__.startswith(__package__ or "")
+        ]
+
+    def allows(self, release: Release) -> bool:
+        return self._allowed is None or names.number(release) in self._allowed
+
+    def _schedule(self, call: Call) -> Value:
+        module = IRModule.holding(call.require(0, "mod"))
+        self._schedules.append(Schedule(module, self._usage, call.site))
+        call.escape()
+        return self._schedules[-1]
+
+    def _build(self, call: Call) -> Value:
+        target, module = make_target(call, 1).target, IRModule.holding(call.require(0, "mod"))
+        own_passes = any("pipeline" in keyword for keyword in call.keywords) or len(call.args) > 2
+        for program in module.programs() if module and not own_passes else ():
+            self.evaluator.emit(program.kernel(self.evaluator.trail, target, is_built=True))
+        return call.escape()
+
+
+def _module(call: Call) -> Value:
+    functions = call.require(0, "functions")
+    if isinstance(functions, Dict) and functions.entries.complete:
+        known = functions.keywords()
+        if len(known) == len(functions.entries.pairs):
+            return IRModule(known)
+    return call.escape()
+
+
+def _evaluate(call: Call) -> Value:
+    if builder := current_builder(call.site):
+        builder.evaluate(call.args, call.site)
+    return NONE
+
+
+def _sync(call: Call) -> Value:
+    if builder := current_builder(call.site):
+        builder.evaluate((), call.site).is_sync = True
+    return NONE

@@ -1,0 +1,257 @@
+"""TIR's scalar expressions, and their dtypes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from irlint_checks.core.facts import Fact
+from irlint_checks.evaluator.library import Native
+from irlint_checks.evaluator.operators import BINARY
+from irlint_checks.evaluator.pure import apply
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.symbols import Symbol
+from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_int, as_str
+from irlint_checks.tir.dtypes import DType, parse_dtype
+
+if TYPE_CHECKING:
+    from irlint_checks.tvmscript.primfunc.nodes import Loop, Node
+
+BOOL = DType("bool", "bool", 8)
+INT32 = DType("int32", "int", 32)
+INT64 = DType("int64", "int", 64)
+FLOAT32 = DType("float32", "float", 32)
+ORDERINGS = ("<", "<=", ">", ">=")
+COMPARISONS = ("==", "!=", *ORDERINGS)
+LOGICAL = ("and", "or", "not")
+_FOLDED = ("+", "-", "*", "//", "%")
+_MAX_DEPTH = 100
+_TYPE_WORDS = {"float": "float32", "int": "int32", "uint": "uint32"}
+
+
+@dataclass(kw_only=True, eq=False)
+class Operation(Fact):
+    """An operator or intrinsic, on operands of which at least one is TVM's."""
+
+    op: str
+    """As Python spells it, or the name in `T`. A condition is `if`, a conversion `cast`."""
+    operands: Sequence[Value]
+    site: Site
+    dtype: DType | None
+    """Of the result."""
+    direct: bool
+    """Whether the parser evaluates it. In a helper, Python's operators convert more freely."""
+    with_relax: bool = False
+    """Whether the file imports Relax, which changes how orderings are evaluated."""
+
+
+@dataclass(kw_only=True, eq=False)
+class DtypeUse(Fact):
+    """An argument that should name a dtype, and is not one of the usual names."""
+
+    value: Value
+    site: Site
+
+
+class Expr(Symbol):
+    __slots__ = ("depth", "dtype")
+
+    def __init__(
+        self, op: str, site: Site, operands: Sequence[Value] = (), dtype: DType | None = None
+    ) -> None:
+        depth = 1 + max((each.depth for each in operands if isinstance(each, Expr)), default=0)
+        if depth > _MAX_DEPTH:
+            op, operands, depth = "call", (UNKNOWN,), 1
+        super().__init__(op, site, operands)
+        self.dtype = dtype
+        self.depth: int = depth
+
+    def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        return operation(op, operands, site)
+
+    def attribute(self, name: str, site: Site) -> Value:
+        if name == "astype":
+            return Native(lambda call: cast(self, dtype_argument(call, 0, "dtype"), call.site))
+        self.escape(site)
+        return UNKNOWN
+
+    def escape(self, site: Site) -> None:
+        for part in parts(self):
+            if part.op in ("load", "var"):
+                part.lose_sight(site)
+
+    def lose_sight(self, site: Site) -> None:
+        """Code out of sight has this variable or load."""
+
+
+class Typed(Const):
+    """A constant of TVM's, such as `T.int64(8)`. It counts as the number that it holds."""
+
+    __slots__ = ("dtype",)
+    dtype: DType | None
+
+    @classmethod
+    def of(
+        cls, value: object, dtype: DType | None, operands: Sequence[Value], op: str = ""
+    ) -> Typed:
+        result = cls.computed(value, operands, op)
+        assert isinstance(result, Typed)
+        result.dtype = dtype
+        return result
+
+    def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        return operation(op, operands, site)
+
+    def attribute(self, name: str, site: Site) -> Value:
+        return Const.computed(self.value, (self,)) if name == "value" else UNKNOWN
+
+
+class Var(Expr):
+    """A loop's variable, a scalar parameter, or a size that a shape binds."""
+
+    __slots__ = ("bound", "name", "owner", "thread")
+
+    def __init__(self, site: Site, dtype: DType | None, name: str | None = None) -> None:
+        super().__init__("var", site, (), dtype)
+        self.name = name
+        self.owner: Loop | None = None
+        self.thread: Value | None = None
+        """The tag of a `T.env_thread`."""
+        self.bound = False
+        """Whether anything gives it a value."""
+
+    def lose_sight(self, site: Site) -> None:
+        self.bound = True
+
+
+class Axis(Expr):
+    """A block's own variable. Its one operand is what it is bound to."""
+
+    __slots__ = ("extent", "kind", "name")
+
+    def __init__(self, site: Site, kind: str, extent: Value, binding: Value) -> None:
+        dtypes = {dtype_of(extent), dtype_of(binding)}
+        super().__init__("axis", site, (binding,), dtypes.pop() if len(dtypes) == 1 else None)
+        self.kind = kind
+        """`spatial`, `reduce`, `scan` or `opaque`."""
+        self.extent = extent
+        self.name: str | None = None
+
+
+class Local(Expr):
+    """A variable that a statement assigns. Its one operand is its first value."""
+
+    __slots__ = ("mutable", "name", "owner", "reassigned", "statement")
+
+    def __init__(self, site: Site, name: str, value: Value, owner: Node, statement: Site) -> None:
+        super().__init__("local", site, (value,), dtype_of(value))
+        self.name = name
+        self.owner = owner
+        self.statement = statement
+        self.mutable = True
+        """Without `T.let`, which makes it a one-element buffer from 0.25."""
+        self.reassigned = False
+
+
+def parts(*values: Value) -> Iterator[Expr]:
+    """Expressions and those inside them, each once. It does not look through names."""
+    seen: set[int] = set()
+    pending = list(reversed(values))
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Expr) and id(value) not in seen:
+            seen.add(id(value))
+            yield value
+            if not isinstance(value, Axis | Local):
+                pending += reversed(value.operands)
+
+
+def is_tir(value: Value) -> bool:
+    return isinstance(value, Expr | Typed)
+
+
+def dtype_of(value: Value) -> DType | None:
+    """A Python number has the dtype that TVM converts it to."""
+    if isinstance(value, Expr | Typed):
+        return value.dtype
+    match value.value if isinstance(value, Const) else None:
+        case bool():
+            return BOOL
+        case int(number):
+            return INT32 if -(1 << 31) <= number < 1 << 31 else INT64
+        case float():
+            return FLOAT32
+    return None
+
+
+def promoted(left: DType | None, right: DType | None) -> DType | None:
+    """Float beats integer, the wider wins, and at equal width the unsigned."""
+    if left is None or right is None or left == right:
+        return left and right
+    if not (is_plain(left) and is_plain(right)):
+        return None
+    return max(left, right, key=lambda each: (each.is_float, each.bits, each.kind == "uint"))
+
+
+def is_plain(dtype: DType) -> bool:
+    """An integer or IEEE float with one lane."""
+    return dtype.lanes == 1 and (dtype.is_integer or (dtype.kind == "float" and dtype.bits >= 16))
+
+
+def operation(op: str, operands: Sequence[Value], site: Site) -> Value | None:
+    """None if an operand is not a scalar."""
+    if not all(isinstance(each, Expr | Unknown) or dtype_of(each) for each in operands):
+        return None
+    dtypes = [dtype_of(each) for each in operands]
+    if op in COMPARISONS or op in LOGICAL:
+        dtype = BOOL if all(each and each.lanes == 1 for each in dtypes) else None
+    else:
+        dtype = promoted(dtypes[0], dtypes[-1])
+    record(op, operands, site, dtype)
+    if dtype and dtype.is_integer and (folded := _folded(op, operands)) is not None:
+        return Typed.of(folded, dtype, operands, op)
+    # What TVM refuses has no dtype, so that one fault is not reported again in all that follows.
+    refused = dtype and (dtype.is_integer if op == "/" else dtype.is_float and op in ("//", "%"))
+    return Expr(op, site, operands, None if refused or op == "**" else dtype)
+
+
+def record(op: str, operands: Sequence[Value], site: Site, dtype: DType | None = None) -> None:
+    evaluator = site.evaluator
+    direct = bool(getattr(evaluator.dialect, "direct", False))
+    evaluator.emit(
+        Operation(
+            trail=evaluator.trail, op=op, operands=operands, site=site, dtype=dtype, direct=direct
+        )
+    )
+
+
+def cast(value: Value, dtype: DType | None, site: Site) -> Value:
+    if isinstance(value, Const) and dtype_of(value):
+        record("cast", (value,), site, dtype)
+        if dtype and dtype.is_integer and dtype.lanes == 1 and as_int(value) is not None:
+            return Typed.of(value.value, dtype, (value,))
+    return Expr("cast", site, (value,), dtype)
+
+
+def dtype_argument(
+    call: Call, position: int | None, *names: str, default: DType | None = None
+) -> DType | None:
+    value = call.get(position, *names)
+    return default if value is None else named_dtype(value, call.site_of(position, *names))
+
+
+def named_dtype(value: Value, site: Site) -> DType | None:
+    name = as_str(value)
+    dtype = parse_dtype(_TYPE_WORDS.get(name or "", name))
+    if not (dtype or isinstance(value, Unknown) or value.is_none()) or "_e" in (name or ""):
+        site.evaluator.emit(DtypeUse(trail=site.evaluator.trail, value=value, site=site))
+    return dtype
+
+
+def _folded(op: str, operands: Sequence[Value]) -> int | None:
+    numbers = [as_int(each) for each in operands]
+    if op not in _FOLDED or None in numbers:
+        return None
+    plain = [Const(0)] * (2 - len(numbers)) + [Const(number) for number in numbers]
+    return as_int(apply(BINARY[op], plain))

@@ -1,0 +1,121 @@
+"""PrimFuncs and modules as the Python around them handles them, up to their build."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from irlint_checks.core.facts import Fact, Trail
+from irlint_checks.core.hardware import Target
+from irlint_checks.evaluator.library import Native
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import UNKNOWN, Value, as_str
+from irlint_checks.tvmscript.primfunc.expressions import Expr
+from irlint_checks.tvmscript.primfunc.nodes import Loop, Node, PrimFunc
+from irlint_checks.tvmscript.primfunc.ranges import Resolver
+
+_ONLY_PRINT = ("show", "script")
+
+
+@dataclass(kw_only=True, eq=False)
+class Kernel(Fact):
+    """A PrimFunc as the compiler will get it: after its schedule, and through no other pass."""
+
+    function: PrimFunc
+    root: Node
+    replaced: Mapping[Expr, Value]
+    is_built: bool
+    """Whether the file itself builds it."""
+    has_pipeline: bool
+    """Whether it goes through Relax's passes, which may schedule it."""
+
+    @cached_property
+    def resolve(self) -> Resolver:
+        return Resolver(self.replaced)
+
+    @cached_property
+    def loops(self) -> list[Loop]:
+        return self.root.below(Loop)
+
+    @cached_property
+    def launches(self) -> list[Loop]:
+        """The outermost loops of GPU blocks or threads. Each is one kernel launch."""
+        launched = [loop for loop in self.loops if loop.is_launched]
+        return [loop for loop in launched if not any(o.is_launched for o in loop.above(Loop))]
+
+
+@dataclass(eq=False)
+class Program(Value):
+    """A PrimFunc, with whatever a schedule has made of it."""
+
+    function: PrimFunc
+    root: Node
+    trail: Trail
+    replaced: dict[Expr, Value] = field(default_factory=dict)
+    has_pipeline: bool = False
+    is_taken: bool = False
+    """Something has built it or may transform it, so as it stands it is not the end result."""
+
+    def kernel(self, trail: Trail, target: Target | None, *, is_built: bool) -> Kernel:
+        return Kernel(
+            trail=trail,
+            target=self.function.target or target,
+            function=self.function,
+            root=self.root,
+            replaced=self.replaced,
+            is_built=is_built,
+            has_pipeline=self.has_pipeline,
+        )
+
+    def attribute(self, name: str, site: Site) -> Value:
+        if name == "with_attr":
+            return Native(self._with_attribute)
+        if name not in _ONLY_PRINT:
+            self.escape(site)
+        return UNKNOWN
+
+    def _with_attribute(self, call: Call) -> Value:
+        if as_str(call.get(0)) == "global_symbol":
+            return self
+        return call.with_first(self).escape()
+
+    def escape(self, site: Site) -> None:
+        self.is_taken = True
+
+
+class IRModule(Value):
+    def __init__(self, functions: Mapping[str, Value], *, complete: bool = True) -> None:
+        self.functions = dict(functions)
+        self.complete = complete
+
+    @classmethod
+    def holding(cls, value: Value) -> IRModule | None:
+        """What `Schedule` and `tvm.compile` make of their argument."""
+        if isinstance(value, Program):
+            return cls({"main": value})
+        return value if isinstance(value, IRModule) else None
+
+    def programs(self) -> Iterator[Program]:
+        return (each for each in self.functions.values() if isinstance(each, Program))
+
+    def attribute(self, name: str, site: Site) -> Value:
+        if name.startswith(("update", "replace")):
+            self.set_item(UNKNOWN, UNKNOWN, site)
+        elif name not in _ONLY_PRINT:
+            self.escape(site)
+        return UNKNOWN
+
+    def item(self, index: Value, site: Site) -> Value:
+        found = self.functions.get(as_str(index) or "")
+        if found is None:
+            self.escape(site)
+        return found or UNKNOWN
+
+    def set_item(self, index: Value, value: Value, site: Site) -> None:
+        Call(site, (self, value)).escape()
+        self.functions, self.complete = {}, False
+
+    def escape(self, site: Site) -> None:
+        for function in self.functions.values():
+            function.escape(site)

@@ -1,0 +1,1 @@
+"""The model of `@R.function`: it infers shapes and dtypes, as TVM's parser does."""

@@ -1,0 +1,114 @@
+"""Reads the arguments of a Relax operator, and refuses those that it cannot take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from irlint_checks.core.finding import Proposals
+from irlint_checks.core.wording import counted
+from irlint_checks.evaluator.containers import List, Tuple
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
+from irlint_checks.tir.dtypes import DType
+from irlint_checks.tvmscript.edits import alias_of, offer, wrapped
+from irlint_checks.tvmscript.faults import (
+    InvalidAnnotation,
+    NotATensor,
+    TensorDtype,
+    TensorShape,
+    UnboundSize,
+)
+from irlint_checks.tvmscript.primfunc.expressions import Var, dtype_of, parts
+from irlint_checks.tvmscript.relax.types import Fields, Shape, Tensor, written
+from irlint_grammars.edits import TextEdit
+
+
+def tensor(call: Call, position: int, *names: str) -> Tensor:
+    value = call.require(position, *names)
+    if isinstance(value, Fields):
+        message = f"this is a tuple of {counted(len(value.values), 'value')}, not a tensor"
+        raise NotATensor.error(call.site_of(position, *names), message)
+    return value if isinstance(value, Tensor) else Tensor()
+
+
+def data(call: Call) -> Tensor:
+    """The first argument, which the operators name in several ways."""
+    return tensor(call, 0, "x", "data", "x1")
+
+
+def need_float(name: str, value: Tensor, site: Site) -> None:
+    if value.dtype and (value.dtype.is_integer or value.dtype.kind == "bool"):
+        raise TensorDtype.error(site, f"`R.{name}` needs a float tensor, and gets {value.dtype}")
+
+
+def common_dtype(name: str, tensors: Sequence[Tensor], site: Site) -> DType | None:
+    dtypes = list(dict.fromkeys(each.dtype for each in tensors if each.dtype))
+    if len(dtypes) > 1:
+        message = f"`R.{name}` gets {dtypes[0]} and {dtypes[1]}, and Relax converts neither"
+        raise TensorDtype.error(site, message)
+    return dtypes[0] if all(each.dtype for each in tensors) and dtypes else None
+
+
+def need_rank(name: str, value: Tensor, rank: int, site: Site) -> Shape:
+    if value.shape is not None and len(value.shape) != rank:
+        message = f"`R.{name}` needs {counted(rank, 'dimension')}, and gets {written(value.shape)}"
+        raise TensorShape.error(site, message)
+    return [UNKNOWN] * rank if value.shape is None else value.shape
+
+
+def axes_of(value: Value, rank: int, site: Site) -> list[int] | None:
+    """One axis or several, counted from the front."""
+    given = value.items() if isinstance(value, Tuple | List) else (value,)
+    if (numbers := as_ints(given)) is None:
+        return None
+    for number in numbers:
+        if not -rank <= number < rank:
+            message = f"axis {number} is out of range for {counted(rank, 'dimension')}"
+            raise TensorShape.error(site, message, value)
+    axes = [number % rank for number in numbers]
+    if len(set(axes)) < len(axes):
+        raise TensorShape.error(site, f"axes {list(numbers)} name one axis twice", value)
+    return axes
+
+
+def shape_argument(call: Call, position: int, *names: str) -> Shape | None:
+    value, site = call.require(position, *names), call.site_of(position, *names)
+    if as_int(value) is not None:
+        raise TensorShape.error(site, f"a shape must be a tuple: write `({as_int(value)},)`")
+    extents = value.items() if isinstance(value, Tuple | List) else None
+    for extent in extents or ():
+        if isinstance(extent, Tensor):
+            message = "an extent is a tensor: a number assigned in the function becomes one"
+            raise TensorShape.error(site, message)
+        if isinstance(extent, Const) and isinstance(extent.value, float):
+            raise TensorShape.error(site, f"extent {extent.value} is not an integer", extent)
+    check_sizes(extents or (), site)
+    return extents
+
+
+def check_sizes(extents: Sequence[Value], site: Site, *, binds: bool = False) -> None:
+    """For extents in the body of a function. With `binds`, a new size takes its value here."""
+    for extent in extents:
+        if (name := as_str(extent)) is not None:
+            message = f'"{name}" in quotes works only in the signature: declare it with `T.int64()`'
+            raise InvalidAnnotation.error(site, message)
+        if isinstance(extent, Var):
+            extent.bound |= binds
+            if (dtype := dtype_of(extent)) and dtype.name != "int64":
+                message = f"`{extent.name}` is {dtype}, but the sizes in a Relax shape are int64"
+                raise InvalidAnnotation.error(site, message)
+    unbound = [var for var in parts(*extents) if isinstance(var, Var) and not var.bound]
+    if unbound and getattr(site.evaluator.dialect, "verified", False):
+        message = f"`{unbound[0].name}` is used, but no parameter or `R.match_cast` has bound it"
+        UnboundSize.note(site, message, since="0.16")
+
+
+def as_constant(number: Const, dtype: DType | None, site: Site) -> Proposals:
+    """Wraps a Python number in `R.const`."""
+
+    def edits() -> Iterator[TextEdit]:
+        exact = dtype and (dtype.is_float or isinstance(number.value, int))
+        if exact and (r := alias_of(site, "R")):
+            yield from wrapped(site, f"{r}.const(", f', "{dtype}")')
+
+    return offer("Wrap it in `R.const`", edits)

@@ -1,0 +1,336 @@
+"""What Python's syntax means in a Relax function."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
+
+from irlint_checks.core.finding import Proposals, Severity
+from irlint_checks.evaluator.assignment import bound_names, forget_names
+from irlint_checks.evaluator.containers import Tuple
+from irlint_checks.evaluator.flow import PathEnded
+from irlint_checks.evaluator.functions import Function
+from irlint_checks.evaluator.scope import Scope
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_str
+from irlint_checks.tvmscript.edits import before, between, offer, with_keyword
+from irlint_checks.tvmscript.faults import (
+    DataflowOutput,
+    ImpureCall,
+    InvalidAnnotation,
+    Refused,
+    UnpackCount,
+    UnsupportedSyntax,
+)
+from irlint_checks.tvmscript.parser import Ended, Meta, Parser
+from irlint_checks.tvmscript.primfunc.expressions import INT64, Typed, Var, dtype_of
+from irlint_checks.tvmscript.relax.arguments import check_sizes
+from irlint_checks.tvmscript.relax.calls import Callee, ModuleName
+from irlint_checks.tvmscript.relax.dataflow import Dataflow
+from irlint_checks.tvmscript.relax.types import Bindings, Fields, Tensor, contradiction, extents_in
+from irlint_grammars.edits import TextEdit
+from irlint_grammars.python.tree import Damaged
+
+_FOREIGN = {ast.For: "for", ast.While: "while", ast.Assert: "assert", ast.AugAssign: "+="}
+
+
+class RelaxParser(Parser):
+    title = "a Relax function"
+
+    def __init__(
+        self, function: Function, verified: bool, module: ModuleName | None = None
+    ) -> None:
+        super().__init__(function, verified)
+        self.module = module
+        self.trusts_annotation = False
+        """While it is set, TVM takes a variable's annotation in place of inferring its type."""
+        self._bindings = Bindings(trail=self.evaluator.trail, mentions=[], inferred=set())
+        self._dataflow: Dataflow | None = None
+        self._stale: dict[str, tuple[Value, Proposals]] = {}
+        """The old values that names fall back to after a dataflow block."""
+        self._impure: list[tuple[str, Site]] = []
+        self._results: list[Value] = []
+        self._is_whole = True
+        """Whether every statement and attribute is known."""
+
+    def declare(self, outer: Scope, is_pure: bool | None) -> Callee:
+        with self.running(self.function, outer, None):
+            return self._signature(is_pure)
+
+    def parse(self, outer: Scope, decorator: Site, is_pure: bool | None) -> Callee:
+        assert isinstance(self.function.node, ast.FunctionDef)
+        with self.running(self.function, outer, None) as scope, suppress(PathEnded):
+            if scope.find(self.function.name) is None and self.module is None:
+                scope.variables[self.function.name] = UNKNOWN  # it may call itself
+            callee = self._signature(is_pure)
+            self.evaluator.execute(self.function.node.body)
+            if self._is_whole:
+                self._check_result(callee)
+            if is_pure and self._is_whole:
+                self._check_purity(decorator)
+            self.evaluator.emit(self._bindings)
+            return callee
+        return Callee(self.function.name, {}, UNKNOWN, None)
+
+    def _signature(self, is_pure: bool | None) -> Callee:
+        node = self.function.node
+        assert isinstance(node, ast.FunctionDef)
+        parameters = {}
+        for parameter in node.args.args:
+            site = self.evaluator.site(parameter)
+            parameters[parameter.arg] = self._declared(self.annotation(parameter), site)
+            self._bindings.mentions.append((site, parameters[parameter.arg]))
+        for name, value in parameters.items():
+            self.evaluator.store(name, value)
+        result = self.signature_part(node.returns) if node.returns else UNKNOWN
+        return Callee(node.name, parameters, self._declared(result, self.function.site), is_pure)
+
+    def _declared(self, kind: Value, site: Site) -> Value:
+        """A type in the signature, where a size may be a name in quotes."""
+        if isinstance(kind, Fields):
+            return Fields([self._declared(each, site) for each in kind.values])
+        if not isinstance(kind, Tensor):
+            self._declare_quoted(site)
+            return UNKNOWN
+        return Tensor(kind.shape and [self._size(each, site) for each in kind.shape], kind.dtype)
+
+    def _declare_quoted(self, site: Site) -> None:
+        """The sizes in an annotation that has no model, such as `R.Shape(["n"])`."""
+        for node in ast.walk(getattr(site.node, "annotation", None) or ast.Pass()):
+            if isinstance(node, ast.Constant):
+                self._size(Const(node.value), site)
+
+    def _size(self, extent: Value, site: Site) -> Value:
+        name = as_str(extent)
+        if name is None:
+            extent.escape(site)
+            return extent
+        if not name.isidentifier():
+            return UNKNOWN
+        variables = self.evaluator.frame.scope.variables
+        if name not in variables:
+            outer = self.evaluator.lookup(name, site)
+            variables[name] = outer if isinstance(outer, Var) else Var(site, INT64, name)
+            variables[name].escape(site)
+        return variables[name] if isinstance(variables[name], Var) else UNKNOWN
+
+    def macro_body(self, macro: Function) -> Value:
+        assert isinstance(macro.node, ast.FunctionDef)
+        *body, last = macro.node.body
+        self.evaluator.execute(body)
+        return (
+            self.evaluator.evaluate(last.value)
+            if isinstance(last, ast.Return) and last.value
+            else UNKNOWN
+        )
+
+    def directive(self, name: str, call: Call) -> Value:
+        if name == "dataflow":
+            return Dataflow()
+        if name == "func_attr":
+            self._is_whole &= "force_pure" not in call.site.text and call.site.text.endswith("})")
+        elif self._dataflow:
+            self._dataflow.note_output(call)
+        elif self._is_whole:
+            DataflowOutput.note(call.site, "`R.output` must stand in a `with R.dataflow()` block")
+        return NONE
+
+    def note_impure(self, what: str, site: Site) -> None:
+        if self.verified and self._dataflow:
+            message = f"{what} has side effects, so it cannot stand in a dataflow block"
+            ImpureCall.note(site, message, since="0.16")
+        elif self.verified:
+            self._impure.append((what, site))
+
+    def _check_purity(self, decorator: Site) -> None:
+        def edits() -> Iterator[TextEdit]:
+            if isinstance(decorator.node, ast.expr) and "pure" not in decorator.text:
+                yield with_keyword(decorator.module.source, decorator.node, "pure=False")
+
+        for what, site in self._impure:
+            message = f"{what} has side effects, but `{self.function.name}` is declared pure"
+            ImpureCall.note(site, message, since="0.16", fixes=offer("Add `pure=False`", edits))
+
+    def _check_result(self, callee: Callee) -> None:
+        site, returns = self.function.site, getattr(self.function.node, "returns", None)
+        if not self._results:
+            UnsupportedSyntax.note(site, "a Relax function must end in `return`")
+        elif returns and contradiction(callee.result, result := self._results[0]):
+            message = f"`{callee.name}` returns {result}, but is annotated {callee.result}"
+            InvalidAnnotation.note(site.at(returns), message, severity=Severity.WARNING)
+
+    def statement(self, site: Site) -> bool:
+        if keyword := _FOREIGN.get(type(site.node)):
+            self.refuse(site, site.node, keyword)
+            self._is_whole = False
+            return True
+        if isinstance(site.node, Damaged):
+            self._is_whole = False
+            if self._dataflow:
+                self._dataflow.exported = None
+        return super().statement(site)
+
+    def assign(self, target: ast.expr, value: Value, site: Site) -> None:
+        if isinstance(target, ast.Tuple | ast.List):
+            if isinstance(value, Tensor):
+                UnpackCount.note(site.at(target), "a tensor cannot be unpacked")
+            elif isinstance(value, Fields) and value.is_call:
+                message = "the result of a Relax call can be unpacked only once a name holds it"
+                UnpackCount.note(site.at(target), message, fixes=_through_name(site, target))
+                value = Fields(value.values) if len(value.values) == len(target.elts) else UNKNOWN
+        self._bindings.inferred.update(ast.walk(target))
+        super().assign(target, value, site)
+
+    def bind(self, name: str, value: Value, site: Site) -> Value:
+        if not self.direct:
+            return value
+        if isinstance(value, Var):
+            old = self.evaluator.lookup(name, site)
+            value.name = value.name or name
+            value.bound |= old is not None
+            return old if isinstance(old, Var) and old.dtype == value.dtype else value
+        value = value.value if isinstance(value, Meta) else _as_variable(value)
+        if isinstance(value, Tensor | Fields):
+            self._bindings.mentions.append((site, value))
+            if self._dataflow and self._dataflow.output:
+                DataflowOutput.note(
+                    site, f"`{name}` is bound after `R.output`, which must come last"
+                )
+        return value
+
+    def read(self, name: str, value: Value | None, site: Site) -> Value:
+        if isinstance(value, Tensor | Fields):
+            self._bindings.mentions.append((site, value))
+            if (stale := self._stale.get(name)) and stale[0] is value:
+                message = f"`{name}` has its value from before the dataflow block: not an output"
+                DataflowOutput.note(site, message, severity=Severity.WARNING, fixes=stale[1])
+        return super().read(name, value, site)
+
+    def definitions(self, name: str, site: Site) -> Proposals | None:
+        if not (self.module and name in self.module.functions):
+            return None
+        prefix = f"{self.module.name}."
+        return offer(
+            f"Write `{prefix}{name}`", lambda: [before(site.module.source, site.node, prefix)]
+        )
+
+    def discard(self, value: Value, site: Site) -> None:
+        if isinstance(value, Tensor):
+            UnsupportedSyntax.note(site, "the result of a Relax call must be bound to a name")
+
+    def _annotated(self, site: Site, node: ast.AnnAssign) -> None:
+        self.trusts_annotation = not self.verified
+        value = self.evaluator.evaluate(node.value) if node.value else UNKNOWN
+        stated, where = self.evaluator.evaluate(node.annotation), site.at(node.annotation)
+        self.trusts_annotation = False
+        try:
+            stated.escape(where)
+            check_sizes(extents_in(stated), where)
+        except Refused as refused:
+            self.evaluator.emit(refused.refusal)
+            stated = UNKNOWN
+        if (
+            self.verified
+            and isinstance(node.value, ast.Call | ast.BinOp)
+            and contradiction(stated, value)
+        ):
+            message = f"the value is {value}, but is annotated {stated}"
+            InvalidAnnotation.note(where, message, since="0.18")
+        known = (
+            value
+            if isinstance(value, Var)
+            else stated
+            if isinstance(stated, Tensor | Fields)
+            else UNKNOWN
+        )
+        self.evaluator.assign(node.target, known)
+
+    def _with(self, site: Site, node: ast.With) -> None:
+        block, opening = (
+            self.evaluator.evaluate(node.items[0].context_expr),
+            site.at(node.items[0].context_expr),
+        )
+        if self._dataflow or not isinstance(block, Dataflow):
+            if isinstance(block, Dataflow):
+                UnsupportedSyntax.note(opening, "a dataflow block cannot hold another")
+            self._is_whole = False
+            return forget_names(self.evaluator, [node])
+        with self.scope(opening, "a dataflow block") as block.scope:
+            self._dataflow = block
+            try:
+                self.evaluator.execute(node.body)
+            finally:
+                self._dataflow = None
+        for name, value in block.scope.variables.items():
+            old = self.evaluator.lookup(name, site)
+            if block.exported is None or name in block.exported:
+                self.evaluator.store(name, value)
+            elif old is None:
+                place = "a dataflow block whose `R.output` lacks it"
+                self.ended[name] = Ended(opening, place, block.exporting(name, site))
+            elif isinstance(old, Tensor | Fields):
+                self._stale[name] = (old, block.exporting(name, site))
+        return None
+
+    def _if(self, site: Site, node: ast.If) -> None:
+        test = site.at(node.test)
+        self.evaluator.evaluate(node.test)
+        for arm in (node.body, node.orelse):
+            with self.scope(test, "an `if`"):
+                self.evaluator.execute(arm)
+        lasts = [bound_names(arm[-1:]) for arm in (node.body, node.orelse)]
+        plain = all(
+            isinstance(a[-1], ast.Assign | ast.AnnAssign | ast.Return)
+            for a in (node.body, node.orelse)
+            if a
+        )
+        if self._dataflow:
+            UnsupportedSyntax.note(test, "a dataflow block cannot hold `if`")
+        elif not node.orelse or (plain and not lasts[0] & lasts[1]):
+            UnsupportedSyntax.note(
+                test, "a Relax `if` needs two arms that end by binding the same name"
+            )
+            self._is_whole = False
+        for name in lasts[0] | lasts[1]:
+            self.evaluator.store(name, UNKNOWN)
+
+    def _return(self, site: Site, node: ast.Return) -> None:
+        value = self.evaluator.evaluate(node.value) if node.value else UNKNOWN
+        if self._results and node in getattr(self.function.node, "body", ()):
+            UnsupportedSyntax.note(site, "a Relax function can have only one `return`")
+        self._results.append(Fields(value.values) if isinstance(value, Tuple) else value)
+
+    handlers = {  # noqa: RUF012
+        ast.Assign: Parser.assignment,
+        ast.AnnAssign: _annotated,
+        ast.With: _with,
+        ast.If: _if,
+        ast.Return: _return,
+    }
+
+
+def _as_variable(value: Value) -> Value:
+    """Binding a name makes a tensor of a number, and a Relax tuple of a tuple."""
+    if isinstance(value, Fields | Tuple):
+        return Fields(
+            [each if isinstance(each, Tensor | Fields) else UNKNOWN for each in value.values]
+        )
+    if isinstance(value, Const) and not isinstance(value, Typed) and (dtype := dtype_of(value)):
+        return Tensor((), dtype)
+    return value
+
+
+def _through_name(site: Site, target: ast.expr) -> Proposals:
+    def edits() -> Iterator[TextEdit]:
+        source, span, targets = site.module.source, site.span, site.at(target)
+        name = next(
+            n for n in (f"parts{'_' * i}" for i in range(len(source.text))) if n not in source.text
+        )
+        indent = source.lines[span.line - 1][: span.column]
+        end = (span.end_line, len(source.lines[span.end_line - 1]))
+        if indent.isspace():
+            yield targets.replaced_by(name)
+            yield between(source, end, end, f"\n{indent}{targets.text} = {name}")
+
+    return offer("Bind the result to a name first", edits)

@@ -1,0 +1,51 @@
+"""Finds the model of a name in `R`, or of an operator on tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import UNKNOWN, Value
+from irlint_checks.tvmscript.faults import Refused, UnsupportedSyntax
+from irlint_checks.tvmscript.relax import arithmetic, calls, layout, nn
+from irlint_checks.tvmscript.relax.dialect import RelaxParser
+from irlint_checks.tvmscript.relax.types import Tensor, tensor_type, tuple_type
+
+_TYPES = {"Tensor": tensor_type, "Tuple": tuple_type}
+_OPERATORS = {**arithmetic.HANDLERS, **layout.HANDLERS, **nn.HANDLERS, **calls.HANDLERS}
+_SPELT = {**arithmetic.ARITHMETIC, **arithmetic.COMPARISONS}
+
+
+def call_operator(name: str, call: Call) -> Value:
+    """`name` is without its `R.`."""
+    parser = call.site.evaluator.dialect
+    if name in _TYPES:
+        return _attempt(_TYPES[name], call)
+    if not isinstance(parser, RelaxParser):
+        return call.escape()
+    if name in ("dataflow", "output", "func_attr"):
+        return parser.directive(name, call)
+    return _attempt(_OPERATORS[name], call) if name in _OPERATORS else call.escape()
+
+
+def apply_operator(op: str, operands: Sequence[Value], site: Site) -> Value:
+    if not isinstance(site.evaluator.dialect, RelaxParser):
+        return UNKNOWN
+    if op == "@":
+        UnsupportedSyntax.note(site, "Relax has no `@`: use `R.matmul`")
+    elif len(operands) == 1:
+        return operands[0] if op == "-" and isinstance(operands[0], Tensor) else UNKNOWN
+    elif op in _SPELT:
+        return _attempt(partial(arithmetic.binary, _SPELT[op]), Call(site, operands))
+    return UNKNOWN
+
+
+def _attempt(infer: Callable[[Call], Value], call: Call) -> Value:
+    try:
+        return infer(call) if call.complete else call.escape()
+    except Refused as refused:
+        parser = call.site.evaluator.dialect
+        if not (isinstance(parser, RelaxParser) and parser.trusts_annotation):
+            call.site.evaluator.emit(refused.refusal)
+        return call.escape()

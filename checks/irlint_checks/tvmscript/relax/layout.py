@@ -1,0 +1,225 @@
+"""Relax's operators that rearrange a tensor."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from itertools import pairwise
+
+from irlint_checks.core.wording import counted
+from irlint_checks.evaluator.containers import List, Tuple
+from irlint_checks.evaluator.limits import MAX_ITEMS
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
+from irlint_checks.tvmscript.faults import NotATensor, TensorDtype, TensorShape
+from irlint_checks.tvmscript.primfunc.buffers import shown
+from irlint_checks.tvmscript.primfunc.ranges import Resolver
+from irlint_checks.tvmscript.relax.arguments import (
+    axes_of,
+    common_dtype,
+    data,
+    need_rank,
+    shape_argument,
+    tensor,
+)
+from irlint_checks.tvmscript.relax.types import (
+    Fields,
+    Shape,
+    Tensor,
+    combined,
+    differ,
+    same,
+    written,
+)
+
+
+def _count(shape: Shape) -> Value:
+    one: Value = Const(1)
+    return reduce(partial(combined, "*"), shape, one)
+
+
+def _reshape(call: Call) -> Value:
+    value, wanted = data(call), shape_argument(call, 1, "shape")
+    if wanted is None:
+        return Tensor(None, value.dtype)
+    old = value.shape
+    shape = [
+        (old[i] if old and i < len(old) else UNKNOWN) if as_int(extent) == 0 else extent
+        for i, extent in enumerate(wanted)
+    ]
+    open_axes = [i for i, extent in enumerate(shape) if as_int(extent) == -1]
+    if len(open_axes) > 1:
+        raise TensorShape.error(call.site, "only one extent of a new shape can be -1")
+    total = UNKNOWN if old is None else _count(old)
+    if open_axes:
+        rest = _count([extent for extent in shape if as_int(extent) != -1])
+        shape[open_axes[0]] = combined("//", total, rest) if as_ints((total, rest)) else UNKNOWN
+    if old is not None and _never_equal(total, _count(shape)):
+        message = f"{written(old)} has {shown(total)} elements, which do not fill {written(wanted)}"
+        raise TensorShape.error(call.site, message, *old, *wanted)
+    return Tensor(shape, value.dtype)
+
+
+def _never_equal(left: Value, right: Value) -> bool:
+    """As `n * 8` and 30 are."""
+    resolve = Resolver()
+    ours, theirs = resolve.linear(left), resolve.linear(right)
+    if ours is None or theirs is None:
+        return False
+    gap = ours.plus(theirs, -1)
+    if len(gap.factors) > 1 or any(symbol.op != "var" for symbol in gap.factors):
+        return False
+    stride = math.gcd(*gap.factors.values())
+    return bool(gap.constant % stride if stride else gap.constant)
+
+
+def _permute(call: Call) -> Value:
+    value, given = data(call), call.get(1, "axes")
+    if value.shape is None or given is None or given.is_none():
+        return Tensor(value.shape and value.shape[::-1], value.dtype)
+    count, rank = given.items(), len(value.shape)
+    if count is not None and len(count) != rank:
+        message = f"{counted(len(count), 'axis', 'axes')} cannot permute {written(value.shape)}"
+        raise TensorShape.error(call.site, message)
+    axes = axes_of(given, rank, call.site)
+    return Tensor([value.shape[axis] for axis in axes] if axes else None, value.dtype)
+
+
+def _flatten(call: Call) -> Value:
+    value = data(call)
+    return Tensor([UNKNOWN if value.shape is None else _count(value.shape)], value.dtype)
+
+
+def _expand(call: Call) -> Value:
+    value, given = data(call), call.require(1, "axis")
+    added = len(given.items() or "?")
+    axes = None if value.shape is None else axes_of(given, len(value.shape) + added, call.site)
+    if value.shape is None or not axes:
+        return Tensor(None, value.dtype)
+    shape = list(value.shape)
+    for axis in sorted(axes):
+        shape.insert(axis, Const(1))
+    return Tensor(shape, value.dtype)
+
+
+def _squeeze(call: Call) -> Value:
+    value, given = data(call), call.get(1, "axis")
+    extents = as_ints(value.shape)
+    axes = None
+    if value.shape is not None and given and not given.is_none():
+        axes = axes_of(given, len(value.shape), call.site)
+    elif extents is not None:
+        axes = [axis for axis, extent in enumerate(extents) if extent == 1]
+    # What becomes of an axis that is not 1 depends on the release.
+    if value.shape is None or axes is None or any(as_int(value.shape[a]) != 1 for a in axes):
+        return Tensor(None, value.dtype)
+    return Tensor([e for axis, e in enumerate(value.shape) if axis not in axes], value.dtype)
+
+
+def _concat(call: Call) -> Value:
+    given = call.require(0, "tensors")
+    if isinstance(given, Tensor):
+        raise NotATensor.error(call.site, "`R.concat` takes its tensors in one list")
+    listed = given.values if isinstance(given, Fields) else given.items()
+    tensors = [each if isinstance(each, Tensor) else Tensor() for each in listed or ()]
+    dtype = common_dtype("concat", tensors, call.site)
+    shapes = [each.shape for each in tensors if each.shape is not None]
+    if not shapes or len(shapes) < len(tensors):
+        return Tensor(None, dtype)
+    axes = axes_of(call.get(1, "axis") or Const(0), len(shapes[0]), call.site)
+    return Tensor(reduce(partial(_joined, axes[0], call.site), shapes) if axes else None, dtype)
+
+
+def _joined(axis: int, site: Site, left: Shape, right: Shape) -> Shape:
+    others = [pair for i, pair in enumerate(zip(left, right, strict=False)) if i != axis]
+    if len(left) != len(right) or any(differ(*pair) for pair in others):
+        message = f"{written(left)} and {written(right)} cannot be joined along axis {axis}"
+        raise TensorShape.error(site, message, *left, *right)
+    if not all(same(*pair) for pair in others):
+        return [UNKNOWN] * len(left)
+    return [*left[:axis], combined("+", left[axis], right[axis]), *left[axis + 1 :]]
+
+
+def _split(call: Call) -> Value:
+    value, cuts = data(call), call.require(1, "indices_or_sections")
+    count = as_int(cuts)
+    if isinstance(cuts, Tuple | List) and (listed := cuts.items()) is not None:
+        count = len(listed) + 1
+    if count is None or not 1 < count <= MAX_ITEMS:
+        return UNKNOWN
+    shape, given = value.shape, call.get(2, "axis") or Const(0)
+    if shape is None or not (axes := axes_of(given, len(shape), call.site)):
+        return Fields([Tensor(None, value.dtype)] * count, is_call=True)
+    axis = axes[0]
+    lengths = _lengths(shape[axis], cuts, count)
+    shapes = ([*shape[:axis], length, *shape[axis + 1 :]] for length in lengths)
+    return Fields([Tensor(each, value.dtype) for each in shapes], is_call=True)
+
+
+def _lengths(extent: Value, cuts: Value, count: int) -> Sequence[Value]:
+    whole, indices = as_int(extent), as_ints(cuts.items())
+    if whole is not None and indices is None and as_int(cuts) and whole % count == 0:
+        return [combined("//", extent, cuts)] * count
+    ends = [0, *(indices or ()), whole or 0]
+    if whole is not None and indices is not None and ends == sorted(ends):
+        return [Const.computed(high - low, (extent,)) for low, high in pairwise(ends)]
+    return [UNKNOWN] * count
+
+
+def _broadcast_to(call: Call) -> Value:
+    value, wanted = data(call), shape_argument(call, 1, "shape")
+    if value.shape is not None and wanted is not None:
+        pairs = zip(value.shape[::-1], wanted[::-1], strict=False)
+        clash = any(as_int(old) not in (1, None) and differ(old, new) for old, new in pairs)
+        if clash or len(wanted) < len(value.shape):
+            message = f"{written(value.shape)} cannot be broadcast to {written(wanted)}"
+            raise TensorShape.error(call.site, message, *value.shape, *wanted)
+    return Tensor(wanted, value.dtype)
+
+
+def _take(call: Call) -> Value:
+    value, indices, given = data(call), tensor(call, 1, "indices"), call.get(2, "axis")
+    if indices.dtype and indices.dtype.is_float:
+        raise TensorDtype.error(call.site, f"indices must be integers, and are {indices.dtype}")
+    if given is None or given.is_none():
+        need_rank("take", value, 1, call.site)
+        given = Const(0)
+    axes = None if value.shape is None else axes_of(given, len(value.shape), call.site)
+    if value.shape is None or indices.shape is None or not axes:
+        return Tensor(None, value.dtype)
+    return Tensor(
+        [*value.shape[: axes[0]], *indices.shape, *value.shape[axes[0] + 1 :]], value.dtype
+    )
+
+
+def _strided_slice(call: Call) -> Value:
+    value = data(call)
+    axes = (
+        None
+        if value.shape is None
+        else axes_of(call.require(1, "axes"), len(value.shape), call.site)
+    )
+    if value.shape is None or axes is None:
+        return Tensor(None, value.dtype)
+    begin, end = (as_ints(call.require(i, name).items()) for i, name in ((2, "begin"), (3, "end")))
+    plain = len(call.args) < 5 and call.keywords.keys() <= {"x", "axes", "begin", "end"}
+    shape = [UNKNOWN if axis in axes else extent for axis, extent in enumerate(value.shape)]
+    for axis, low, high in zip(axes, begin or (), end or (), strict=False) if plain else ():
+        if (whole := as_int(value.shape[axis])) and whole < 1 << 62:
+            shape[axis] = Const(len(range(whole)[low:high])) if range(whole)[low:high] else UNKNOWN
+    return Tensor(shape, value.dtype)
+
+
+HANDLERS: dict[str, Callable[[Call], Value]] = {
+    "reshape": _reshape,
+    "permute_dims": _permute,
+    "flatten": _flatten,
+    "expand_dims": _expand,
+    "squeeze": _squeeze,
+    "concat": _concat,
+    "split": _split,
+    "broadcast_to": _broadcast_to,
+    "take": _take,
+    "strided_slice": _strided_slice,
+}

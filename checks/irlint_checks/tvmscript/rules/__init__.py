@@ -1,0 +1,1 @@
+"""The rules for TVMScript, one in each module."""

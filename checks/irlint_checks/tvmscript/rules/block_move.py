@@ -1,0 +1,33 @@
+"""A block that cannot be inlined, or moved under a loop.
+
+## What it finds
+- `compute_inline` or `compute_at` of a block that writes a parameter, and inlining a reduction.
+- `reverse_compute_inline` into a reduction, or of a block without exactly one producer.
+- `compute_at` with a consumer outside the loop, and `reverse_compute_at` with a producer outside
+  it; either on a loop that is already around the block.
+- `set_scope` on a parameter.
+
+## What the toolchain says
+```text
+The block is an output block
+The primitive requires all the consumer(s) of the given block to be present under the target loop
+```
+
+## Example
+```python
+sch.reverse_compute_inline(sch.get_sblock("bias"))  # its producer is the matmul
+```
+
+## Fix
+Use the `reverse_` form for an output block, and `reverse_compute_at` after a reduction.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tvmscript.faults import BlockMove
+
+
+@rule("tvmscript/block-move", BlockMove)
+def check(refusal: BlockMove, setup: Setup) -> Iterator[Fault]:
+    return refusal.faults(setup)

@@ -1,0 +1,96 @@
+"""An `R.call_tir` that does not fit its PrimFunc.
+
+## What it finds
+The inputs and then the outputs must match the PrimFunc's parameters in number, rank, dtype and
+constant extents, and must give each of its symbolic sizes one value. A `T.Buffer` with no dtype is
+float32. The verifier checks this from 0.18; older releases build it, and it fails when it runs. The
+callee cannot be a string.
+
+## What the toolchain says
+```text
+Program is not well-formed. If this is deliberate, consider setting check_well_formed in the top-
+level decorator to False
+```
+
+## Example
+```python
+y = R.call_tir(cls.scale, (x,), R.Tensor((4, 8), "float16"))  # `scale` writes float32
+```
+
+## Fix
+Correct the argument, the output's annotation or the PrimFunc. For a packed function, use
+`R.call_dps_packed`.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from irlint_checks.core.finding import Related, Severity
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.core.wording import counted, listing
+from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.values import Value, as_str
+from irlint_checks.tvmscript.faults import fault
+from irlint_checks.tvmscript.primfunc.buffers import TirBuffer, shown
+from irlint_checks.tvmscript.primfunc.expressions import Var
+from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
+from irlint_checks.tvmscript.programs import Program
+from irlint_checks.tvmscript.relax.calls import CallTir
+from irlint_checks.tvmscript.relax.types import Tensor, differ
+
+
+@rule("tvmscript/call-tir", CallTir)
+def check(use: CallTir, setup: Setup) -> Iterator[Fault]:
+    if as_str(use.callee) is not None:
+        message = (
+            "`R.call_tir` takes a function of the module, not a string: use `R.call_dps_packed`"
+        )
+        yield fault(use.call.site_of(0, "gvar"), message)
+    elif isinstance(use.callee, Program) and use.verified:
+        for site, message, values in _mismatches(use, use.callee.function):
+            related = [Related(use.callee.root.site.location, "the PrimFunc")]
+            severity = None if setup.since("0.18") else Severity.WARNING
+            yield fault(site, message, *values, related=related, severity=severity)
+
+
+def _mismatches(use: CallTir, function: PrimFunc) -> Iterator[tuple[Site, str, Sequence[Value]]]:
+    if use.inputs is None or use.outputs is None:
+        return
+    parameters, given = function.parameters, [*use.inputs, *use.outputs]
+    if len(parameters) != len(given):
+        passed = f"{counted(len(use.inputs), 'input')} and {counted(len(use.outputs), 'output')}"
+        yield (
+            use.call.site,
+            f"`{function.name}` has {counted(len(parameters), 'parameter')}, and gets {passed}",
+            (),
+        )
+        return
+    if not all(isinstance(parameter, TirBuffer) for parameter in parameters):
+        given = [*use.inputs]  # where a scalar stands among the outputs differs between releases
+    sizes: dict[Value, Value] = {}
+    for position, (buffer, tensor) in enumerate(zip(parameters, given, strict=False)):
+        if (
+            isinstance(buffer, TirBuffer)
+            and isinstance(tensor, Tensor)
+            and _clash(buffer, tensor, sizes)
+        ):
+            role = "the output" if position >= len(use.inputs) else f"input {position + 1}"
+            wanted = f"{buffer.label} of `{function.name}` is {Tensor(buffer.shape, buffer.dtype)}"
+            message = f"{role} is {tensor}, but {wanted}"
+            taken = [f"{shown(e)} = {shown(sizes[e])}" for e in buffer.shape or () if e in sizes]
+            yield (
+                use.call.site,
+                message + (f" with {listing(taken)}" if taken else ""),
+                (*(tensor.shape or ()), *(buffer.shape or ())),
+            )
+
+
+def _clash(buffer: TirBuffer, tensor: Tensor, sizes: dict[Value, Value]) -> bool:
+    """`sizes` gathers the values that the arguments give to the PrimFunc's symbolic sizes."""
+    if buffer.dtype and tensor.dtype and buffer.dtype != tensor.dtype:
+        return True
+    if buffer.shape is None or tensor.shape is None:
+        return False
+    return len(buffer.shape) != len(tensor.shape) or any(
+        differ(sizes.setdefault(ours, theirs) if isinstance(ours, Var) else ours, theirs)
+        for ours, theirs in zip(buffer.shape, tensor.shape, strict=True)
+    )

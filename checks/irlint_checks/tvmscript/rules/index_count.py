@@ -1,0 +1,35 @@
+"""A subscript that is not one element of its buffer.
+
+## What it finds
+- A load or store with more or fewer indices than the buffer has dimensions, `A[i][j]`, a buffer
+  with no subscript, and a subscript on a `T.handle`.
+- A slice as a value: in arithmetic from 0.25, and anywhere from 0.27.
+
+On 0.25 and 0.26 a load with too few indices is a vector of the rest, so it passes where the rest
+has one element. `T.reads(A[i])` may be short from 0.25.
+
+## What the toolchain says
+```text
+Check failed: buffer->shape.size() == indices.size() (2 vs. 1)
+TensorRegion is not a primitive operand
+```
+
+## Example
+```python
+bias = T.match_buffer(b, (1, 96), "float32")
+out[i, j] = x[i, j] + bias[j]
+```
+
+## Fix
+Give one index for each dimension. `A[i][j]` and a slice have safe fixes: `A[i, j]` and `T.ramp`.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tvmscript.faults import IndexCount
+
+
+@rule("tvmscript/index-count", IndexCount)
+def check(refusal: IndexCount, setup: Setup) -> Iterator[Fault]:
+    return refusal.faults(setup)

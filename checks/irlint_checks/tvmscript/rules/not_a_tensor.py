@@ -1,0 +1,31 @@
+"""A Python number or a tuple where Relax needs a tensor.
+
+## What it finds
+- `x * 2`, and any other operator on a tensor and a Python number. From 0.26 the functions, as in
+  `R.add(x, 1.0)`, take a number if it has the tensor's dtype.
+- The tuple that `R.split`, `R.nn.dropout` or `R.nn.batch_norm` gives, used as a tensor; an index
+  beyond a tuple's end; and a subscript on a tensor.
+
+## What the toolchain says
+```text
+Please convert 2 with `const` first
+```
+
+## Example
+```python
+y = x * 0.5
+```
+
+## Fix
+Write `R.const(0.5, "float32")`. The fix takes the tensor's dtype, and is safe.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tvmscript.faults import NotATensor
+
+
+@rule("tvmscript/not-a-tensor", NotATensor)
+def check(refusal: NotATensor, setup: Setup) -> Iterator[Fault]:
+    return refusal.faults(setup)

@@ -1,0 +1,34 @@
+"""A primitive that would break a reduction.
+
+## What it finds
+- `parallel`, `vectorize`, or `bind` to anything but `threadIdx`, on a loop that feeds a reduce
+  axis.
+- Any of these on any loop around a reduction that has no `T.init`, as after `decompose_reduction`.
+- `decompose_reduction` of a block that is no reduction, or at a loop below a reduction loop.
+
+## What the toolchain says
+```text
+The "vectorize" cannot be fulfilled with regard to block ... because some block iter whose block
+binding contains the loop var is not a data parallel block iter
+The queried subtree root ... does not have compact dataflow
+```
+
+## Example
+```python
+i, k = sch.get_loops("sum")
+sch.vectorize(k)
+```
+
+## Fix
+Vectorize a spatial loop, or make one with `rfactor`. Call `decompose_reduction` last.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tvmscript.faults import ReductionLoop
+
+
+@rule("tvmscript/reduction-loop", ReductionLoop)
+def check(refusal: ReductionLoop, setup: Setup) -> Iterator[Fault]:
+    return refusal.faults(setup)

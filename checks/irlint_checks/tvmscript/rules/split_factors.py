@@ -1,0 +1,31 @@
+"""Factors that a loop cannot be split by.
+
+## What it finds
+Constant factors whose product is below the loop's extent; more than one `None`; a factor that is a
+float, zero or negative; and a bare number in place of a list. Factors that do not divide the
+extent, or exceed it, are fine: TVM adds a guard.
+
+## What the toolchain says
+```text
+The product of factors is not larger than or equal to the extent of loop
+Only one factor can be specified as -1 or none
+```
+
+## Example
+```python
+outer, inner = sch.split(i, factors=[4, 8])  # `i` has 64 iterations
+```
+
+## Fix
+Make one factor `None`. The fixes are safe.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tvmscript.faults import SplitFactors
+
+
+@rule("tvmscript/split-factors", SplitFactors)
+def check(refusal: SplitFactors, setup: Setup) -> Iterator[Fault]:
+    return refusal.faults(setup)

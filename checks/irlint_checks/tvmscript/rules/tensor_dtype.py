@@ -1,0 +1,31 @@
+"""Dtypes that a Relax operator cannot take.
+
+## What it finds
+Relax never converts. The operands of arithmetic, `where`, `concat` and normalisations must have one
+dtype, and so must those of `matmul`, `linear` and convolutions unless `out_dtype` is given.
+`R.const(2)` is int32 and `R.const(2.0)` float32. `exp`, `softmax` and their kin need floats, `take`
+needs integer indices, and `where` a bool condition.
+
+## What the toolchain says
+```text
+Binary operators must have the same datatype for both operands.
+```
+
+## Example
+```python
+y = R.multiply(x, R.const(0.5))  # `x` is float16
+```
+
+## Fix
+Give the constant a dtype, or convert with `R.astype`.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tvmscript.faults import TensorDtype
+
+
+@rule("tvmscript/tensor-dtype", TensorDtype)
+def check(refusal: TensorDtype, setup: Setup) -> Iterator[Fault]:
+    return refusal.faults(setup)

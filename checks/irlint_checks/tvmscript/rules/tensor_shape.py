@@ -1,0 +1,36 @@
+"""Shapes or axes that a Relax operator cannot take.
+
+## What it finds
+irlint infers shapes through the common operators, and reports only what is wrong for every value of
+the symbolic sizes: inner extents of `matmul` and `linear`, broadcasting, the element count of
+`reshape`, axes out of range or repeated, `permute_dims`, `concat`, `broadcast_to`, `match_cast`,
+the rank and channels of convolutions and pools, the weights of normalisations, and the arguments of
+another Relax function.
+
+Broadcasting `n` against `m` or a constant parses, but fails in the default build. That is a
+warning, since a pass may still settle it.
+
+## What the toolchain says
+```text
+Matmul requires the reduction length of the operands to be equal.
+```
+
+## Example
+```python
+y = R.matmul(x, w)  # (4, 8) by (16, 8)
+```
+
+## Fix
+Hover over the operands to see their shapes. `R.linear` takes its weight transposed, and `R.matmul`
+does not.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tvmscript.faults import TensorShape
+
+
+@rule("tvmscript/tensor-shape", TensorShape)
+def check(refusal: TensorShape, setup: Setup) -> Iterator[Fault]:
+    return refusal.faults(setup)

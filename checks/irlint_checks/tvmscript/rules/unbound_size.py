@@ -1,0 +1,32 @@
+"""A symbolic size that nothing gives a value.
+
+## What it finds
+A variable made by `T.int64()` or its kin gets its value by standing alone in the shape of a
+parameter, a `T.match_buffer` or an `R.match_cast`. Appearing only as `n * 2` does not bind it. The
+verifier, from 0.16, refuses any use of one that is unbound.
+
+## What the toolchain says
+```text
+Invalid use of undefined variable m
+```
+
+## Example
+```python
+n, m = T.int64(), T.int64()
+x = T.match_buffer(a, (n,), "float32")
+for i in range(m):
+```
+
+## Fix
+Put the size in a matched shape, or make it a parameter.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tvmscript.faults import UnboundSize
+
+
+@rule("tvmscript/unbound-size", UnboundSize)
+def check(refusal: UnboundSize, setup: Setup) -> Iterator[Fault]:
+    return refusal.faults(setup)

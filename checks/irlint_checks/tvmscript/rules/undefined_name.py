@@ -1,0 +1,34 @@
+"""A name that is read where TVMScript has not bound it.
+
+## What it finds
+Unlike in Python, a loop, a `with` block and each arm of a run-time `if` have a scope of their own,
+and so has the arm of an `if` on a Python value before 0.26. A dataflow block keeps only the names
+in its `R.output`. A module's functions are reached through the module's name, and must exist.
+
+## What the toolchain says
+```text
+Undefined variable: hidden
+```
+
+## Example
+```python
+with R.dataflow():
+    hidden = R.nn.relu(x)
+    y = R.exp(hidden)
+    R.output(y)
+return hidden, y
+```
+
+## Fix
+Bind the name further out. Adding it to `R.output`, and writing `Module.f` for `f`, are safe fixes.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tvmscript.faults import UndefinedName
+
+
+@rule("tvmscript/undefined-name", UndefinedName)
+def check(refusal: UndefinedName, setup: Setup) -> Iterator[Fault]:
+    return refusal.faults(setup)

@@ -1,0 +1,32 @@
+"""A block, function or buffer index that the schedule does not have.
+
+## What it finds
+A name that no block has, or that two have; a `func_name` that is not in the module; and an index of
+`cache_read`, `cache_write` or `set_scope` beyond the block's regions. irlint follows the names that
+primitives make: `Y_init` and `Y_update` replace `Y`, and a cache is `A_shared`. The inferred reads
+of a block with `T.init` leave out its output.
+
+## What the toolchain says
+```text
+Cannot find a block with the name: matmul
+The block has 2 read regions, so `buffer_index` is required to be in [0, 2)
+```
+
+## Example
+```python
+block = sch.get_sblock("matmul")  # it is `T.sblock("C")`
+```
+
+## Fix
+Use one of the names that the message lists. The fix to the nearest is unsafe.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tvmscript.faults import UnknownBlock
+
+
+@rule("tvmscript/unknown-block", UnknownBlock)
+def check(refusal: UnknownBlock, setup: Setup) -> Iterator[Fault]:
+    return refusal.faults(setup)

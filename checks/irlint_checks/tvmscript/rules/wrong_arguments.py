@@ -1,0 +1,71 @@
+"""A call with arguments that this release's function does not take.
+
+## What it finds
+A call of a function of `T`, `R`, `I` or a `Schedule` with a keyword that the release does not know,
+an argument missing, or too many. Keywords changed often: `out_sinfo=` became `out_ty=` in 0.26,
+which also dropped `is_size_var=`, and `s_tir=` came in 0.25.
+
+## What the toolchain says
+```text
+call_tir() got an unexpected keyword argument 'out_sinfo'
+```
+
+## Example
+```python
+y = R.call_tir(cls.scale, (x,), out_sinfo=R.Tensor((8,), "float32"))
+```
+
+## Fix
+A keyword that was only renamed or dropped has a safe fix. A misspelt one has an unsafe fix.
+"""
+
+import ast
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from irlint_checks.core.finding import Fix
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.core.toolchains import Release
+from irlint_checks.core.wording import nearest_name
+from irlint_checks.evaluator.site import Site
+from irlint_checks.tvmscript import names, renames
+from irlint_checks.tvmscript.edits import renamed, without_keyword
+from irlint_checks.tvmscript.faults import fault
+from irlint_checks.tvmscript.usage import ArgumentUse
+
+
+@rule("tvmscript/wrong-arguments", ArgumentUse)
+def check(use: ArgumentUse, setup: Setup) -> Iterator[Fault]:
+    objections, signature = setup.ask(partial(_objections, use))
+    site = use.call.site
+    assert isinstance(site.node, ast.Call)
+    for objection in objections:
+        keyword = next(
+            (k for k in site.node.keywords if k.arg and k.arg == objection.keyword), None
+        )
+        message = f"`{use.member}` {objection.reason}"
+        if keyword is None:
+            yield fault(site, message)
+        else:
+            accepted = names.parameters(signature)
+            yield fault(site.at(keyword), message, fixes=partial(_fixes, site, keyword, accepted))
+
+
+def _objections(use: ArgumentUse, release: Release) -> tuple[Sequence[names.Objection], str]:
+    """A development build may have the arguments of the release before."""
+    number = names.number(release)
+    if release.stands_in or ("dev" in release.label and number - 1 not in use.objections):
+        return (), ""
+    found = use.objections.get(number, ())
+    return found, (use.member.signature(number) or "") if found else ""
+
+
+def _fixes(site: Site, keyword: ast.keyword, accepted: Sequence[str]) -> Iterator[Fix]:
+    source, name = site.module.source, keyword.arg or ""
+    assert isinstance(site.node, ast.Call)
+    if (other := renames.other_keyword(name)) in accepted and other:
+        yield Fix(f"Write `{other}=`", True, (renamed(source, keyword, other),))
+    elif name in (*renames.DROPPED_KEYWORDS, "s_tir"):
+        yield Fix(f"Remove `{name}=`", True, (without_keyword(source, site.node, keyword),))
+    elif (nearest := nearest_name(name, accepted)) and nearest != name:
+        yield Fix(f"Write `{nearest}=`", False, (renamed(source, keyword, nearest),))

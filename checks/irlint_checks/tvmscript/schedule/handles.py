@@ -1,0 +1,70 @@
+"""What a schedule's methods hand back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from irlint_checks.core.facts import Fact, Note, NoteKind
+from irlint_checks.core.hardware import Target
+from irlint_checks.evaluator.containers import List
+from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.values import Value
+from irlint_checks.tvmscript.parser import check_count
+from irlint_checks.tvmscript.primfunc.buffers import shown
+from irlint_checks.tvmscript.primfunc.nodes import Loop, Node
+
+if TYPE_CHECKING:
+    from irlint_checks.tvmscript.schedule.nest import Nest
+
+
+class Handle(Value):
+    """A loop or a block. Without a node, only its kind and its lifetime are known."""
+
+    def __init__(
+        self, kind: str, site: Site, nest: Nest | None = None, node: Node | None = None
+    ) -> None:
+        self.kind = kind
+        self.nest = nest
+        self.node = node
+        self.path = path_of(site)
+        self.ended: Site | None = None
+
+
+@dataclass(kw_only=True, eq=False)
+class LoopNames(Fact):
+    """The extents of the loops that one statement names."""
+
+    extents: list[tuple[Site, Value]]
+
+    def notes(self, targets: Sequence[Target]) -> Iterable[Note]:
+        for site, extent in self.extents:
+            if (text := shown(extent)) != "?":
+                yield Note(NoteKind.HINT, site.location, f": {text}")
+                yield Note(
+                    NoteKind.HOVER, site.location, f"{site.text}: a loop of {text} iterations"
+                )
+
+
+class Loops(List):
+    """A list of loops, which must be unpacked into as many names."""
+
+    __slots__ = ()
+
+    def unpack(self, count: int, site: Site) -> Sequence[Value] | None:
+        if (items := self.items()) is not None:
+            check_count(site, len(items), count, "loop")
+            extents = [
+                (site.at(target), item.node.extent)
+                for target, item in zip(getattr(site.node, "elts", ()), items, strict=False)
+                if isinstance(item, Handle) and isinstance(item.node, Loop) and len(items) == count
+            ]
+            site.evaluator.emit(LoopNames(trail=site.evaluator.trail, extents=extents))
+        return super().unpack(count, site)
+
+
+def path_of(site: Site) -> tuple[int, int]:
+    """Tells whether later code runs only on some of the paths that come through here."""
+    flow = site.evaluator.flow
+    return flow.undecided, flow.doubts

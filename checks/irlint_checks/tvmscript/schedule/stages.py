@@ -1,0 +1,197 @@
+"""The primitives that add a block, or change where a buffer lives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from irlint_checks.core.wording import counted, listing
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
+from irlint_checks.tvmscript.faults import BlockMove, ReductionLoop, UnknownBlock
+from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
+from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr
+from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Init, Loop, Statement
+from irlint_checks.tvmscript.primfunc.ranges import Resolver
+from irlint_checks.tvmscript.primfunc.regions import (
+    common_ancestor,
+    expression,
+    running,
+    spans,
+    union,
+)
+from irlint_checks.tvmscript.schedule.nest import (
+    Nest,
+    Unmodelled,
+    buffers_of,
+    label,
+    loops_of,
+    nested,
+    new_loop,
+    rewrite,
+    writes_of,
+)
+
+
+def buffer_at(nest: Nest, block: Block, call: Call, name: str, *, written: bool) -> TirBuffer:
+    """The buffer that a primitive names by its position among a block's regions."""
+    nest.stages()
+    index, buffers = call.require(1, name), buffers_of(block, written=written)
+    position = as_int(index)
+    named = next((each for each in buffers if each.name == as_str(index)), None)
+    if position is None:
+        if named is None:
+            raise Unmodelled
+        return named
+    if position not in range(len(buffers)):
+        names = f" ({listing(each.label for each in buffers)})" if buffers else ""
+        regions = counted(len(buffers), "buffer")
+        has = f"{label(block)} {'writes' if written else 'reads'} {regions}{names}"
+        message = f"{has}, so index {position} is out of range"
+        raise UnknownBlock.error(call.site_of(1, name), message, index)
+    return buffers[position]
+
+
+def cache_read(nest: Nest, block: Block, source: TirBuffer, scope: Value, site: Site) -> Block:
+    cache = _cache_of(source, scope, site)
+    readers, writers = nest.readers(source), nest.writers(source)
+    if len(writers) > 1 or set(readers) & set(writers):
+        raise Unmodelled
+    stage = _copying(nest, source, cache, writers, readers, site)
+    stage.name = f"{source.name}_{cache.scope}"
+    _redirect(readers, source, cache)
+    return stage
+
+
+def cache_write(nest: Nest, block: Block, output: TirBuffer, scope: Value, site: Site) -> Block:
+    cache = _cache_of(output, scope, site)
+    if nest.writers(output) != [block]:
+        raise Unmodelled
+    readers = [each for each in nest.readers(output) if each is not block]
+    _redirect([block], output, cache)
+    stage = _copying(nest, cache, output, [block], readers, site)
+    stage.name = f"{output.name}_{cache.scope}"
+    return stage
+
+
+def set_scope(nest: Nest, buffer: TirBuffer, scope: Value, site: Site) -> None:
+    if buffer.origin == "parameter":
+        raise BlockMove.error(
+            site, f"{buffer.label} is a parameter, so its scope is fixed: use `cache_write`"
+        )
+    moved = _cache_of(buffer, scope, site)
+    _redirect(nest.stages(), buffer, moved)
+
+
+def _cache_of(buffer: TirBuffer, scope: Value, site: Site) -> TirBuffer:
+    if (name := as_str(scope)) is None or buffer.shape is None:
+        raise Unmodelled
+    cache = TirBuffer(site, buffer.shape, buffer.dtype, name, "sblock_alloc_buffer")
+    cache.name, cache.scope_value = f"{buffer.name}_{name.replace('.', '_')}", scope
+    return cache
+
+
+def _redirect(blocks: Sequence[Block], old: TirBuffer, new: TirBuffer) -> None:
+    for block in blocks:
+        rewrite(block, lambda a: (a._replace(buffer=new) if a.buffer is old else a,))
+
+
+def _copying(
+    nest: Nest,
+    source: TirBuffer,
+    target: TirBuffer,
+    writers: Sequence[Block],
+    readers: Sequence[Block],
+    site: Site,
+) -> Block:
+    """Adds a block that copies what the writer makes, right after it, or all of an input."""
+    top = nest.root.body[0] if len(nest.stages()) < len(nest.blocks) else nest.root
+    home = common_ancestor([*writers, *readers]) if writers and readers else top
+    extents: Sequence[Value] = source.shape or ()
+    starts: Sequence[Value] = [Const(0)] * len(extents)
+    position = 0
+    if writers:
+        position = 1 + next(i for i, node in enumerate(home.body) if writers[0] in node.walk())
+        moving, resolve = running(writers[0], home, None), nest.resolver()
+        regions = [spans(a, moving, resolve) for a in writes_of(writers[0]) if a.buffer is source]
+        found = [span for options in zip(*regions, strict=True) if (span := union(options))]
+        if len(found) == len(extents) and not writers[0].below(Loop):
+            starts = [expression(span.start, site) for span in found]
+            limits = [
+                as_int(extent) or span.length for extent, span in zip(extents, found, strict=True)
+            ]
+            extents = [
+                Const(min(span.length, limit)) for span, limit in zip(found, limits, strict=True)
+            ]
+        elif home is top:
+            extents = [UNKNOWN] * len(extents)
+        else:
+            raise Unmodelled
+    loops = [new_loop(site, extent) for extent in extents]
+    axes = [
+        Axis(site, "spatial", whole, Expr("+", site, (start, loop.var)))
+        for whole, start, loop in zip(source.shape or (), starts, loops, strict=True)
+    ]
+    block = Block(site, None, axes)
+    block.add(
+        Statement(site, accesses=[Access(source, axes, site), Access(target, axes, site, True)])
+    )
+    home.add(nested(loops, [block]), position)
+    return block
+
+
+def decompose_reduction(nest: Nest, block: Block, loop: Loop, site: Site) -> Block:
+    chain = loops_of(block)
+    if loop not in chain:
+        raise BlockMove.error(site, f"this loop is not around {label(block)}")
+    if not (block.has_init and block.reduces):
+        raise ReductionLoop.error(site, f"{label(block)} is not a reduction with a `T.init`")
+    outer, inner = chain[: chain.index(loop)], chain[chain.index(loop) :]
+    reducing = [axis for axis in block.axes if axis.kind == "reduce"]
+    if any(nest.feeds(each, axis) for each in outer for axis in reducing):
+        message = f"a loop further out already runs the reduction of {label(block)}"
+        raise ReductionLoop.error(site, message + ": decompose at that one, or above")
+    spatial = [axis for axis in block.axes if axis.kind == "spatial"]
+    feeding = [{nest.feeds(each, axis) for axis in spatial} for each in inner]
+    if any(None in answers and True not in answers for answers in feeding):
+        raise Unmodelled
+    kept = [each for each, answers in zip(inner, feeding, strict=True) if True in answers]
+    return _split_off_init(nest, block, loop, kept, site)
+
+
+def _split_off_init(
+    nest: Nest, block: Block, loop: Loop, kept: Sequence[Loop], site: Site
+) -> Block:
+    loops = [new_loop(each.site, each.extent) for each in kept]
+    for twin, original in zip(loops, kept, strict=True):
+        twin.kind, twin.thread = original.kind, original.thread
+    resolve = nest.resolver()
+    moved = Resolver({original.var: twin.var for original, twin in zip(kept, loops, strict=True)})
+    axes = {
+        axis: Axis(site, "spatial", axis.extent, moved(resolve(axis)))
+        for axis in block.axes
+        if axis.kind == "spatial"
+    }
+    init = next(node for node in block.body if isinstance(node, Init))
+    accesses = [
+        access._replace(
+            indices=[
+                axes.get(i, UNKNOWN) if isinstance(i, Axis) else UNKNOWN for i in access.indices
+            ]
+        )
+        for node in init.walk()
+        for access in node.accesses
+    ]
+    stage = Block(site, block.name and f"{block.name}_init", list(axes.values()))
+    stage.add(Statement(init.site, accesses=accesses))
+    # What it accumulates into now comes first among its reads.
+    own = [access._replace(is_write=False) for access in writes_of(block)[:1]]
+    if block.reads is None:
+        block.accesses = own
+    else:
+        block.reads = own + [a for a in block.reads if all(a.buffer is not o.buffer for o in own)]
+    block.body.remove(init)
+    block.name = block.name and f"{block.name}_update"
+    parent = loop.parent
+    assert parent is not None
+    parent.add(nested(loops, [stage]), parent.body.index(loop))
+    return stage

@@ -1,0 +1,81 @@
+"""Targets that are written in the code."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from irlint_checks.core.facts import Fact
+from irlint_checks.core.hardware import Target, find_target
+from irlint_checks.evaluator.dicts import Dict
+from irlint_checks.evaluator.site import Call
+from irlint_checks.evaluator.values import Const, Value, as_str
+
+_FAMILIES = {
+    "cuda": Target("cuda", "cuda", 32, None, 1024),
+    "rocm": Target("rocm", "rocm", None, 64 << 10, 1024),
+}
+"""For a kind that is written with no architecture."""
+_OPTION = re.compile(r"--?([\w-]+)(?:=([^\s'\"]+))?")
+_LISTS = ("mattr", "keys", "libs", "cl-opt")
+
+
+@dataclass(kw_only=True, eq=False)
+class TargetString(Fact):
+    """A target in the form of a command line, such as `llvm -mcpu=skylake`."""
+
+    text: Const
+    call: Call
+
+
+class TargetValue(Value):
+    def __init__(self, target: Target | None) -> None:
+        self.target = target
+
+
+def make_target(call: Call, position: int = 0) -> TargetValue:
+    """The target that a call is given."""
+    value, evaluator = call.require(position, "target", "target_config"), call.site.evaluator
+    for text in (value, call.get(None, "host")):
+        if isinstance(text, Const) and has_options(as_str(text) or ""):
+            evaluator.emit(TargetString(trail=evaluator.trail, text=text, call=call))
+    return TargetValue(target_of(value))
+
+
+def target_of(value: Value) -> Target | None:
+    if isinstance(value, TargetValue):
+        return value.target
+    if isinstance(value, Dict):
+        options: dict[str, object] = {k: as_str(v) for k, v in value.keywords().items()}
+    else:
+        options = as_dict(as_str(value) or "") or {}
+    kind = str(options.get("kind"))
+    kind = "cuda" if kind.startswith("nvidia/") else kind
+    if kind in _FAMILIES:
+        return find_target(str(options.get("arch") or options.get("mcpu"))) or _FAMILIES[kind]
+    return find_target(kind)
+
+
+def has_options(text: str) -> bool:
+    return bool(re.match(r"\s*\w+\s+-", text))
+
+
+def as_dict(text: str) -> dict[str, object] | None:
+    """None for a string that is more than a kind with plain options."""
+    kind, *words = text.split() or [""]
+    options: dict[str, object] = {"kind": kind}
+    for word in words:
+        if not (option := _OPTION.fullmatch(word)):
+            return None
+        key, value = option[1], option[2]
+        if value is None or key in _LISTS:
+            options[key] = True if value is None else value.split(",")
+        else:
+            options[key] = int(value) if re.fullmatch(r"\d{1,18}", value) else value
+    return options
+
+
+def dict_source(text: str) -> str | None:
+    """A target string, written as the dict that means the same."""
+    options = as_dict(text)
+    return None if options is None else repr(options).replace("'", '"')

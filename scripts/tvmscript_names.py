@@ -1,0 +1,222 @@
+"""Writes the table of TVM's names and signatures by release.
+
+    python scripts/tvmscript_names.py 0.27=ENV/bin/python 0.23=CHECKOUT/python
+
+A release with a wheel is imported in its own interpreter. An older one is read from the `python`
+folder of its source. Releases that are not named keep their rows.
+"""
+
+import ast
+import importlib
+import inspect
+import json
+import pkgutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+TABLE = Path(__file__).parents[1] / "checks/irlint_checks/tvmscript/data/names.json"
+SCRIPT_SPACES = {
+    "T": ("tvm.script.tirx", "tvm.script.tir"),
+    "T.axis": ("tvm.script.tirx.axis", "tvm.script.tir.axis"),
+    "I": ("tvm.script.ir",),
+    "R": ("tvm.script.relax",),
+    "R.nn": ("tvm.script.relax.nn",),
+    "R.image": ("tvm.script.relax.image",),
+    "Schedule": ("tvm.s_tir.Schedule", "tvm.tir.Schedule"),
+}
+PACKAGES = (
+    "", ".contrib", ".ir", ".relax", ".relax.transform", ".runtime", ".s_tir", ".s_tir.analysis",
+    ".s_tir.schedule", ".s_tir.transform", ".script", ".script.ir_builder", ".script.parser",
+    ".support", ".target", ".te", ".tir", ".tir.analysis", ".tir.schedule", ".tir.transform",
+    ".tirx", ".tirx.analysis", ".tirx.transform",
+)  # fmt: skip
+SPACES = {**SCRIPT_SPACES, **{f"tvm{name}": (f"tvm{name}",) for name in PACKAGES}}
+ANY = "*,**"
+"""A signature lists parameters: `a=` has a default, `*` takes any more, `;` starts keyword-only."""
+LAZY_NAMES = ["tirx", "relax", "ir", "ir_module", "from_source", "parse"]
+
+
+def main(arguments):
+    rows = read_table()
+    for release, _, place in (argument.partition("=") for argument in arguments):
+        if Path(place).is_dir():
+            rows[release] = from_source(Path(place))
+        else:
+            command = [place, __file__, "--installed"]
+            rows[release] = json.loads(subprocess.check_output(command))
+    write_table(rows)
+
+
+def read_table():
+    """Release -> space -> name -> signature."""
+    rows = {}
+    spaces = json.loads(TABLE.read_text())["spaces"] if TABLE.exists() else {}
+    for space, groups in spaces.items():
+        for first, last, signature, names in groups:
+            for minor in range(first, last + 1):
+                row = rows.setdefault(f"0.{minor}", {}).setdefault(space, {})
+                row.update(dict.fromkeys(names.split(), signature))
+    return rows
+
+
+def write_table(rows):
+    parts = []
+    for space in SPACES:
+        runs = {}
+        for minor in sorted(int(release[2:]) for release in rows):
+            for name, signature in rows[f"0.{minor}"].get(space, {}).items():
+                own = runs.setdefault(name, [])
+                if own and own[-1][1:] == [minor - 1, signature]:
+                    own[-1][1] = minor
+                else:
+                    own.append([minor, minor, signature])
+        groups = {}
+        for name in sorted(runs):
+            for run in runs[name]:
+                groups.setdefault(tuple(run), []).append(name)
+        lines = ",\n".join(json.dumps([*run, " ".join(groups[run])]) for run in sorted(groups))
+        parts.append(f'"{space}": [\n{lines}\n]')
+    note = "Written by scripts/tvmscript_names.py. Rows: first and last 0.N, signature, names."
+    TABLE.write_text(f'{{"note": "{note}", "spaces": {{\n' + ",\n".join(parts) + "\n}}\n")
+
+
+def from_installed():
+    row = {}
+    for space, paths in SPACES.items():
+        if (owner := next(filter(None, map(imported, paths)), None)) is None:
+            continue
+        names = {*dir(owner), *(name for name in LAZY_NAMES if hasattr(owner, name))}
+        names |= {module.name for module in pkgutil.iter_modules(getattr(owner, "__path__", []))}
+        row[space] = {
+            name: installed_signature(space, getattr(owner, name, None))
+            for name in names
+            if not name.startswith("__")
+        }
+    return row
+
+
+def imported(path):
+    try:
+        return importlib.import_module(path)
+    except ImportError:
+        parent, _, name = path.rpartition(".")
+        return getattr(imported(parent), name, None) if parent else None
+
+
+def installed_signature(space, value):
+    if space not in SCRIPT_SPACES or not callable(value) or inspect.isclass(value):
+        return ANY
+    try:
+        # The wrappers of `T` take keywords that the functions inside them do not.
+        parameters = inspect.signature(value, follow_wrapped=space != "T").parameters.values()
+    except (TypeError, ValueError):
+        return ANY
+    words = []
+    for each in parameters:
+        if each.kind is each.KEYWORD_ONLY and not {"*", ";"} & set(words):
+            words.append(";")
+        stars = {each.VAR_POSITIONAL: "*", each.VAR_KEYWORD: "**"}.get(each.kind)
+        words.append(stars or each.name + ("" if each.default is each.empty else "="))
+    return ",".join(word for word in words if word != "self")
+
+
+def from_source(root):
+    row = {}
+    for space, paths in SPACES.items():
+        if members := next(filter(None, (members_of(root, path) for path in paths)), None):
+            script = space in SCRIPT_SPACES
+            row[space] = {
+                name: source_signature(followed(root, member)) if script else ANY
+                for name, member in members.items()
+                if not name.startswith("__")
+            }
+    return row
+
+
+def file_of(root, module):
+    base = root.joinpath(*module.split("."))
+    return next((p for p in (base / "__init__.py", base.with_suffix(".py")) if p.exists()), None)
+
+
+def members_of(root, path):
+    """Each name of a module or class, as its definition or as the dotted name that it imports."""
+    target = followed(root, path)
+    if isinstance(target, ast.ClassDef):
+        return bindings(root, "", target.body)
+    if not isinstance(target, str):
+        return None
+    file = file_of(root, target)
+    inside = pkgutil.iter_modules([str(file.parent)] if file.name == "__init__.py" else [])
+    return {each.name: f"{target}.{each.name}" for each in inside} | module_names(root, target)
+
+
+def followed(root, member):
+    """A definition, the dotted name of a module, or None."""
+    while isinstance(member, str) and not file_of(root, member):
+        parent, _, name = member.rpartition(".")
+        found = (members_of(root, parent) or {}).get(name) if parent else None
+        member = None if found == member else found
+    return member
+
+
+@cache
+def module_names(root, module):
+    file = file_of(root, module)
+    if file is None:
+        return {}
+    package = module if file.name == "__init__.py" else module.rpartition(".")[0]
+    return bindings(root, package, ast.parse(file.read_text()).body)
+
+
+def bindings(root, package, block):
+    names = {}
+    for node in block:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names[node.name] = node
+        elif isinstance(node, ast.Import):
+            names |= {each.asname or each.name.partition(".")[0]: None for each in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            names |= import_bindings(root, package, node)
+        elif isinstance(node, ast.If | ast.Try):
+            names |= bindings(root, package, node.body) | bindings(root, package, node.orelse)
+        elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
+            for target in getattr(node, "targets", None) or [node.target]:
+                if isinstance(target, ast.Name):
+                    names[target.id] = node
+    return names
+
+
+def import_bindings(root, package, node):
+    parts = package.split(".")
+    base = parts[: len(parts) - node.level + 1] if node.level else []
+    module = ".".join([*base, *filter(None, [node.module])])
+    if node.names[0].name != "*":
+        return {each.asname or each.name: f"{module}.{each.name}" for each in node.names}
+    available = module_names(root, module)
+    listed = available.get("__all__")
+    if isinstance(listed, ast.Assign) and isinstance(listed.value, ast.List):
+        available = [each.value for each in listed.value.elts]
+    return {name: f"{module}.{name}" for name in available if not name.startswith("_")}
+
+
+def source_signature(node):
+    if not isinstance(node, ast.FunctionDef):
+        return ANY
+    if {ast.unparse(each) for each in node.decorator_list} - {"type_checked", "staticmethod"}:
+        return ANY
+    arguments = node.args
+    required = len(arguments.args) - len(arguments.defaults)
+    words = [each.arg + "=" * (index >= required) for index, each in enumerate(arguments.args)]
+    words += ["*"] if arguments.vararg else [";"] if arguments.kwonlyargs else []
+    defaults = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+    words += [each.arg + "=" * (default is not None) for each, default in defaults]
+    return ",".join(word for word in words + ["**"] * bool(arguments.kwarg) if word != "self")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["--installed"]:
+        print(json.dumps(from_installed()))
+    else:
+        main(sys.argv[1:])
