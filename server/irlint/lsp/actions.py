@@ -80,8 +80,9 @@ def _findings_in(extent: types.Range, result: Result) -> Iterator[Finding]:
 
 
 def _fixes(finding: Finding, result: Result, connection: Connection) -> Iterator[types.CodeAction]:
-    if result.places.locate:
-        return  # the text of a binary model cannot be edited
+    # The text of a binary model cannot be edited, and the next check must not wait for nothing.
+    if result.places.locate or result.is_stale:
+        return
     fixes = result.with_fixes(finding).fixes
     preferred = next((found for found in fixes if found.safe), None)
     for found in fixes:

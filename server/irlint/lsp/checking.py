@@ -90,6 +90,8 @@ class Result:
     settings_paths: frozenset[str]
     awaited_text: str | None
     """What the editor should be showing for a binary model, if it is not."""
+    is_stale: bool = False
+    """Set from the event loop. Work on a stale result may stop early, as it is thrown away."""
     _verified: dict[Finding, Finding] = field(default_factory=dict)
 
     def with_fixes(self, finding: Finding) -> Finding:
@@ -104,7 +106,7 @@ class Result:
         if report := self.checked.report:
             try:
                 for kind, location, text in dict.fromkeys(report.notes()):
-                    if span := self.places.span(location):
+                    if text and (span := self.places.span(location)):
                         merged[kind].setdefault(span, []).append(text)
             except Exception as error:
                 report.crashed("the hints", error)

@@ -64,7 +64,7 @@ async def _edit(
     leftovers = [piece for one in plan for piece in one.pieces() if isinstance(piece, Leftover)]
     if not edits:
         return f"nothing in {name} can be migrated mechanically", leftovers
-    if not session.is_current(result):
+    if result.is_stale:
         raise JsonRpcContentModified
     edit = workspace_edit(edits, result, session.connection)
     asked = types.ApplyWorkspaceEditParams(edit, "Migrate")

@@ -39,7 +39,7 @@ class _Tracked:
     document: Document
     task: asyncio.Task[NoReturn] = field(init=False)
     result: Result | None = None
-    """The last one published. It holds for as long as `settled` is set."""
+    """The last one published."""
     settled: asyncio.Event = field(default_factory=asyncio.Event)
     outdated: asyncio.Event = field(default_factory=asyncio.Event)
     due: float = 0.0
@@ -52,6 +52,13 @@ class _Tracked:
         self.due = time.monotonic() + delay
         self.settled.clear()
         self.outdated.set()
+        if self.result:
+            self.result.is_stale = True
+
+    def end(self) -> None:
+        self.invalidate()
+        self.task.cancel()
+        self.settled.set()
 
     def depends_on(self, paths: set[str]) -> bool:
         return self.result is not None and not paths.isdisjoint(self.result.checked.dependencies)
@@ -69,8 +76,7 @@ class Session:
     def open(self, params: types.DidOpenTextDocumentParams) -> None:
         item, connection = params.text_document, self.connection
         if earlier := self._open.get(item.uri):
-            earlier.task.cancel()
-            earlier.settled.set()
+            earlier.end()
         document = Document(item, connection.encoding, connection.workspace.root_path)
         tracked = self._open[item.uri] = _Tracked(document)
         tracked.task = asyncio.create_task(self._keep_checked(tracked))
@@ -86,8 +92,7 @@ class Session:
 
     def close(self, params: types.DidCloseTextDocumentParams) -> None:
         if tracked := self._open.pop(uri := params.text_document.uri, None):
-            tracked.task.cancel()
-            tracked.settled.set()
+            tracked.end()
             self.connection.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(uri, [])
             )
@@ -143,7 +148,7 @@ class Session:
                 raise JsonRpcContentModified
             value = await result.lane.run(partial(work, result))
             self._report_failures(result)
-            if self.is_current(result):
+            if not result.is_stale:
                 return value
         return None
 
@@ -151,9 +156,6 @@ class Session:
         if (result := await self.result(uri)) is None:
             raise JsonRpcInvalidParams(f"{uri} is not open in irlint")
         return result
-
-    def is_current(self, result: Result) -> bool:
-        return any(t.result is result and t.settled.is_set() for t in self._open.values())
 
     def expect_verdict(self, uri: str) -> Callable[[list[Finding]], bool]:
         """Gives a way to show what the real toolchain finds, unless the text changes first."""
