@@ -25,15 +25,15 @@ SUFFIXES = (*_BY_SUFFIX, *_SHARED_SUFFIXES)
 """What a search of a folder picks up. A file that is named outright may have any name."""
 
 _BY_CONTENT = {
+    # The IR version comes first in every form of a model; the text syntax may start at its graph.
+    _ONNX: re.compile(
+        rb"(?m)\A\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a]|\A(?:#.*|\W)*+ir_?[vV]ersion\"?\s*:"
+        rb"|\A(?:\s|#.*)*+(?:<\s*opset_import\s*:|\w+\s*\([^()]*\)\s*=>)"
+    ),
     # A record, a workload, or a line of an AutoTVM or auto_scheduler log.
     _TUNING: re.compile(
         rb'(?m)^\W{0,8}(?:\[\s*-?\d+\s*,\s*\[\s*\[\s*\[|\[\s*"\w+"\s*,\s*"[A-Za-z0-9+/]{64}'
         rb'|\{\s*"(?:input|i)"\s*:\s*\[)'
-    ),
-    # The IR version comes first in every form of a model; the text syntax may start at its graph.
-    _ONNX: re.compile(
-        rb"(?m)\A\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a]|\A(?:\W|#.*)*+ir_?[vV]ersion\"?\s*:"
-        rb"|\A(?:\s|#.*)*+(?:<\s*opset_import\s*:|\w+\s*\([^()]*\)\s*=>)"
     ),
     _PYTHON: re.compile(rb"(?m)\A#!.*python|^(?:# )?(?:import [\w.]+|from [\w.]+ import )"),
 }
