@@ -62,6 +62,7 @@ class Lane:
     ) -> Result:
         engine, paths_for = self._engine, self._settings_paths
         shown, is_view, too_large = document.source, document.is_view, document.too_large
+        cursor = document.typing_at
 
         def work() -> Result:
             engine.files.unsaved = snapshot.unsaved
@@ -72,9 +73,11 @@ class Lane:
             else:
                 checked = _check_start(engine, shown) if too_large else _check(engine, shown)
             findings = _with_verdict(checked.findings, () if awaited else verdict)
-            found = list(diagnostics(findings, checked.notices, places))
+            ripe = [finding for finding in findings if not _is_half_typed(finding, cursor)]
+            found = list(diagnostics(ripe, checked.notices, places))
             paths = paths_for(Path(shown.path).parent)
-            return Result(self, engine, snapshot, checked, places, found, paths, awaited)
+            held = len(ripe) < len(findings)
+            return Result(self, engine, snapshot, checked, places, found, paths, awaited, held)
 
         return await self.run(work)
 
@@ -90,6 +93,8 @@ class Result:
     settings_paths: frozenset[str]
     awaited_text: str | None
     """What the editor should be showing for a binary model, if it is not."""
+    holds_back: bool
+    """A finding on a name that is being typed is not among the diagnostics."""
     is_stale: bool = False
     """Set from the event loop. Work on a stale result may stop early, as it is thrown away."""
     _verified: dict[Finding, Finding] = field(default_factory=dict)
@@ -117,6 +122,13 @@ def _with_verdict(findings: list[Finding], verdict: Sequence[Finding]) -> list[F
     """A failure that a rule predicted is shown once, as confirmed."""
     confirmed = {(finding.rule, finding.location) for finding in verdict}
     return [*verdict, *(f for f in findings if (f.rule, f.location) not in confirmed)]
+
+
+def _is_half_typed(finding: Finding, cursor: tuple[int, int] | None) -> bool:
+    """Whether it ends in the name that is being typed, or in the quote that closes that."""
+    if not (cursor and (span := finding.location.span)):
+        return False
+    return span.end in (cursor, (cursor[0], cursor[1] + 1))
 
 
 def _check(engine: Engine, source: Source) -> Checked:

@@ -21,6 +21,7 @@ MODEL_SCHEME = "irlint-model"
 MAX_CHARACTERS = 32 << 20
 
 _AFTER_LINE_END = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
+_ENDS_IN_NAME = re.compile(r"[^\W\d]\w*\Z")
 _SUFFIXES = {"python": ".py", "onnx-text": ".onnxtxt", "onnx_text": ".onnxtxt"}
 
 
@@ -52,6 +53,8 @@ class Document:
         self._lines = split_lines(item.text)
         self._source: Source | None = None
         self.size = len(item.text)
+        self.typing_at: tuple[int, int] | None = None
+        """The line and column after the last edit, if that added one character to a name."""
 
     @property
     def too_large(self) -> bool:
@@ -72,6 +75,7 @@ class Document:
 
     def change(self, params: types.DidChangeTextDocumentParams) -> None:
         for change in params.content_changes:
+            self.typing_at = None
             if isinstance(change, types.TextDocumentContentChangePartial):
                 self._replace(change.range, change.text)
             else:
@@ -88,6 +92,8 @@ class Document:
         before = "".join(lines[above:first]) + lines[first][:start]
         new = split_lines(before + text + lines[last][end:])
         lines[above : last + 1] = new if last == len(lines) - 1 else new[:-1]
+        if len(text) == 1 and _ENDS_IN_NAME.search((before + text)[-80:]):
+            self.typing_at = first + 1, start + 1
 
     def _point(self, position: types.Position) -> tuple[int, int]:
         if position.line >= len(self._lines):

@@ -26,6 +26,8 @@ from irlint_checks.core.wording import UsageError
 
 DEBOUNCE = 0.03
 POLL_INTERVAL = 1.0
+TYPING_PAUSE = 1.5
+"""After this many seconds, a name that was being typed is taken to be finished."""
 SLOW_FROM = 1 << 18
 """A document of this many characters is checked apart, so that others do not wait for it."""
 
@@ -54,6 +56,11 @@ class _Tracked:
         self.outdated.set()
         if self.result:
             self.result.is_stale = True
+
+    def stop_typing(self, result: Result) -> None:
+        if not result.is_stale:
+            self.document.typing_at = None
+            self.invalidate()
 
     def end(self) -> None:
         self.invalidate()
@@ -242,6 +249,8 @@ class Session:
         self._publish(document, result.diagnostics)
         self._report_failures(result)
         self._follow_up(document, earlier, result)
+        if result.holds_back:
+            asyncio.get_running_loop().call_later(TYPING_PAUSE, tracked.stop_typing, result)
 
     def _follow_up(self, document: Document, earlier: Result | None, result: Result) -> None:
         if earlier and earlier.checked.failure and not result.checked.failure:
