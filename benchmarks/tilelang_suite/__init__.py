@@ -1,0 +1,1 @@
+"""What the TileLang benchmarks share: the corpora, variants of their kernels, and the compiler."""

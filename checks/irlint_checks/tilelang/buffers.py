@@ -1,0 +1,327 @@
+"""Buffers, parts of them, and the calls that make them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from irlint_checks.evaluator.containers import List, Slice, Tuple, tuple_of
+from irlint_checks.evaluator.provenance import literals
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import UNKNOWN, Const, Role, Unknown, Value, as_int, as_str
+from irlint_checks.tilelang.dtypes import Type, dtype_of
+from irlint_checks.tilelang.loops import Several
+from irlint_checks.tilelang.misuses import BufferArithmetic, IndexCount
+from irlint_checks.tilelang.program import Access, Use, View
+from irlint_checks.tilelang.scalars import Expr, expect_dtype, expect_integer, type_of, use
+from irlint_checks.tilelang.trace import needs_macro, report, trace_of
+from irlint_checks.tir import buffers
+from irlint_checks.tir.indices import difference
+
+FRAGMENT = "local.fragment"
+_FLOAT32 = Const("float32")
+_ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "@")
+
+
+class Buffer(buffers.Buffer):
+    def __init__(
+        self, site: Site, shape: Sequence[Value] | None, written: Value, scope: str | None
+    ) -> None:
+        super().__init__(site, shape, dtype_of(written), scope)
+        self.written_dtype = written
+        self.written_shape: Value = UNKNOWN
+        self.base = self
+        """The buffer whose memory it uses."""
+        self.tangled = False
+        """It is also reached in ways that are not followed, or its layout is the user's own."""
+
+    @property
+    def is_fragment(self) -> bool:
+        return self.scope == FRAGMENT
+
+    @property
+    def is_shared(self) -> bool:
+        return self.scope in ("shared", "shared.dyn")
+
+    @property
+    def is_global(self) -> bool:
+        return self.scope == "global"
+
+    @property
+    def label(self) -> str:
+        return f"`{self.name}`" if self.name else "the buffer"
+
+    def attribute(self, name: str, site: Site) -> Value:
+        if name == "shape":
+            return tuple_of(self.shape)
+        if name == "dtype":
+            return Type(self.dtype.name) if self.dtype else self.written_dtype.attribute("", site)
+        self.escape(site)
+        return UNKNOWN
+
+    def item(self, index: Value, site: Site) -> Value:
+        indices = self._indices(index, site)
+        if indices is None:
+            return UNKNOWN
+        if any(isinstance(each, Slice) for each in indices):
+            return Region(self, site, indices)
+        return load(self, indices, site)
+
+    def set_item(self, index: Value, value: Value, site: Site) -> None:
+        indices = self._indices(index, site)
+        if needs_macro(site, "a store to a buffer"):
+            return
+        if indices is None or any(isinstance(each, Slice) for each in indices):
+            self.escape(site)
+            value.escape(site)
+        else:
+            store(self, indices, value, site)
+
+    def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        if op not in _ARITHMETIC or any(isinstance(each, Unknown) for each in operands):
+            return None
+        if trace_of(site) and self.scope and self.scope != "local.var":
+            report(BufferArithmetic(site, op=op, buffer=self))
+        return UNKNOWN
+
+    def key(self) -> Hashable:
+        return self
+
+    def escape(self, site: Site) -> None:
+        if trace := trace_of(site):
+            trace.record(Use(site, self))
+
+    def join(self, other: Value) -> Value:
+        self.tangled = True
+        if isinstance(other, Buffer):
+            other.tangled = True
+        return super().join(other)
+
+    def _indices(self, index: Value, site: Site) -> Sequence[Value] | None:
+        indices = index.items() if isinstance(index, Tuple | List) else (index,)
+        rank = None if self.shape is None else len(self.shape)
+        # One unknown index may be a whole tuple of them.
+        if indices is None or (isinstance(index, Unknown) and rank != 1):
+            self.escape(site)
+            return None
+        several = next((each for each in (index, *indices) if isinstance(each, Several)), None)
+        if several and (several is not index or rank not in (None, len(indices))):
+            several.taken_for_one()
+            return None
+        if rank is not None and len(indices) != rank:
+            if all(isinstance(i, Expr | Slice | Unknown) or type_of(i) for i in indices):
+                report(IndexCount(site, buffer=self, count=len(indices)))
+            self.escape(site)
+            return None
+        return [expect_integer(each, "index", site) for each in indices]
+
+
+@dataclass(eq=False)
+class Region(Value):
+    """A whole buffer, a slice of it, or one element that stands for a tile that starts there."""
+
+    buffer: Buffer
+    site: Site
+    indices: Sequence[Value] | None = None
+    """None for the whole buffer."""
+
+    @property
+    def is_point(self) -> bool:
+        return self.indices is not None and not any(isinstance(i, Slice) for i in self.indices)
+
+    @cached_property
+    def extents(self) -> Sequence[Value] | None:
+        if self.indices is None:
+            return self.buffer.shape
+        sizes = self.buffer.shape or [UNKNOWN] * len(self.indices)
+        return [_extent(index, size) for index, size in zip(self.indices, sizes, strict=True)]
+
+    def extent(self, axis: int) -> Value:
+        extents = self.extents or ()
+        return extents[axis] if -len(extents) <= axis < len(extents) else UNKNOWN
+
+    def attribute(self, name: str, site: Site) -> Value:
+        self.escape(site)
+        return UNKNOWN
+
+    def item(self, index: Value, site: Site) -> Value:
+        return self.attribute("", site)
+
+    def set_item(self, index: Value, value: Value, site: Site) -> None:
+        self.escape(site)
+
+    def escape(self, site: Site) -> None:
+        self.buffer.escape(site)
+
+    def join(self, other: Value) -> Value:
+        self.buffer.tangled = True
+        return super().join(other)
+
+
+class Variable(Value):
+    """`T.alloc_var`, or a macro's `T.Ref`: reading its name loads, and assigning to it stores."""
+
+    def __init__(self, buffer: Buffer, indices: Sequence[Value]) -> None:
+        self.buffer = buffer
+        self.indices = indices
+
+    def named(self, name: str, role: Role) -> Value:
+        self.buffer.named(name, role)
+        return self
+
+
+class Annotation(Value):
+    """`T.Tensor(shape, dtype)`: what a parameter will be."""
+
+    def __init__(self, site: Site, shape: Value, dtype: Value, strides: Value | None) -> None:
+        self.shape = shape_of(shape, site)
+        self.dtype = dtype
+        self.strides = strides.items() if strides else ()
+        expect_dtype(dtype, site)
+
+    def declare(self, name: str, site: Site) -> Buffer:
+        buffer = Buffer(site, self.shape, self.dtype, "global")
+        buffer.name = name
+        return buffer
+
+
+class TensorType(Value):
+    """`T.Tensor` itself, which is called or subscripted."""
+
+    def __init__(self, *, strided: bool) -> None:
+        self._strided = strided
+
+    def call(self, call: Call) -> Value:
+        strides = call.get(1, "strides") if self._strided else call.get(None, "strides")
+        dtype = call.get(1 + self._strided, "dtype") or _FLOAT32
+        if len(call.args) > 2 + self._strided or call.keywords.keys() & {"data", "scope"}:
+            return call.escape()
+        return Annotation(call.site, call.require(0, "shape"), dtype, strides)
+
+    def item(self, index: Value, site: Site) -> Value:
+        keys = index.items() or ()
+        if keys and isinstance(keys[0], Tuple | List):
+            return self.call(Call(site, keys))
+        return UNKNOWN
+
+
+def load(buffer: Buffer, indices: Sequence[Value], site: Site) -> Expr:
+    access = Access(site, buffer, indices)
+    if trace := trace_of(site):
+        trace.record(access)
+    result = Expr("load", site, indices, buffer.dtype, meaning=access)
+    result.loads += (access,)
+    result.vague |= buffer.scope in (None, "local", "local.var")
+    return result
+
+
+def store(buffer: Buffer, indices: Sequence[Value], value: Value, site: Site) -> None:
+    use(value, *indices)
+    if isinstance(value, Buffer | Region):
+        value.escape(site)
+    if trace := trace_of(site):
+        trace.record(Access(site, buffer, indices, value, live=True))
+
+
+def region_of(value: Value | None, site: Site) -> Region | None:
+    """An argument of a tile operation."""
+    if isinstance(value, Buffer):
+        return Region(value, site)
+    if isinstance(value, Expr) and isinstance(value.meaning, Access):
+        use(*value.operands)
+        return Region(value.meaning.buffer, site, value.operands)
+    return Region(value.buffer, site, value.indices) if isinstance(value, Region) else None
+
+
+def shape_of(value: Value, site: Site) -> Sequence[Value] | None:
+    if isinstance(value, Expr) or (
+        isinstance(value, Const) and isinstance(value.value, int | float)
+    ):
+        value = Tuple((value,))
+    extents = value.items() if isinstance(value, Tuple | List) else None
+    return None if extents is None else [expect_integer(e, "extent", site) for e in extents]
+
+
+def _extent(index: Value, size: Value) -> Value:
+    if not isinstance(index, Slice):
+        return Const(1)
+    start = Const(0) if index.start.is_none() else index.start
+    stop = size if index.stop.is_none() else index.stop
+    if not index.step.is_none() or min(as_int(start) or 0, as_int(stop) or 0) < 0:
+        return UNKNOWN
+    if as_int(start) == 0:
+        return stop
+    length = difference(stop, start)
+    return UNKNOWN if length is None else Const.computed(length, literals(stop, start))
+
+
+def _allocate(scope: str, call: Call) -> Value:
+    dtype, given = call.require(1, "dtype"), call.get(2, "scope")
+    expect_dtype(dtype, call.site_of(1, "dtype"))
+    shape = call.require(0, "shape")
+    buffer = Buffer(
+        call.site,
+        shape_of(shape, call.site_of(0, "shape")),
+        dtype,
+        as_str(given) if given and scope != "local.reducer" else scope,
+    )
+    buffer.written_shape = shape
+    if scope == "shared.dyn" and as_str(dtype) == "bool":
+        buffer.scope = "shared"
+    trace = trace_of(call.site)
+    if trace and trace.kernel and not trace.block.dead:
+        trace.kernel.buffers.append(buffer)
+    return buffer
+
+
+def _variable(call: Call) -> Value:
+    dtype = call.require(0, "dtype")
+    expect_dtype(dtype, call.site_of(0, "dtype"))
+    use(*call.args, *call.keywords.values())
+    return Variable(Buffer(call.site, (Const(1),), dtype, "local.var"), (Const(0),))
+
+
+def _barrier(call: Call) -> Value:
+    barrier = Buffer(call.site, None, Const("uint64"), "shared.barrier")
+    trace = trace_of(call.site)
+    if trace and trace.kernel and not trace.maybe:
+        trace.kernel.buffers.append(barrier)
+    return barrier
+
+
+def _view(call: Call) -> Value:
+    source, trace = call.get(0, "src"), trace_of(call.site)
+    if not isinstance(source, Buffer) or not trace:
+        return call.escape()
+    shape, dtype = call.get(1, "shape"), call.get(2, "dtype")
+    result = Buffer(
+        call.site,
+        source.shape if not shape or shape.is_none() else shape_of(shape, call.site),
+        source.written_dtype if not dtype or dtype.is_none() else dtype,
+        source.scope,
+    )
+    result.base = source.base
+    result.tangled = source.tangled = True
+    trace.record(View(call.site, source, result))
+    return result
+
+
+def _match_buffer(call: Call) -> Value:
+    if not isinstance(call.get(0), Expr):
+        return call.escape()
+    shape = shape_of(call.require(1, "shape"), call.site)
+    return Buffer(call.site, shape, call.get(2, "dtype") or _FLOAT32, "global")
+
+
+_SCOPES = {
+    "shared": "shared.dyn", "fragment": FRAGMENT, "local": "local", "tmem": "shared.tmem",
+    "reducer": "local.reducer",
+}  # fmt: skip
+CALLS: dict[str, Callable[[Call], Value]] = {
+    **{f"alloc_{name}": partial(_allocate, scope) for name, scope in _SCOPES.items()},
+    "alloc_var": _variable,
+    **dict.fromkeys(("alloc_barrier", "alloc_cluster_barrier"), _barrier),
+    **dict.fromkeys(("view", "reshape"), _view),
+    **dict.fromkeys(("match_buffer", "make_tensor"), _match_buffer),
+}

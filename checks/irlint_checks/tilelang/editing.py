@@ -1,0 +1,84 @@
+"""Edits that several fixes make."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from irlint_checks.core.finding import Fix, Proposals
+from irlint_checks.evaluator.site import Site
+from irlint_checks.tilelang.buffers import Buffer
+from irlint_grammars.edits import TextEdit
+from irlint_grammars.python.tree import first_line
+from irlint_grammars.source import Span
+
+_ATOMS = ast.Name | ast.Constant | ast.Call | ast.Subscript | ast.Attribute
+
+
+def replacement(title: str, site: Site, text: str, *, safe: bool = False) -> Proposals:
+    return lambda: [Fix(title, safe, (site.replaced_by(text),))]
+
+
+def set_argument(call: Site, position: int | None, name: str, text: str) -> TextEdit | None:
+    node = call.node
+    if not isinstance(node, ast.Call):
+        return None
+    for keyword in node.keywords:
+        if keyword.arg == name:
+            return call.at(keyword.value).replaced_by(text)
+    if position is not None and position < len(node.args):
+        return call.at(node.args[position]).replaced_by(text)
+    written = [call.at(each).span for each in (*node.args, *node.keywords)]
+    if not written or any(keyword.arg is None for keyword in node.keywords):
+        return None
+    # Just inside the closing bracket, since the last argument may have brackets of its own.
+    before = call.text[:-1].rstrip()
+    if "#" in before.rpartition("\n")[2]:
+        return None
+    comma = "" if before.endswith(",") else ","
+    return call.replaced_by(f"{before}{comma} {name}={text}{call.text[len(before) :]}")
+
+
+def line_before(statement: Site, text: str) -> TextEdit:
+    assert isinstance(statement.node, ast.stmt)
+    source, line = statement.module.source, first_line(statement.node)
+    written = source.lines[line - 1]
+    indent = written[: len(written) - len(written.lstrip())]
+    return TextEdit(source.path, Span(line, 0, line, 0), f"{indent}{text}\n")
+
+
+def operand(site: Site) -> str:
+    """An expression's text, in brackets unless it binds tightly."""
+    return site.text if isinstance(site.node, _ATOMS) else f"({site.text})"
+
+
+def module_name(call: Site) -> str | None:
+    """`T` for `T.gemm(...)`."""
+    function = getattr(call.node, "func", None)
+    return call.at(function.value).text if isinstance(function, ast.Attribute) else None
+
+
+def floor_division(site: Site) -> TextEdit | None:
+    """Turns the `/` of a division into `//`."""
+    node = site.node
+    if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div)):
+        return None
+    left, right = site.at(node.left).span, site.at(node.right).span
+    between = Span(left.end_line, left.end_column, right.line, right.column)
+    source = site.module.source
+    return TextEdit(source.path, between, source.excerpt(between).replace("/", "//", 1))
+
+
+def as_fragment(buffer: Buffer) -> Iterator[Fix]:
+    return _reallocated(buffer, "alloc_fragment")
+
+
+def as_shared(buffer: Buffer) -> Iterator[Fix]:
+    return _reallocated(buffer, "alloc_shared")
+
+
+def _reallocated(buffer: Buffer, function: str) -> Iterator[Fix]:
+    node, prefix = buffer.site.node, module_name(buffer.site)
+    if isinstance(node, ast.Call) and prefix and buffer.base is buffer:
+        edit = buffer.site.at(node.func).replaced_by(f"{prefix}.{function}")
+        yield Fix(f"Allocate {buffer.label} with `{prefix}.{function}`", False, (edit,))

@@ -1,0 +1,84 @@
+"""The values from outside that a function uses, by which it is not traced twice."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Mapping
+
+from irlint_checks.evaluator.classes import Instance
+from irlint_checks.evaluator.containers import List, Tuple
+from irlint_checks.evaluator.dicts import Dict
+from irlint_checks.evaluator.functions import Function
+from irlint_checks.evaluator.modules import Module, Pending
+from irlint_checks.evaluator.standard.namespace import Namespace
+from irlint_checks.evaluator.values import Const, Either, Unknown, Value
+from irlint_checks.python.torch.tensor import Tensor
+from irlint_checks.tilelang.scalars import Expr
+from irlint_grammars.python.tree import words_in
+
+_MAX_DEPTH = 6
+
+
+class Wrapper(Value):
+    """A function under one of TileLang's decorators."""
+
+    function: Function
+
+    def truth(self) -> bool:
+        return True
+
+
+class Surroundings:
+    def __init__(self, function: Function, arguments: Mapping[str, Value]) -> None:
+        self.constants: list[Const] = []
+        self.values = {**_free_values(function), **arguments}
+        self._seen = {function}
+        self.key = function.node, self._keys(self.values, 0)
+        """Equal for two calls if tracing them would give the same."""
+
+    def _keys(self, values: Mapping[str, Value], depth: int) -> Hashable:
+        return tuple((name, self._key(value, depth + 1)) for name, value in values.items())
+
+    def _key(self, value: Value, depth: int) -> Hashable:
+        if isinstance(value, Const):
+            self.constants.append(value)
+            return repr(value.value), value.guessed
+        if isinstance(value, Wrapper):
+            value = value.function
+        if isinstance(value, Module | Pending):
+            return value
+        if depth > _MAX_DEPTH or isinstance(value, Either):
+            return object()
+        match value:
+            case Unknown():
+                return type(value).__name__, value.name
+            case Function() if value in self._seen:
+                return value.node
+            case Function():
+                self._seen.add(value)
+                return value.node, self._keys({**_free_values(value), **value.defaults}, depth)
+            case Expr():
+                return value.site, tuple(self._key(each, depth + 1) for each in value.operands)
+        parts = _parts(value)
+        return (value.key() or object()) if parts is None else self._keys(parts, depth)
+
+
+def _parts(value: Value) -> Mapping[str, Value] | None:
+    if isinstance(value, Tensor):
+        return {"dtype": value.dtype, "shape": List(value.shape)}
+    if isinstance(value, Tuple | List):
+        items = value.items()
+        return {"": Unknown()} if items is None else {str(i): v for i, v in enumerate(items)}
+    if isinstance(value, Dict) and len(value.keywords()) == len(value.pairs() or ()):
+        return value.keywords()
+    return value.attributes if isinstance(value, Instance | Namespace) else None
+
+
+def _free_values(function: Function) -> dict[str, Value]:
+    if isinstance(function.node, ast.Lambda):
+        names = sorted({n.id for n in ast.walk(function.node) if isinstance(n, ast.Name)})
+    else:
+        names = sorted(words_in(function.site.module.source, function.node))
+    own = {function.name, *(parameter.arg for parameter in function.parameters)}
+    scopes = ((name, function.scope.find(name)) for name in names if name not in own)
+    return {name: scope.variables[name] for name, scope in scopes if scope}

@@ -1,0 +1,113 @@
+"""The shared memory that a kernel needs, with pipeline stages and buffer lifetimes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from irlint_checks.evaluator.values import Value, as_int
+from irlint_checks.tilelang.buffers import Buffer
+from irlint_checks.tilelang.facts import Kernel
+from irlint_checks.tilelang.program import Access, Block, Copy, Loop, Operation
+from irlint_checks.tilelang.scalars import Expr
+
+
+class Share(NamedTuple):
+    buffer: Buffer
+    pipeline: Loop | None
+    """The loop that keeps one version of it for each stage."""
+
+    @property
+    def versions(self) -> int:
+        return (self.pipeline.stages or 1) if self.pipeline else 1
+
+    @property
+    def bytes(self) -> int:
+        return (self.buffer.bytes or 0) * self.versions
+
+    @property
+    def values(self) -> Iterator[Value]:
+        if self.pipeline:
+            yield self.pipeline.options["num_stages"]
+        yield from self.buffer.shape or ()
+        yield self.buffer.written_dtype
+
+
+def total(shares: list[Share]) -> int:
+    return sum(share.bytes for share in shares)
+
+
+def dynamic_peak(kernel: Kernel) -> list[Share]:
+    """The buffers that are certainly alive together where that takes most, largest first."""
+    sharing = kernel.option("TL_ENABLE_AGGRESSIVE_SHARED_MEMORY_MERGE") is not False
+    apart = kernel.option("TL_DISABLE_SHARED_MEMORY_REUSE")
+    lives: dict[Buffer, tuple[int, int]] = {}
+    statements: dict[object, int] = {}
+    for operation in kernel.operations:
+        if operation.maybe:
+            continue
+        statement = _outermost_loop(operation.block, sharing=sharing) or operation
+        now = 0 if apart else statements.setdefault(statement, len(statements))
+        for buffer in operation.buffers:
+            if buffer.base.scope == "shared.dyn":
+                lives[buffer.base] = lives.get(buffer.base, (now, now))[0], now
+    pipelines = _prefetched(kernel)
+    moments = (
+        [Share(b, pipelines.get(b)) for b, (first, last) in lives.items() if first <= start <= last]
+        for start, _ in lives.values()
+    )
+    return sorted(max(moments, key=total, default=[]), key=lambda share: -share.bytes)
+
+
+def static_peak(kernel: Kernel) -> list[Share]:
+    """The largest buffer with `scope="shared"`: the compiler may merge it with the others."""
+    used = (buffer.base for op in kernel.operations if not op.maybe for buffer in op.buffers)
+    shares = [Share(buffer, None) for buffer in dict.fromkeys(used) if buffer.scope == "shared"]
+    return sorted(shares, key=lambda share: -share.bytes)[:1]
+
+
+def pipeline_of(operation: Operation) -> Loop | None:
+    """The loop whose stages the compiler plans, if the operation is directly one of them."""
+    start = operation.block.nest.parent if operation.block.nest else operation.block
+    loop = next((b for b in start.outwards() if isinstance(b, Loop)), None) if start else None
+    planned = loop and loop.kind == "pipelined" and not loop.options.keys() & {"order", "stage"}
+    return loop if loop and planned and loop.stages else None
+
+
+def is_prefetch(operation: Operation) -> bool:
+    """Whether it only moves data from global to shared memory."""
+    if isinstance(operation, Copy):
+        return operation.source.buffer.is_global and operation.destination.buffer.is_shared
+    if not (isinstance(operation, Access) and operation.block.nest and operation.buffer.is_shared):
+        return False
+    loads = operation.value.loads if isinstance(operation.value, Expr) else ()
+    return bool(loads) and all(load.buffer.is_global for load in loads)
+
+
+def _prefetched(kernel: Kernel) -> dict[Buffer, Loop]:
+    """The buffers that a pipelined loop fills from global memory and then reads."""
+    filled: dict[Buffer, tuple[Loop, Block | Operation]] = {}
+    found: dict[Buffer, Loop] = {}
+    for operation in kernel.operations:
+        step = operation.block.nest or operation
+        for buffer in operation.reads:
+            if buffer in filled and not operation.maybe:
+                loop, producer = filled[buffer]
+                if step is not producer and loop in operation.block.outwards():
+                    found[buffer] = loop
+        if not operation.maybe and is_prefetch(operation) and (own := pipeline_of(operation)):
+            filled[operation.writes[0]] = own, step
+    return found
+
+
+def _outermost_loop(block: Block, *, sharing: bool) -> Block | None:
+    """Buffers that are used in one loop do not share space, unless the loop is unrolled away."""
+    if sharing:
+        return block.nest
+    found = None
+    for outer in block.outwards():
+        if isinstance(outer, Loop) and outer.kind in ("serial", "pipelined", "parallel", "while"):
+            passes = (outer.stages or 0) + 1
+            if any(isinstance(e, Expr) or (as_int(e) or 0) > passes for e in outer.extents):
+                found = outer
+    return found or block.nest

@@ -1,0 +1,230 @@
+"""What the names under `tilelang`, `tvm.tl` and `bitblas` mean."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
+
+from irlint_checks.core.facts import Reach
+from irlint_checks.core.toolchains import Release
+from irlint_checks.evaluator.functions import Function
+from irlint_checks.evaluator.library import Library, Native, first_argument
+from irlint_checks.evaluator.provenance import is_guessed
+from irlint_checks.evaluator.pure import pure
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import NONE, PROBE, UNKNOWN, Const, Value
+from irlint_checks.tilelang import api, buffers, eager, launch, loops, scalars, tiles
+from irlint_checks.tilelang.bitblas import SCHEDULER, Scheduler
+from irlint_checks.tilelang.compiling import (
+    Settings,
+    Tuner,
+    autotune,
+    compile_function,
+    jit,
+)
+from irlint_checks.tilelang.dtypes import ALIASES, NAME, Type, dtype_of
+from irlint_checks.tilelang.facts import ApiName, Kernel
+from irlint_checks.tilelang.functions import Macro, PrimFunc, Recording, prim_func
+from irlint_checks.tilelang.instances import Surroundings
+from irlint_checks.tilelang.misuses import ApiCall
+from irlint_checks.tilelang.requirements import conditions_at, requirement
+from irlint_checks.tilelang.trace import trace_of
+from irlint_checks.tilelang.unresolved import notices
+
+if TYPE_CHECKING:
+    from irlint_checks.evaluator.interpreter import Evaluator
+
+_IN_LANGUAGE = re.compile(r"(?:tilelang(?:\.(cuda|rocm|cpu|metal))?|tvm\.tl)\.language\.([\w.]+)")
+_BUNDLED = re.compile(r"^bitblas\.(?=tvm\.tl|tilelang)")
+
+
+class Model(Library):
+    def __init__(self, evaluator: Evaluator) -> None:
+        super().__init__(evaluator)
+        self._recordings: dict[Hashable, Recording] = {}
+        self._functions: list[PrimFunc] = []
+        self._kernels: dict[Hashable, Kernel] = {}
+        self._names: dict[tuple[ast.AST, Reach], ApiName] = {}
+        self._allowed = api.EVERY
+
+    def resolve(self, name: str, site: Site) -> Value | None:
+        if api.releases_with(name) not in (None, api.EVERY) or name in api.DEPRECATED:
+            self._note_name(name, site)
+        if name.startswith("tvm.tl") and not self.evaluator.flow.guards:
+            self._allowed &= {api.KNOWN[0]}
+        short = _short_name(name)[0]
+        if short in ("Tensor", "Buffer", "StridedTensor"):
+            return buffers.TensorType(strided=short == "StridedTensor")
+        if short and NAME.fullmatch(short):
+            return Type(ALIASES.get(short, short), site)
+        owner, _, member = name.rpartition(".")
+        if owner.endswith("GemmWarpPolicy") and member in tiles.POLICIES:
+            return Const(member, site)
+        if owner == "tilelang.testing" and member.startswith("requires_"):
+            return requirement(member.removeprefix("requires_"))
+        return PROBE if name == "tilelang.__version__" else None
+
+    def call(self, name: str, call: Call) -> Value:
+        if call.complete and name.startswith("tilelang."):
+            self._note_call(name, call)
+        short, family = _short_name(name)
+        if short in _LANGUAGE:
+            return _LANGUAGE[short](call)
+        if short in ("Kernel", "ClusterKernel"):
+            return launch.Launch(call, family)
+        if short in ("prim_func", "macro"):
+            return self._decorate(short, call)
+        if name.endswith(SCHEDULER):
+            self._allowed &= {api.KNOWN[0]}
+            return Scheduler(call)
+        return self._call_outside_language(
+            _BUNDLED.sub("", name).replace("tvm.tl", "tilelang"), call
+        )
+
+    def traced_before(self, surroundings: Surroundings) -> Recording | None:
+        recording = self._recordings.get((surroundings.key, self.evaluator.flow.reach))
+        if recording:
+            pairs = zip(recording.constants, surroundings.constants, strict=True)
+            recording.twins += [
+                (a, b) for a, b in pairs if a is not b and (a.site != b.site or not a.site)
+            ]
+        return recording
+
+    def keep(self, surroundings: Surroundings, recording: Recording) -> Recording:
+        recording.constants = surroundings.constants
+        if not self.evaluator.importing:
+            self._recordings[surroundings.key, self.evaluator.flow.reach] = recording
+        return recording
+
+    def note(self, function: PrimFunc) -> PrimFunc:
+        function.conditions = conditions_at(function.function.site)
+        if not self.evaluator.importing:
+            self._functions.append(function)
+        return function
+
+    def emit(self, function: PrimFunc, kernels: Sequence[Kernel]) -> None:
+        """Each kernel once for each way in which it is compiled."""
+        for index, kernel in enumerate(kernels):
+            options = kernel.options and tuple((k, v.truth()) for k, v in kernel.options.items())
+            how = kernel.target, kernel.family, kernel.conditions, kernel.on_trial, repr(options)
+            key = function.recording, index, kernel.trail.reach, how
+            if key not in self._kernels and not self.evaluator.importing:
+                self._kernels[key] = kernel
+                self.evaluator.emit(kernel)
+
+    def finish(self) -> None:
+        for function in self._functions:
+            if not function.handled:
+                settings = Settings(options=None) if function.escaped else Settings()
+                self.emit(function, settings.applied_to(function, None))
+        old = (fact for fact in self._names.values() if _is_gone(fact))
+        if first := next(old, None):
+            first.first_old = True
+        for notice in notices(self._kernels.values()):
+            self.evaluator.emit(notice)
+
+    def allows(self, release: Release) -> bool:
+        return release.known in self._allowed
+
+    def _decorate(self, kind: str, call: Call) -> Value:
+        function = call.get(0, "func")
+        if function is None:
+            return Native(partial(self._decorate, kind))
+        if not isinstance(function, Function) or isinstance(function.node, ast.Lambda):
+            return UNKNOWN
+        return prim_func(self, function) if kind == "prim_func" else Macro(self, function)
+
+    def _call_outside_language(self, name: str, call: Call) -> Value:
+        match name.removeprefix("tilelang.").removeprefix("autotuner.").removeprefix("math."):
+            case "jit" | "jit.jit" | "lazy_jit":
+                return jit(self, call)
+            case "autotune":
+                return autotune(self, call)
+            case "compile" | "jit.compile" | "JITKernel" | "cached":
+                settings = Settings.of(call, outputs_at=1)
+                return compile_function(self, call.require(0, "func"), settings, call.site)
+            case "lower" | "engine.lower" | "engine.lower.lower":
+                # Its options come from the pass context.
+                settings = Settings.of(Call(call.site, (), {"target": call.require(1, "target")}))
+                settings = Settings(settings.target, settings.family, None)
+                return compile_function(self, call.require(0), settings, call.site)
+            case "AutoTuner" | "AutoTuner.from_kernel":
+                return Tuner(self, call)
+            case "cdiv":
+                return scalars.CALLS["ceildiv"](call)
+            case "next_power_of_2":
+                return pure(lambda number: 1 << (int(number) - 1).bit_length()).call(call)
+            case "tvm.target.Target" | "transform.simplify_prim_func":
+                return first_argument(call)
+        if name.startswith(("tilelang.tvm.", "tilelang.transform.")):
+            for argument in (*call.args, *call.keywords.values()):
+                if isinstance(argument, PrimFunc):
+                    argument.handled = True
+        return UNKNOWN if name.startswith("tilelang.layout.") else call.escape()
+
+    def _note_name(self, name: str, site: Site) -> None:
+        """A bare name is only a guess at what a `*` import has bound."""
+        key = site.node, self.evaluator.flow.reach
+        if key in self._names or isinstance(site.node, ast.Name) or self.evaluator.importing:
+            return
+        self._names[key] = ApiName(site=site, name=name, trail=self.evaluator.trail)
+        self.evaluator.emit(self._names[key])
+        if key[1] is Reach.SURE:
+            self._allowed &= api.releases_with(name) or api.EVERY
+
+    def _note_call(self, name: str, call: Call) -> None:
+        count, keywords = len(call.args), tuple(call.keywords)
+        if refusing := api.objections(name, count, keywords):
+            trail = self.evaluator.trail
+            self.evaluator.emit(
+                ApiCall(site=call.site, name=name, positional=count, keywords=keywords, trail=trail)
+            )
+            willing = (api.releases_with(name) or api.EVERY) - refusing.keys()
+            if willing and trail.reach is Reach.SURE:
+                self._allowed &= willing
+
+
+@lru_cache(maxsize=2048)
+def _short_name(name: str) -> tuple[str | None, str | None]:
+    """`copy` for `tilelang.language.copy`, and the family of targets that the module is for."""
+    match = _IN_LANGUAGE.fullmatch(_BUNDLED.sub("", name))
+    return (match[2].removeprefix("dtypes."), match[1]) if match else (None, None)
+
+
+def _is_gone(fact: ApiName) -> bool:
+    releases = api.releases_with(fact.name)
+    return bool(releases and api.KNOWN[-1] not in releases and fact.trail.reach is Reach.SURE)
+
+
+def _dtype(call: Call) -> Value:
+    given = call.require(0)
+    if not (dtype := dtype_of(given)):
+        return UNKNOWN
+    result = Type(dtype.name, given.site if isinstance(given, Const) else None)
+    result.guessed = is_guessed(given)
+    return result
+
+
+def _annotate_pass_configs(call: Call) -> Value:
+    if trace := trace_of(call.site):
+        trace.options.append(call.require(0, "configs"))
+    return NONE
+
+
+_LANGUAGE: dict[str | None, Callable[[Call], Value]] = {
+    **{
+        name: call
+        for module in (scalars, buffers, tiles, loops, launch)
+        for name, call in module.CALLS.items()
+    },
+    "const": eager.const,
+    "dynamic": eager.dynamic,
+    "symbolic": eager.dynamic,
+    "empty": eager.empty,
+    "dtype": _dtype,
+    "meta_var": first_argument,
+    "annotate_pass_configs": _annotate_pass_configs,
+}

@@ -1,0 +1,162 @@
+"""A fragment is indexed in a way that its threads cannot serve.
+
+## What it finds
+A fragment's elements are spread over the threads, so the compiler must know which thread needs
+which.
+
+| Fault | Since |
+|---|---|
+| Two different indices into one fragment in one `T.Parallel` nest | 0.1.8 |
+| A constant index other than 0, in `T.Parallel` or outside all loops of the threads | 0.1.6.post2 |
+| The variable of a `T.Parallel` loop whose extent is not a constant | 0.1.7 |
+| A serial variable along the columns of a gemm's result, in `T.Parallel` | 0.1.8 |
+
+Earlier releases are not judged.
+
+## What the toolchain says
+```text
+InternalError: Check failed: (StructuralEqual()(it->second.indices, indices)) is false: vals: (i * 2
++ 1,) and (i * 2,)
+Fragment buffer access with non-zero index [1] is not supported
+[Tilelang Semantic Check] Loop variable i in a T.Parallel loop with symbolic range is used to index
+a fragment buffer
+Cannot lower access to thread-distributed fragment
+```
+
+## Example
+```python
+values = T.alloc_fragment((256,), "float32")
+for i in T.Parallel(128):
+    Y[i] = values[2 * i] + values[2 * i + 1]
+```
+
+## Fix
+Keep the data in shared memory, which every thread can read, or use `T.reduce_sum` for a sum. The
+fix allocates the buffer in shared memory. It is unsafe, as it costs memory and time.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.evaluator.values import Const, Value, as_int
+from irlint_checks.tilelang.buffers import Buffer
+from irlint_checks.tilelang.checking import fault, has_threads, kernel_rule
+from irlint_checks.tilelang.editing import as_shared
+from irlint_checks.tilelang.facts import Kernel
+from irlint_checks.tilelang.program import Access, Branch, Gemm, Loop
+from irlint_checks.tilelang.scalars import ORDERINGS, Expr, variables_of
+from irlint_checks.tir.indices import linear
+
+Problem = tuple[Access, str, str]
+"""An access, what is wrong with it, and the first release on which that fails."""
+
+
+@kernel_rule("tilelang/fragment-index")
+def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
+    reported: set[Buffer] = set()
+    for access, message, since in kernel.derive(_problems):
+        if access.buffer not in reported and has_threads(kernel, setup) and setup.since(since):
+            reported.add(access.buffer)
+            in_gemm = any(gemm.c.buffer is access.buffer for gemm in kernel.all(Gemm))
+            yield fault(
+                access.site,
+                message,
+                maybe=access.maybe,
+                related=[(access.buffer.site, "it is a fragment")],
+                fixes=None if in_gemm else partial(as_shared, access.buffer),
+            )
+
+
+def _problems(kernel: Kernel) -> list[Problem]:
+    found: list[Problem] = []
+    first: dict[tuple[Loop, Buffer], Access] = {}
+    for access in kernel.all(Access):
+        if not access.buffer.is_fragment:
+            continue
+        found += _constant(access, kernel)
+        if nest := access.block.nest:
+            found += [*_symbolic(access), *_serial(access, kernel)]
+            other = first.setdefault((nest, access.buffer), access)
+            if not (other.maybe or access.maybe) and _differ(other, access):
+                both = f"`{other.site.text}` and `{access.site.text}`"
+                found.append(
+                    (
+                        access,
+                        f"one `T.Parallel` loop cannot index a fragment as both {both}",
+                        "0.1.8",
+                    )
+                )
+    return found
+
+
+def _constant(access: Access, kernel: Kernel) -> Iterator[Problem]:
+    index = next(filter(None, map(as_int, access.indices)), None)
+    if index is None or index < 0 or not (access.block.nest or _is_bare_store(access, kernel)):
+        return
+    message = f"{access.buffer.label} is a fragment, so its only constant index is 0, not {index}"
+    yield access, message, "0.1.6.post2"
+
+
+def _is_bare_store(access: Access, kernel: Kernel) -> bool:
+    """Whether it is a store that the compiler wraps in a parallel loop of its own."""
+    blocks = list(access.block.outwards())
+    if not access.value or any(
+        isinstance(b, Branch) or getattr(b, "kind", "serial") != "serial" for b in blocks
+    ):
+        return False
+    values = (access.value, *access.indices)
+    plain = all(isinstance(v, Const) or (isinstance(v, Expr) and not v.vague) for v in values)
+    return plain and all(as_int(i) is not None for i in access.indices) and not variables_of(values)
+
+
+def _symbolic(access: Access) -> Iterator[Problem]:
+    for loop, extent in _loops(access):
+        if loop.kind == "parallel" and isinstance(extent, Expr):
+            message = (
+                "a `T.Parallel` loop whose extent is not a constant cannot index fragment "
+                f"{access.buffer.label}"
+            )
+            yield access, message, "0.1.7"
+
+
+def _serial(access: Access, kernel: Kernel) -> Iterator[Problem]:
+    column, nest = access.indices[-1], access.block.nest
+    loop = column.meaning if isinstance(column, Expr) else None
+    if not isinstance(loop, Loop) or loop.kind != "serial" or loop.nest is not nest:
+        return
+    spans = min(loop.sizes or (0,)) >= 8
+    if spans and any(gemm.c.buffer is access.buffer for gemm in kernel.all(Gemm)):
+        message = (
+            f"the columns of the gemm result {access.buffer.label} lie on several threads, so a "
+            "serial loop cannot run along them"
+        )
+        yield access, message, "0.1.8"
+
+
+def _loops(access: Access) -> Iterator[tuple[Loop, Value]]:
+    """The loops whose variables the indices use, each with that variable's extent."""
+    for variable in variables_of(access.indices):
+        if isinstance(loop := variable.meaning, Loop):
+            yield loop, loop.extents[list(loop.variables).index(variable)]
+
+
+def _differ(one: Access, other: Access) -> bool:
+    """Loops of one pass and conditions may let the compiler simplify two indices to the same."""
+    if not all(_is_plain(access) for access in (one, other)):
+        return False
+    forms = [[linear(index) for index in access.indices] for access in (one, other)]
+    return forms[0] != forms[1]
+
+
+def _is_plain(access: Access) -> bool:
+    forms = [linear(index) for index in access.indices]
+    symbols = [symbol for form in forms if form for symbol in form.factors]
+    varying = all(s.op == "var" and s.bounds and s.bounds[0] < s.bounds[1] for s in symbols)
+    unrolled = any(loop.kind not in ("parallel", "serial") for loop, _ in _loops(access))
+    return all(forms) and varying and not (unrolled or _under_equality(access))
+
+
+def _under_equality(access: Access) -> bool:
+    conditions = (b.condition for b in access.block.outwards() if isinstance(b, Branch))
+    return any(isinstance(each, Expr) and each.op not in ORDERINGS for each in conditions)

@@ -1,0 +1,38 @@
+"""A buffer is given more or fewer indices than it has dimensions.
+
+## What it finds
+Every dimension needs an index or a slice. `X[i]` is not a row of a matrix, and `X[i][j]` is not an
+element.
+
+## What the toolchain says
+```text
+IndexError: Buffer X is 3-dimensional (shape=(2, 32, 32)), but 2 index(es) were provided
+```
+
+## Example
+```python
+tile = T.alloc_shared((16, 128), "float32")
+T.copy(X[0, :], tile[0])
+```
+
+## Fix
+Write all the indices, with `:` for a whole dimension.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.core.wording import counted
+from irlint_checks.tilelang.checking import fault
+from irlint_checks.tilelang.misuses import IndexCount
+
+
+@rule("tilelang/index-count", IndexCount)
+def check(misuse: IndexCount, setup: Setup) -> Iterator[Fault]:
+    buffer = misuse.buffer
+    rank, given = (
+        counted(len(buffer.shape or ()), "dimension"),
+        counted(misuse.count, "index", "indices"),
+    )
+    message = f"{buffer.label} has {rank}, but is given {given}"
+    yield fault(misuse.site, message, related=[(buffer.site, "it is declared here")])

@@ -1,0 +1,76 @@
+"""Two gemms need the same data on different threads.
+
+## What it finds
+A gemm decides which thread holds each element of its accumulator, and of an A that is a fragment.
+Fragments cannot exchange data between threads, so a copy or a `T.Parallel` loop between two such
+fragments needs layouts that agree. They do not if the gemms have different warp grids, if a result
+feeds an A while the warps split the columns, or if that A is not of 16 bits. The layouts are
+followed through further fragments. CUDA targets from sm_80 and releases from 0.1.8 are judged.
+
+## What the toolchain says
+```text
+InternalError: Layout infer conflict between scores and probs in T.Parallel loop
+InternalError: Get different layout for acc
+```
+
+## Example
+```python
+T.gemm(q, k, scores, transpose_B=True)  # 2 x 2 warps
+T.copy(scores, probs)
+T.gemm(probs, v, out)
+```
+
+## Fix
+Use `GemmWarpPolicy.FullRow` on both gemms, with 16 rows or a multiple for every warp, or pass the
+data through shared memory. A change of policy is safe; one of threads or tiles is not.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.core.wording import by
+from irlint_checks.tilelang.checking import fault, gpu, size_rule
+from irlint_checks.tilelang.facts import Kernel
+from irlint_checks.tilelang.layouts import Conflict, conflicts
+from irlint_checks.tilelang.program import Gemm
+from irlint_checks.tilelang.search import retunings
+from irlint_checks.tilelang.warps import SEARCHES_SINCE
+
+
+@size_rule("tilelang/layout-conflict")
+def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
+    if len(kernel.all(Gemm)) < 2 or not (target := gpu(kernel, setup)) or target.family != "cuda":
+        return
+    found = [next(conflicts(kernel, target, searches=each), None) for each in (False, True)]
+    if not any(found) or setup.before("0.1.8"):
+        return
+    if conflict := found[setup.since(SEARCHES_SINCE)]:
+        gemms = (conflict.held[1].gemm, conflict.needed[1].gemm)
+        site = conflict.sweep.site if conflict.sweep else gemms[1].site
+        values = [value for each in gemms for value in (each.threads, each.m, each.n, each.policy)]
+        yield fault(
+            site,
+            _message(conflict),
+            values,
+            related=[
+                (layout.gemm.site, f"this gemm lays it out on {by(layout.grid)} warps")
+                for _, layout in (conflict.held, conflict.needed)
+            ],
+            fixes=retunings(kernel, setup, site, values),
+        )
+
+
+def _message(conflict: Conflict) -> str:
+    (source, held), (destination, needed) = conflict.held, conflict.needed
+    have = f"{source.label} is spread over {by(held.grid)} warps"
+    if held.run != needed.run:
+        dtype = (needed if needed.operand else held).gemm.a.buffer.dtype
+        return (
+            f"a gemm's result and a `{dtype}` A operand lie on different threads, so "
+            f"{destination.label} must go through shared memory"
+        )
+    if needed.operand and held.grid.columns > 1:
+        return f"{have}, but as a gemm's A, {destination.label} needs whole rows in each warp"
+    other = "another gemm" if source is destination else destination.label
+    order = " with its rows in another order" if held.grid == needed.grid else ""
+    return f"{have}, but {other} needs {by(needed.grid)}{order}"

@@ -1,0 +1,53 @@
+"""A local buffer is indexed by the variable of a `T.Parallel` loop.
+
+## What it finds
+Each thread has its own copy of a `T.alloc_local` buffer, while the loop's iterations are spread
+over the threads. TileLang refuses this from 0.1.14, unless `TL_DISABLE_PRELOWER_SEMANTIC_CHECK` is
+set.
+
+## What the toolchain says
+```text
+ValueError: [Tilelang Semantic Check] Local buffer `tmp` is indexed by T.Parallel loop variable `i`
+```
+
+## Example
+```python
+tmp = T.alloc_local((128,), "float32")
+for i in T.Parallel(128):
+    tmp[i] = X[i]
+```
+
+## Fix
+Use a fragment, or a serial loop. The fix allocates a fragment, which is unsafe.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.tilelang.buffers import Buffer
+from irlint_checks.tilelang.checking import fault, has_threads, is_checked, kernel_rule
+from irlint_checks.tilelang.editing import as_fragment
+from irlint_checks.tilelang.facts import Kernel
+from irlint_checks.tilelang.program import Access, Loop
+from irlint_checks.tilelang.scalars import variables_of
+
+
+@kernel_rule("tilelang/local-in-parallel")
+def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
+    reported: set[Buffer] = set()
+    for access in kernel.all(Access):
+        buffer = access.buffer
+        if buffer.scope != "local" or not access.block.nest or buffer in reported:
+            continue
+        loops = (variable.meaning for variable in variables_of(access.indices))
+        parallel = any(isinstance(loop, Loop) and loop.kind == "parallel" for loop in loops)
+        if parallel and has_threads(kernel, setup) and is_checked(kernel, setup, "0.1.14"):
+            reported.add(buffer)
+            yield fault(
+                access.site,
+                f"local buffer {buffer.label} cannot be indexed by a `T.Parallel` variable",
+                maybe=access.maybe,
+                related=[(buffer.site, "each thread has its own")],
+                fixes=partial(as_fragment, buffer),
+            )

@@ -1,0 +1,94 @@
+"""Several iterations of a `T.Parallel` loop write one element.
+
+## What it finds
+The store's index leaves out a variable of the loop, and no condition picks one iteration. If the
+value also reads the element, as `+=` does, updates are lost: that is an error in global and shared
+memory, and a warning in a fragment. If the value only differs between iterations, it is a warning.
+Reducers, local buffers and `T.alloc_var` are exempt.
+
+## What the toolchain says
+It compiles. With `TILELANG_ENABLE_DATA_RACE_CHECK=1` it logs a warning.
+
+## Example
+```python
+for i in T.Parallel(256):
+    Y[0] += X[i]
+```
+
+## Fix
+Use `T.atomic_add` or a reduction, or make that loop serial. The fix rewrites `+=` as
+`T.atomic_add`. It is unsafe, because floats then add up in any order.
+"""
+
+import ast
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from irlint_checks.core.finding import Fix, Severity
+from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.evaluator.values import as_int
+from irlint_checks.tilelang.checking import fault, has_threads, kernel_rule
+from irlint_checks.tilelang.editing import module_name
+from irlint_checks.tilelang.facts import Kernel
+from irlint_checks.tilelang.program import Access, Branch, Loop
+from irlint_checks.tilelang.scalars import Expr, variables_of
+from irlint_checks.tilelang.sweeps import Sweep, sweeps_of
+
+
+@kernel_rule("tilelang/parallel-race")
+def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
+    for sweep in kernel.derive(sweeps_of):
+        for access in sweep.operations:
+            if isinstance(access, Access) and access.value and (missing := _missing(access, sweep)):
+                yield from _race(access, missing, kernel, setup)
+
+
+def _missing(access: Access, sweep: Sweep) -> list[tuple[Expr, int]]:
+    """The loop's variables that neither the index nor a condition uses, with their extents."""
+    conditions = [b.condition for b in access.block.outwards() if isinstance(b, Branch) and b.nest]
+    deciding = (*access.indices, *conditions)
+    if access.maybe or any(v.vague if isinstance(v, Expr) else as_int(v) is None for v in deciding):
+        return []
+    used = set(variables_of(deciding))
+    inner = [b for b in access.block.outwards() if isinstance(b, Loop) and b.nest]
+    if any(loop.kind != "parallel" and (loop.sizes is None or loop.conditional) for loop in inner):
+        return []
+    # A serial loop that starts at a parallel variable passes that variable on.
+    if any(v.bounds is None for v in used if isinstance(v.meaning, Loop) and v.meaning in inner):
+        return []
+    pairs = zip(sweep.variables, map(as_int, sweep.extents), strict=True)
+    return [(v, count) for v, count in pairs if count and v not in used and v.meaning in inner]
+
+
+def _race(
+    access: Access, missing: Sequence[tuple[Expr, int]], kernel: Kernel, setup: Setup
+) -> Iterator[Fault]:
+    buffer, value = access.buffer, access.value
+    if not isinstance(value, Expr) or not (
+        buffer.is_global or buffer.is_shared or buffer.is_fragment
+    ):
+        return
+    updates = any(
+        load.buffer is buffer and load.site.text == access.site.text for load in value.loads
+    )
+    differs = any(variable in value.variables for variable, _ in missing)
+    if not (differs or (updates and not buffer.is_fragment)) or not has_threads(kernel, setup):
+        return
+    count = math.prod(extent for _, extent in missing)
+    yield fault(
+        access.site,
+        (
+            f"{count} parallel iterations {'update' if updates else 'write'} the same element of "
+            f"{buffer.label}"
+        ),
+        severity=None if updates and not buffer.is_fragment else Severity.WARNING,
+        fixes=None if buffer.is_fragment else partial(_atomic, value, kernel),
+    )
+
+
+def _atomic(value: Expr, kernel: Kernel) -> Iterator[Fix]:
+    site, node, prefix = value.site, value.site.node, module_name(kernel.site)
+    if isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add) and prefix:
+        call = f"{prefix}.atomic_add({site.at(node.target).text}, {site.at(node.value).text})"
+        yield Fix(f"Use `{prefix}.atomic_add`", False, (site.replaced_by(call),))

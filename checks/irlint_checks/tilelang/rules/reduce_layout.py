@@ -1,0 +1,115 @@
+"""The threads that hold a fragment cannot reduce it together.
+
+## What it finds
+A fragment that `T.copy` fills is dealt out row by row, in vectors of up to 16 bytes. For a
+reduction over it:
+
+1. A row's vectors and the threads in use must divide one another.
+2. A single row must be held by a number of threads that divides the block.
+3. The threads that exchange values must be a power of two in number, and a power of two apart.
+
+The last fails to compile from 0.1.13 (the number) and 0.1.15 (the distance). Before that it
+compiles and gives wrong sums. If the fragment is filled in another way, the vectors may be
+narrower: it is an error if every width fails. A gemm's result has its own layout and is not judged.
+
+## What the toolchain says
+```text
+InternalError: tl.reduce: XOR-butterfly AllReduce requires a power-of-two
+InternalError: Check failed: (has_best) is false: no available layout found
+InternalError: Inconsistent layouts between src and dst in ReduceOp
+```
+
+## Example
+```python
+with T.Kernel(1, threads=96):
+    values = T.alloc_fragment((1, 384), "float32")
+    T.copy(X, values)
+    T.reduce_sum(values, total, dim=1)
+```
+
+## Fix
+Use a power of two for the threads and the reduced extent, with padding if need be. The fixes are
+the nearest values with which the whole kernel passes, and are unsafe.
+"""
+
+import math
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.core.wording import by
+from irlint_checks.evaluator.values import as_int, as_ints
+from irlint_checks.tilelang.checking import fault, has_threads, size_rule
+from irlint_checks.tilelang.facts import Kernel
+from irlint_checks.tilelang.program import Reduce
+from irlint_checks.tilelang.search import retunings
+from irlint_checks.tilelang.sweeps import Group, Sweep, groups_of, is_even
+from irlint_checks.tilelang.vectors import VECTOR_BITS
+
+
+@size_rule("tilelang/reduce-layout")
+def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
+    for reduction in kernel.all(Reduce):
+        source, threads, dim = reduction.source, as_int(reduction.threads), as_int(reduction.dim)
+        shape = as_ints(source.extents)
+        if not (shape and threads and dim is not None) or not -len(shape) <= dim < len(shape):
+            continue
+        rows, columns = math.prod(shape[:-1]), shape[-1]
+        along_rows = dim % len(shape) == len(shape) - 1
+        if (
+            min(shape) < 1
+            or not is_even(rows * columns, threads)
+            or (len(shape) > 2 and not along_rows)
+        ):
+            continue
+        widths = _widths(kernel, reduction, rows, columns, threads)
+        problems = [_problem(rows, columns // width, threads, along_rows) for width in widths]
+        if problems and all(problems) and has_threads(kernel, setup):
+            values = (reduction.threads, *(source.extents or ()))
+            yield fault(
+                reduction.site,
+                f"{by(shape)} on {threads} threads cannot be reduced: {problems[0]}",
+                values,
+                maybe=reduction.maybe,
+                fixes=retunings(kernel, setup, reduction.site, values),
+            )
+
+
+def _widths(kernel: Kernel, reduction: Reduce, rows: int, columns: int, threads: int) -> list[int]:
+    """The vector widths that the layout may have; none if it is not dealt out plainly."""
+    source, result = reduction.source.buffer, reduction.destination.buffer
+    groups = (g for g in kernel.derive(groups_of) if source in g.buffers or result in g.buffers)
+    group = next(groups, Group([]))
+    if not (group.plain and source.dtype) or group.has_gemm or source.tangled:
+        return []
+    if not (source.is_fragment or source.is_shared) or reduction.source.indices is not None:
+        return []
+    full = [sweep for sweep in group.sweeps if math.prod(sweep.sizes or ()) >= rows * columns]
+    upright = tuple(size for size in as_ints(source.shape) or () if size != 1)
+    if any(sweep.sizes != upright or not _is_upright(sweep) for sweep in full):
+        return []
+    fitting = [
+        w for w in (32, 16, 8, 4, 2) if columns % w == 0 and rows * columns % (threads * w) == 0
+    ]
+    fitting = [width for width in fitting if width * source.dtype.bits <= VECTOR_BITS] + [1]
+    dtypes = {buffer.dtype for sweep in full for buffer in sweep.buffers}
+    copied = all(sweep.copy for sweep in group.sweeps) and dtypes == {source.dtype}
+    return fitting[:1] if copied else fitting if full or source.is_shared else []
+
+
+def _is_upright(sweep: Sweep) -> bool:
+    return all(list(touch.axes or ()) == sorted(touch.axes or ()) for touch in sweep.touches)
+
+
+def _problem(rows: int, vectors: int, threads: int, along_rows: bool) -> str | None:
+    used = min(threads, rows * vectors)
+    if vectors % used and used % vectors:
+        return f"the {vectors} vectors of a row and the {used} threads do not divide one another"
+    across = min(vectors, used)
+    if along_rows and rows == 1 and threads % used:
+        return f"the {used} threads that hold the row do not divide the block"
+    count, distance = (across, 1) if along_rows else (used // across, across)
+    if count & (count - 1):
+        return f"{count} threads share each result, which is not a power of two"
+    if count > 1 and distance & (distance - 1):
+        return f"the threads that share a result are {distance} apart, which is not a power of two"
+    return None

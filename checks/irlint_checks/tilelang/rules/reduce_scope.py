@@ -1,0 +1,39 @@
+"""A reduction reads or writes the wrong kind of memory.
+
+## What it finds
+The input and the output must each be a fragment or in shared memory, or both be local.
+
+## What the toolchain says
+```text
+ValueError: Invalid buffer scopes: global and local.fragment
+```
+
+## Example
+```python
+sums = T.alloc_fragment((16,), "float32")
+T.reduce_sum(X, sums, dim=1)  # X is a parameter
+```
+
+## Fix
+Copy the data into a fragment first, and the result out of one afterwards.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.tilelang.checking import fault, kernel_rule
+from irlint_checks.tilelang.facts import Kernel
+from irlint_checks.tilelang.program import Reduce
+
+
+@kernel_rule("tilelang/reduce-scope")
+def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
+    for reduction in kernel.all(Reduce):
+        sides = (reduction.source, reduction.destination)
+        for region, other in (sides, sides[::-1]):
+            on_chip = other.buffer.is_fragment or other.buffer.is_shared
+            if region.buffer.is_global or (region.buffer.scope == "local" and on_chip):
+                place = "global memory" if region.buffer.is_global else "a local buffer"
+                needs = "a reduction needs a fragment or shared memory"
+                message = f"{region.buffer.label} is in {place}; {needs}"
+                yield fault(region.site, message, maybe=reduction.maybe)

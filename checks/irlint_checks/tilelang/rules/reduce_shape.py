@@ -1,0 +1,71 @@
+"""The output of a reduction is not its input without `dim`.
+
+## What it finds
+The output must have the input's shape with `dim` removed or set to 1, and `dim` must be one of the
+input's dimensions. TileLang checks this from 0.1.6; before that it is a warning.
+
+## What the toolchain says
+```text
+ValueError: Invalid reduce output shape, buffer shape is (16, 64), dim is 0, output shape is [16]
+```
+
+## Example
+```python
+values = T.alloc_fragment((16, 64), "float32")
+sums = T.alloc_fragment((16,), "float32")
+T.reduce_sum(values, sums, dim=0)
+```
+
+## Fix
+Change `dim` or the output's shape. If another `dim` fits, the fix uses it, which is unsafe.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from irlint_checks.core.finding import Fix, Severity
+from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.core.toolchains import version
+from irlint_checks.core.wording import by, counted
+from irlint_checks.evaluator.values import as_int, as_ints
+from irlint_checks.tilelang.checking import fault, size_rule
+from irlint_checks.tilelang.editing import set_argument
+from irlint_checks.tilelang.facts import Kernel
+from irlint_checks.tilelang.program import Reduce
+
+
+@size_rule("tilelang/reduce-shape")
+def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
+    for reduction in kernel.all(Reduce):
+        source, result = reduction.source.extents, reduction.destination.extents
+        shape, given, dim = as_ints(source), as_ints(result), as_int(reduction.dim)
+        if not shape or given is None or dim is None:
+            continue
+        axis = dim + len(shape) if dim < 0 else dim
+        if given in _results(shape, axis):
+            continue
+        message = f"`dim` is {dim}, but the input has {counted(len(shape), 'dimension')}"
+        if 0 <= axis < len(shape):
+            wanted = by(_results(shape, axis)[len(shape) == 1])
+            message = f"reducing {by(shape)} along dimension {dim} gives {wanted}, not {by(given)}"
+        yield fault(
+            reduction.site,
+            message,
+            (*(source or ()), *(result or ()), reduction.dim),
+            maybe=reduction.maybe,
+            severity=None
+            if setup.selection.choice.releases[-1].version >= version("0.1.6")
+            else Severity.WARNING,
+            fixes=partial(_other_dims, reduction, shape, given),
+        )
+
+
+def _results(shape: tuple[int, ...], axis: int) -> list[tuple[int, ...]]:
+    return [(*shape[:axis], *kept, *shape[axis + 1 :]) for kept in ((), (1,))]
+
+
+def _other_dims(reduction: Reduce, shape: tuple[int, ...], given: tuple[int, ...]) -> Iterator[Fix]:
+    for axis in reversed(range(len(shape))):
+        edit = set_argument(reduction.site, 2, "dim", str(axis))
+        if edit and given in _results(shape, axis):
+            yield Fix(f"Reduce along dimension {axis}", False, (edit,))

@@ -1,0 +1,78 @@
+"""A kernel needs more shared memory than its target has.
+
+## What it finds
+The compiler does not check this; the launch fails. The rule adds up the buffers that are alive at
+once:
+
+- In `T.Pipelined(num_stages=s)`, one that the loop fills from global memory and then reads counts
+  `s` times.
+- Buffers whose lifetimes do not overlap share their space. Those used in one loop do not.
+- An unused buffer costs nothing.
+
+Alignment and scratch space for reductions are left out, so the figure is a lower bound. A buffer
+with `scope="shared"` is static, and before sm_90 may have 48 KiB at most.
+
+## What the toolchain says
+```text
+Failed to set the allowed dynamic shared memory size to 196608
+ptxas error   : Entry function 'main_kernel' uses too much shared data (0x10000 bytes, 0xc000 max)
+```
+
+## Example
+```python
+a = T.alloc_shared((128, 128), "float16")
+b = T.alloc_shared((128, 128), "float16")
+for k in T.Pipelined(8, num_stages=3):  # 192 KiB; sm_80 allows 163 KiB
+    ...
+```
+
+## Fix
+Use fewer stages, which is safe, or smaller tiles, which is not. The fixes are the nearest values
+with which the whole kernel passes, edited where they were written.
+"""
+
+from collections.abc import Iterator
+
+from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.core.wording import size
+from irlint_checks.evaluator.values import as_str
+from irlint_checks.tilelang.checking import fault, gpu, size_rule
+from irlint_checks.tilelang.facts import Kernel
+from irlint_checks.tilelang.memory import Share, dynamic_peak, static_peak, total
+from irlint_checks.tilelang.search import retunings
+
+_STATIC_LIMIT = 48 << 10
+_MAX_LISTED = 4
+
+
+@size_rule("tilelang/shared-memory")
+def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
+    dynamic, static = kernel.derive(dynamic_peak), kernel.derive(static_peak)
+    if max(total(dynamic), total(static)) <= _STATIC_LIMIT or not (target := gpu(kernel, setup)):
+        return
+    if target.shared_bytes and total(dynamic) > target.shared_bytes:
+        yield _over(kernel, setup, dynamic, "shared memory", target.shared_bytes)
+    elif total(static) > _STATIC_LIMIT and (target.capability or 90) < 90:
+        yield _over(kernel, setup, static, "static shared memory", _STATIC_LIMIT)
+
+
+def _over(kernel: Kernel, setup: Setup, shares: list[Share], what: str, limit: int) -> Fault:
+    shares = [share for share in shares if share.bytes]
+    site = shares[0].buffer.site
+    parts = [_shown(share) for share in shares[:_MAX_LISTED]]
+    parts += [f"{len(shares) - _MAX_LISTED} more"] * (len(shares) > _MAX_LISTED)
+    values = [value for share in shares for value in share.values]
+    return fault(
+        site,
+        (
+            f"the kernel needs {size(total(shares))} of {what} ({', '.join(parts)}), but the "
+            f"limit is {size(limit)}"
+        ),
+        values,
+        fixes=retunings(kernel, setup, site, [v for v in values if as_str(v) is None]),
+    )
+
+
+def _shown(share: Share) -> str:
+    versions = f"{share.versions} x " if share.versions > 1 else ""
+    return f"{share.buffer.label} {versions}{size(share.buffer.bytes or 0)}"

@@ -1,0 +1,114 @@
+"""The calls that make tile operations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from irlint_checks.evaluator.dicts import Dict
+from irlint_checks.evaluator.site import Call
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value
+from irlint_checks.tilelang.buffers import Buffer, Region, load, region_of, store
+from irlint_checks.tilelang.program import Atomic, Copy, Fill, Gemm, Operation, Reduce
+from irlint_checks.tilelang.scalars import use
+from irlint_checks.tilelang.trace import plain_helper, trace_of
+
+POLICIES = ("Square", "FullRow", "FullCol")
+_REDUCTIONS = ("sum", "max", "min", "abssum", "absmax", "bitand", "bitor", "bitxor")
+_FALSE = Const(False)
+
+
+def _region(call: Call, position: int, *names: str) -> Region | None:
+    return region_of(call.get(position, *names), call.site_of(position, *names))
+
+
+def _emit(operation: Operation) -> Value:
+    """The call only builds an expression. It takes a kernel's own statement to emit that."""
+    trace = trace_of(operation.site)
+    if trace and (helper := plain_helper(operation.site)):
+        trace.pending[operation] = helper
+    elif trace:
+        trace.record(operation)
+    return operation
+
+
+def _copy(call: Call) -> Value:
+    source, destination = _region(call, 0, "src"), _region(call, 1, "dst")
+    if not (source and destination and call.complete):
+        return call.escape()
+    if source.is_point and destination.is_point:
+        element = load(source.buffer, source.indices or (), source.site)
+        store(destination.buffer, destination.indices or (), element, destination.site)
+        return NONE
+    options = {name: value for name, value in call.keywords.items() if name not in ("src", "dst")}
+    options.update(zip(("coalesced_width",), call.args[2:], strict=False))
+    given = {name: value for name, value in options.items() if not value.is_none()}
+    return _emit(Copy(call.site, source, destination, given))
+
+
+def _fill(call: Call) -> Value:
+    region = _region(call, 0, "buffer")
+    use(call.require(1, "value"))
+    return _emit(Fill(call.site, region)) if region else call.escape()
+
+
+def _gemm(call: Call, *, needs_wgmma: bool = False) -> Value:
+    a, b, c = (_region(call, position, name) for position, name in enumerate("ABC"))
+    if not (a and b and c) or any(region.is_point for region in (a, b, c)):
+        return call.escape()
+    if c.buffer.scope == "shared.tmem":
+        return call.escape()
+    gemm = Gemm(
+        call.site,
+        a,
+        b,
+        c,
+        call.get(3, "transpose_A") or _FALSE,
+        call.get(4, "transpose_B") or _FALSE,
+        call.get(5, "policy") or Const("Square"),
+        call.get(6, "clear_accum") or _FALSE,
+        needs_wgmma,
+    )
+    return _emit(gemm)
+
+
+def _reduce(call: Call) -> Value:
+    source, destination = _region(call, 0, "buffer"), _region(call, 1, "out")
+    trace = trace_of(call.site)
+    if not (source and destination and trace) or source.is_point or destination.is_point:
+        return call.escape()
+    trace.record(Reduce(call.site, source, destination, call.get(2, "dim") or Const(-1)))
+    return NONE
+
+
+def _atomic(call: Call) -> Value:
+    destination, source = _region(call, 0, "dst"), _region(call, 1, "value")
+    if destination and source and not (destination.is_point and source.is_point):
+        return _emit(Atomic(call.site, source, destination))
+    if not (destination and destination.is_point):
+        return call.escape()
+    use(call.require(1, "value"))
+    destination.escape(call.site)
+    return UNKNOWN
+
+
+def _annotate_layout(call: Call) -> Value:
+    trace = trace_of(call.site)
+    if trace and trace.kernel:
+        layouts = call.require(0)
+        pairs = layouts.pairs() if isinstance(layouts, Dict) else None
+        for buffer in trace.kernel.buffers if pairs is None else (key for key, _ in pairs):
+            if isinstance(buffer, Buffer):
+                buffer.tangled = True
+    return NONE
+
+
+CALLS: dict[str, Callable[[Call], Value]] = {
+    "copy": _copy,
+    **dict.fromkeys(("fill", "clear"), _fill),
+    **dict.fromkeys(("gemm", "gemm_v1", "gemm_v2"), _gemm),
+    "wgmma_gemm": partial(_gemm, needs_wgmma=True),
+    **{f"reduce_{name}": _reduce for name in _REDUCTIONS},
+    **{f"atomic_{name}": _atomic for name in ("add", "max", "min")},
+    "annotate_layout": _annotate_layout,
+}
