@@ -1,0 +1,1 @@
+"""ttnn: devices, meshes and tensors as the evaluator follows them, and the rules that read them."""

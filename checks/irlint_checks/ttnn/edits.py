@@ -1,0 +1,113 @@
+"""Changes to calls in the user's code."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import TypeGuard
+
+from irlint_checks.evaluator.classes import Instance
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import Value
+from irlint_grammars.edits import TextEdit
+from irlint_grammars.source import Span
+
+
+def spelling(site: Site, name: str) -> tuple[str, tuple[TextEdit, ...]]:
+    """How a module can write one of ttnn's names, and the import that this needs, if any."""
+    imports = [
+        node
+        for node in ast.walk(ast.Module(list(site.module.tree.body), []))
+        if _imports_ttnn(node)
+    ]
+    for node in imports:
+        for alias in node.names if isinstance(node, ast.Import) else ():
+            if alias.name == "ttnn":
+                return f"{alias.asname or 'ttnn'}.{name}", ()
+    top = next((node for node in imports if not node.col_offset), None)
+    if top is None:
+        return f"ttnn.{name}", ()
+    start = Span(top.lineno, 0, top.lineno, 0)
+    return f"ttnn.{name}", (TextEdit(site.module.source.path, start, "import ttnn\n"),)
+
+
+def with_keyword(call: Call, name: str, text: str) -> TextEdit | None:
+    """Sets a keyword argument. None if it gets its value from elsewhere, such as `**options`."""
+    node = call.site.node
+    if not isinstance(node, ast.Call) or call.site.module.in_comment(node):
+        return None
+    for keyword in node.keywords:
+        if keyword.arg == name:
+            return call.site.at(keyword.value).replaced_by(text)
+    if name in call.keywords or call.more_keywords:
+        return None
+    end = _end_of_arguments(call.site, node)
+    path = call.site.module.source.path
+    separator = ", " if node.args or node.keywords else ""
+    return TextEdit(path, Span(*end, *end), f"{separator}{name}={text}")
+
+
+def without_keyword(call: Call, name: str) -> TextEdit | None:
+    """Deletes a keyword argument, from the end of the argument before it."""
+    node, site = call.site.node, call.site
+    written = _arguments(node) if isinstance(node, ast.Call) else []
+    for before, keyword in pairwise(written):
+        if isinstance(keyword, ast.keyword) and keyword.arg == name:
+            span = Span(*site.at(before).span.end, *site.at(keyword).span.end)
+            if site.module.source.excerpt(span).lstrip().startswith(","):
+                return TextEdit(site.module.source.path, span, "")
+    return None
+
+
+def renamed(site: Site, name: str) -> TextEdit | None:
+    """Replaces the last part of a dotted name."""
+    if not isinstance(site.node, ast.Attribute):
+        return None
+    line, column = site.span.end
+    span = Span(line, column - len(site.node.attr), line, column)
+    return TextEdit(site.module.source.path, span, name)
+
+
+def is_plain(site: Site) -> bool:
+    """Whether an expression can be written twice: a name, or attributes of one."""
+    node = site.node
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return isinstance(node, ast.Name)
+
+
+def name_for(value: Value, variables: Mapping[str, Value]) -> str | None:
+    """A variable that holds a value, or an attribute of one such as `self.mesh`."""
+    for name, held in variables.items():
+        if held is value:
+            return name
+    for name, held in variables.items():
+        for attribute, inner in held.attributes.items() if isinstance(held, Instance) else ():
+            if inner is value:
+                return f"{name}.{attribute}"
+    return None
+
+
+def _imports_ttnn(node: ast.AST) -> TypeGuard[ast.Import | ast.ImportFrom]:
+    if isinstance(node, ast.Import):
+        return any(alias.name == "ttnn" for alias in node.names)
+    return isinstance(node, ast.ImportFrom) and node.module == "ttnn"
+
+
+def _arguments(node: ast.Call) -> list[ast.expr | ast.keyword]:
+    written: list[ast.expr | ast.keyword] = [*node.args, *node.keywords]
+    return sorted(written, key=lambda each: (each.lineno, each.col_offset))
+
+
+def _end_of_arguments(site: Site, node: ast.Call) -> tuple[int, int]:
+    """After the last argument and any brackets around it, and before a trailing comma."""
+    line, column = site.span.end
+    if not (written := _arguments(node)):
+        return line, column - 1
+    last = site.at(written[-1]).span.end
+    rest = site.module.source.excerpt(Span(*last, line, column - 1))
+    before = rest[: re.sub(r"#.*", lambda comment: " " * len(comment[0]), rest).rfind(")") + 1]
+    lines = before.split("\n")
+    return last[0] + len(lines) - 1, len(lines[-1]) + (last[1] if len(lines) == 1 else 0)

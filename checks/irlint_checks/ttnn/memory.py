@@ -1,0 +1,73 @@
+"""Memory configurations and grids of cores."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from irlint_checks.evaluator.library import Native
+from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value
+from irlint_checks.ttnn.shapes import Shape, volume
+
+
+@dataclass(frozen=True, eq=False)
+class Cores(Value):
+    """A `CoreCoord`, or a `CoreGrid`, `CoreRange` or `CoreRangeSet` that is one rectangle."""
+
+    kind: str
+    x: Value
+    y: Value
+
+    def attribute(self, name: str, site: Site) -> Value:
+        if name == "num_cores" and self.kind == "CoreGrid":
+            return volume((self.x, self.y))
+        plain = self.kind in ("CoreGrid", "CoreCoord")
+        return {"x": self.x, "y": self.y}.get(name, UNKNOWN) if plain else UNKNOWN
+
+
+class Shard(NamedTuple):
+    """A shard spec: the height and width that each core holds."""
+
+    shape: Shape
+    cores: Cores | None
+    by_columns: bool | None
+    site: Site
+
+
+@dataclass(frozen=True, eq=False)
+class ShardSpec(Value):
+    shard: Shard
+
+
+@dataclass(frozen=True, eq=False)
+class Memory(Value):
+    buffer: str | None
+    """`DRAM` or `L1`."""
+    strategy: str | None
+    """`HEIGHT`, `WIDTH` or `BLOCK`. None if it is interleaved."""
+    shard: Shard | None = None
+    specless: bool = False
+    """It is sharded, and leaves the shard spec to the operation."""
+    guessed: bool = False
+
+    def attribute(self, name: str, site: Site) -> Value:
+        return Native(lambda call: Const(bool(self.strategy))) if name == "is_sharded" else UNKNOWN
+
+    def truth(self) -> bool:
+        return True
+
+    def join(self, other: Value) -> Value:
+        return UNKNOWN
+
+
+DRAM = Memory("DRAM", None)
+L1 = Memory("L1", None)
+CONFIGS = {
+    "DRAM_MEMORY_CONFIG": DRAM,
+    "L1_MEMORY_CONFIG": L1,
+    **{
+        f"L1_{strategy}_SHARDED_MEMORY_CONFIG": Memory("L1", strategy, specless=True)
+        for strategy in ("HEIGHT", "WIDTH", "BLOCK")
+    },
+}

@@ -1,0 +1,125 @@
+"""Memory configurations, grids of cores, and the configuration of a convolution."""
+
+from __future__ import annotations
+
+from irlint_checks.evaluator.containers import Set
+from irlint_checks.evaluator.provenance import is_guessed
+from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.values import UNKNOWN, Value, as_ints
+from irlint_checks.ttnn.constants import member_name
+from irlint_checks.ttnn.facts import Operation, ShardedConfig
+from irlint_checks.ttnn.memory import DRAM, L1, Cores, Memory, Shard, ShardSpec
+from irlint_checks.ttnn.operations.registry import handles
+from irlint_checks.ttnn.shapes import ONE, Shape, derived, quotient, shape_of, volume
+
+_STRATEGIES = ("HEIGHT", "WIDTH", "BLOCK")
+
+
+class ConvConfig(Value):
+    """Its options as they were given. Any change makes them all unknown."""
+
+    def __init__(self, made: Operation) -> None:
+        self.made: Operation | None = made
+
+    def set_attribute(self, name: str, value: Value, site: Site) -> None:
+        self.escape(site)
+
+    def escape(self, site: Site) -> None:
+        self.made = None
+
+
+@handles(Operation, "Conv2dConfig")
+def _conv_config(op: Operation) -> Value:
+    return ConvConfig(op)
+
+
+@handles(Operation, "CoreGrid", "CoreCoord")
+def _cores(op: Operation) -> Value:
+    if op.name == "CoreCoord" and len(op.call.args) == 1:
+        return UNKNOWN
+    return Cores(op.name, op.call.require(0, "x"), op.call.require(1, "y"))
+
+
+@handles(Operation, "CoreRange")
+def _core_range(op: Operation) -> Value:
+    first, last = op.call.get(0, "start"), op.call.get(1, "end")
+    if not (isinstance(first, Cores) and isinstance(last, Cores)):
+        return UNKNOWN
+    return Cores(op.name, _span(first.x, last.x), _span(first.y, last.y))
+
+
+@handles(Operation, "CoreRangeSet")
+def _core_range_set(op: Operation) -> Value:
+    given = op.call.require(0)
+    ranges = (given.content if isinstance(given, Set) else given).items() or ()
+    only = ranges[0] if len(ranges) == 1 else None
+    return Cores(op.name, only.x, only.y) if isinstance(only, Cores) else UNKNOWN
+
+
+@handles(Operation, "ShardSpec")
+def _shard_spec(op: Operation) -> Value:
+    cores, shape = op.call.get(0, "grid"), shape_of(op.call.get(1, "shard_shape"))
+    if shape is None or len(shape) != 2 or len(op.arguments) != 3:
+        return UNKNOWN
+    by_columns = _by_columns(op.call.get(2, "shard_orientation"))
+    return ShardSpec(Shard(shape, cores if isinstance(cores, Cores) else None, by_columns, op.site))
+
+
+@handles(Operation, "MemoryConfig")
+def _memory_config(op: Operation) -> Value:
+    given, spec = op.get("memory_layout"), op.get("shard_spec")
+    layout = member_name(given, "TensorMemoryLayout") if given else "INTERLEAVED"
+    buffer = member_name(op.get("buffer_type"), "BufferType") if op.get("buffer_type") else "DRAM"
+    if layout == "INTERLEAVED" and not (spec or op.get("nd_shard_spec")):
+        return {"DRAM": DRAM, "L1": L1}.get(buffer or "", UNKNOWN)
+    strategy = (layout or "").removesuffix("_SHARDED")
+    if strategy not in _STRATEGIES:
+        return UNKNOWN
+    shard = spec.shard if isinstance(spec, ShardSpec) else None
+    guessed = op.guessed or bool(shard and is_guessed(*shard.shape))
+    return Memory(buffer, strategy, shard, specless=spec is None, guessed=guessed)
+
+
+def division(op: ShardedConfig) -> tuple[Shape, Shape] | None:
+    """A tensor's height and width, and the number of cores that each is divided among."""
+    shape, cores = shape_of(op.get("shape")), op.get("core_grid")
+    strategy, by_columns = _strategy(op), _by_columns(op.get("orientation"))
+    if op.flag("use_height_and_width_as_shard_shape") is not False or len(shape or ()) < 2:
+        return None
+    if not (shape and isinstance(cores, Cores) and cores.kind == "CoreGrid" and strategy):
+        return None
+    count = volume((cores.x, cores.y))
+    block = {None: (UNKNOWN, UNKNOWN), False: (cores.y, cores.x), True: (cores.x, cores.y)}
+    parts = {"HEIGHT": (count, ONE), "WIDTH": (ONE, count), "BLOCK": block[by_columns]}
+    return (volume(shape[:-1]), shape[-1]), parts[strategy]
+
+
+@handles(ShardedConfig, "create_sharded_memory_config")
+def _sharded_config(op: ShardedConfig) -> Value:
+    strategy, by_columns = _strategy(op), _by_columns(op.get("orientation"))
+    given, cores = shape_of(op.get("shape")) or (), op.get("core_grid")
+    shape = None
+    if divided := division(op):
+        shape = tuple(map(quotient, *divided))
+    elif op.flag("use_height_and_width_as_shard_shape") and len(given) > 1:
+        shape = {None: None, False: given[-2:], True: given[:-3:-1]}[by_columns]
+    if strategy is None:
+        return UNKNOWN
+    shard = shape and Shard(shape, cores if isinstance(cores, Cores) else None, by_columns, op.site)
+    guessed = op.guessed or (isinstance(cores, Cores) and is_guessed(cores.x, cores.y))
+    return Memory("L1", strategy, shard or None, guessed=guessed)
+
+
+def _strategy(op: ShardedConfig) -> str | None:
+    name = member_name(op.get("strategy"), "ShardStrategy")
+    return name if name in _STRATEGIES else None
+
+
+def _by_columns(orientation: Value | None) -> bool | None:
+    name = member_name(orientation, "ShardOrientation") if orientation else "ROW_MAJOR"
+    return None if name is None else name == "COL_MAJOR"
+
+
+def _span(first: Value, last: Value) -> Value:
+    bounds = as_ints((first, last))
+    return derived(bounds[1] - bounds[0] + 1 if bounds else None, last)

@@ -1,0 +1,59 @@
+"""Values for parameters that no call sets: tt-metal's pytest fixtures, and annotations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import PurePath
+
+from irlint_checks.evaluator.dicts import Dict
+from irlint_checks.evaluator.library import External
+from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int
+from irlint_checks.ttnn.devices import Device, Origin
+from irlint_checks.ttnn.shapes import ONE, Shape, shape_of
+from irlint_checks.ttnn.tensor import Tensor
+
+
+def parameter_value(
+    name: str, annotation: Value, indirect: Mapping[str, Value] | None, site: Site
+) -> Value | None:
+    if indirect is not None and name in ("device", "mesh_device"):
+        return _fixture(name, indirect, site)
+    kind = annotation.name if isinstance(annotation, External) else None
+    if kind in ("ttnn.MeshDevice", "ttnn.Device"):
+        return Device(site, Origin.DECLARED, None, meant_as_mesh=kind == "ttnn.MeshDevice")
+    return Tensor() if kind == "ttnn.Tensor" else None
+
+
+def _fixture(name: str, indirect: Mapping[str, Value], site: Site) -> Device:
+    shape = (ONE, ONE) if name == "device" else _mesh_shape(indirect.get(name))
+    given = indirect.get("device_params") or Dict.of({})
+    options = given.keywords() if isinstance(given, Dict) else {}
+    in_sight = isinstance(given, Dict) and given.entries.complete and not _set_elsewhere(site)
+    return Device(
+        site,
+        Origin.FIXTURE,
+        shape,
+        l1_small=options.get("l1_small_size", Const(0) if in_sight else UNKNOWN),
+        fabric=options.get("fabric_config", NONE if in_sight else UNKNOWN),
+        meant_as_mesh=name == "mesh_device" and name not in indirect,
+    )
+
+
+def _mesh_shape(given: Value | None) -> Shape | None:
+    """With no parameter, the fixture opens whatever the machine has."""
+    return (ONE, given) if given and as_int(given) is not None else shape_of(given)
+
+
+def _set_elsewhere(site: Site) -> bool:
+    """Whether the project's own fixtures may open devices with other options."""
+    own = site.module.source.text
+    if "use_module_device" in own or "def device_params" in own:
+        return True
+    return any("l1_small_size" in text for text in _conftests(site))
+
+
+def _conftests(site: Site) -> Iterator[str]:
+    for folder in PurePath(site.module.source.path).parents:
+        if source := site.evaluator.workspace.read(str(folder / "conftest.py")):
+            yield source.text
