@@ -117,8 +117,13 @@ def cases_of(function: Function) -> Iterator[Case]:
 
 
 def fixture_value(user: Function, name: str, case: Case, made: dict[str, Value]) -> Value | None:
-    """The value of a fixture that the test's own file defines. `made` holds those of this test."""
+    """The value of a fixture of the test's own file, or of a library. `made` holds this test's."""
     fixture = _own_fixture(user, name)
+    if fixture is None and name not in made:
+        site = user.site.at(next(each for each in user.parameters if each.arg == name))
+        for library in list(site.evaluator.libraries.values()):
+            if value := library.parameter(name, UNKNOWN, case.indirect, site):
+                made[name] = value
     if fixture is None or name in made:
         return made.get(name)
     made[name] = UNKNOWN
