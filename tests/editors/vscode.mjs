@@ -1,0 +1,153 @@
+// Uses the extension as a person would. Arguments: Chromium, code-server's address, the project.
+// With SCREENSHOT set to a path, it also takes the picture for the documentation.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { createRequire } from "node:module";
+
+const require = createRequire(new URL("../../editors/vscode/", import.meta.url));
+const [executablePath, address, project] = process.argv.slice(2);
+
+const browser = await require("playwright-core").chromium.launch({
+  executablePath,
+  args: [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+  ],
+});
+const page = await browser.newPage({ viewport: { width: 1040, height: 800 } });
+page.setDefaultTimeout(120_000);
+
+const find = (selector, hasText) => page.locator(selector, { hasText }).first();
+const appears = (selector, text) => find(selector, text).waitFor({ state: "attached" });
+const goes = (selector, text) => find(selector, text).waitFor({ state: "detached" });
+const open = (name) => find(".explorer-folders-view .label-name", name).click();
+const hasRun = (program) => fs.existsSync(`${project}/../${program}`);
+
+async function runs(program) {
+  for (let waited = 0; !hasRun(program); waited++) {
+    assert(waited < 600, `the ${program} program was not run`);
+    await page.waitForTimeout(100);
+  }
+}
+
+/** Repeats an action that the editor ignores while it is not yet ready for it. */
+async function insist(action, selector, text) {
+  for (let attempt = 1; ; attempt++) {
+    await action();
+    try {
+      return await find(selector, text).waitFor({ timeout: 5000 });
+    } catch (error) {
+      assert(attempt < 20, error);
+      await page.keyboard.press("Escape");
+    }
+  }
+}
+
+async function choose(text) {
+  await page.keyboard.type(text);
+  await appears(".quick-input-list .monaco-list-row.focused", text);
+  await page.keyboard.press("Enter");
+}
+
+async function command(title) {
+  await insist(() => page.keyboard.press("F1"), ".quick-input-widget");
+  await choose(title);
+}
+
+const steps = {
+  async "a finding appears in an untrusted workspace, whose own programs are not run"() {
+    await page.goto(`${address}/?folder=${encodeURIComponent(project)}`);
+    await open("kernel.py");
+    await appears(".squiggly-error");
+    await appears(".statusbar-item", "Restricted Mode");
+    assert(!hasRun("named") && !hasRun("selected"));
+  },
+
+  async "hints, the lens and the status item show what is known"() {
+    await appears(".codelens-decoration", /96\sthreads/);
+    await appears(".view-line", /alloc_shared.*4\sKiB/);
+    await appears(".statusbar-item", "TileLang 0.1.10 for sm_80");
+  },
+
+  async "once the workspace is trusted, its own program is run"() {
+    await find(".statusbar-item", "Restricted Mode").click();
+    await find(".workspace-trust-editor .monaco-button", /^Trust/).click();
+    await goes(".statusbar-item", "Restricted Mode");
+    await find(".monaco-modal-editor-block .codicon-close:visible").click();
+    await open("kernel.py");
+    await appears(".squiggly-error");
+    await appears(".statusbar-item", "TileLang 0.1.10 for sm_80");
+    await runs("named");
+  },
+
+  async "the quick fix applies and the finding clears"() {
+    await page.keyboard.press("Control+b");
+    await insist(() => page.keyboard.press("Control+Shift+m"), ".markers-panel", "96 threads");
+    await find(".view-line", "T.Parallel").getByText("Parallel").click();
+    await insist(() => page.keyboard.press("Control+."), ".action-widget", "128 threads");
+    if (process.env.SCREENSHOT) {
+      await page.screenshot({ path: process.env.SCREENSHOT });
+    }
+    await page.keyboard.press("Enter");
+    await goes(".squiggly-error");
+    await appears(".view-line", /😋.*threads=128\)/);
+    await page.keyboard.press("Control+b");
+    await appears(".codelens-decoration", /128\sthreads/);
+  },
+
+  async "the target picker changes the target"() {
+    await insist(() => find(".statusbar-item", "TileLang").click(), ".quick-input-title", "target");
+    await choose("sm_86");
+    await appears(".statusbar-item", "TileLang 0.1.10 for sm_86");
+    await appears(".codelens-decoration", /99\sKiB/);
+  },
+
+  async "a binary model opens as highlighted text with its finding on the node"() {
+    await open("model.onnx");
+    await appears(".view-line", "Cos");
+    await appears(".squiggly-error");
+    await insist(() => page.keyboard.press("F8"), ".marker-widget", "cv181x");
+    const words = find(".view-line", "Cos").locator("span span");
+    const colours = await words.evaluateAll((all) => all.map((w) => getComputedStyle(w).color));
+    assert(new Set(colours).size > 2, "no highlighting");
+    assert(!(await find(".view-lines").innerText()).includes("0.4375"));
+  },
+
+  async "the Validate lens reaches the runner, which has no TPU-MLIR"() {
+    await open("text.onnxtxt");
+    await find(".codelens-decoration a", "Validate").click();
+    await appears(".notification-list-item", "irlint: validating");
+    await appears(".notification-list-item", /no verdict.*TPU-MLIR/i);
+  },
+
+  async "a missing program is explained"() {
+    fs.rmSync(`${project}/.vscode/irlint`);
+    await command("irlint: Restart Server");
+    await appears(".notification-list-item", "is not a program that can be run");
+  },
+
+  async "with no setting, the program comes from the selected Python environment"() {
+    fs.writeFileSync(`${project}/.vscode/settings.json`, "{}");
+    await runs("selected");
+  },
+};
+
+try {
+  for (const [name, step] of Object.entries(steps)) {
+    console.log(`${process.uptime().toFixed()} s: ${name}`);
+    await step();
+  }
+  console.log("all steps passed");
+} catch (error) {
+  await page.screenshot({ path: `${project}/../failure.png` });
+  console.log(`see ${project}/../failure.png`);
+  throw error;
+} finally {
+  await browser.close();
+}
