@@ -23,8 +23,8 @@ UNFINISHED = "unfinished"
 class Recipe(NamedTuple):
     steps: tuple[str, ...]
     """The arguments of each `pip install`."""
-    python: str | None = None
-    """The version of Python that it needs, if this one will not do."""
+    conda: str | None = None
+    """What micromamba must provide, for a toolchain that has no wheel for this Python."""
 
 
 # torch goes first and by itself, so that a CPU build of it can stand; TileLang needs no more.
@@ -39,7 +39,7 @@ HEAVIER = {
     "tvm-0.26": Recipe(("apache-tvm==0.26.0 apache-tvm-ffi==0.1.13.post3 pytest",)),
     "tvm-0.25": Recipe(("apache-tvm==0.25.0.post1 apache-tvm-ffi==0.1.12 pytest",)),
     "tilelang-0.1.10": Recipe((_TORCH, "tilelang==0.1.10 apache-tvm-ffi==0.1.11 pytest")),
-    "ttnn-0.81.1": Recipe(("torch==2.10.0", "ttnn==0.81.1 pytest"), "3.10"),
+    "ttnn-0.81.1": Recipe(("ttnn==0.81.1 pytest",), "python=3.10 pip pytorch-cpu=2.10"),
     "tpu-mlir-1.30.2": Recipe(
         (
             "--no-deps tpu-mlir==1.30.2",
@@ -47,7 +47,7 @@ HEAVIER = {
             " onnxsim==0.4.17 onnxruntime_extensions==0.14.0 opencv-python-headless==4.10.0.84"
             " pandas tqdm Pillow plotly graphviz psutil filelock setuptools<81",
         ),
-        "3.10",
+        "python=3.10 pip",
     ),
 }
 RECIPES = USUAL | HEAVIER
@@ -61,7 +61,7 @@ def main() -> None:
     if unknown := set(arguments.names) - set(RECIPES):
         parser.error(f"there is no recipe for {', '.join(sorted(unknown))}")
     for name in arguments.names or (RECIPES if arguments.all else USUAL):
-        prefix = FOLDER / name
+        prefix = FOLDER.absolute() / name
         if (prefix / "bin/python").exists() and not (prefix / UNFINISHED).exists():
             print(f"{name} is there already")
         else:
@@ -72,10 +72,14 @@ def main() -> None:
 def make(prefix: Path, recipe: Recipe) -> None:
     if (prefix / UNFINISHED).exists():
         shutil.rmtree(prefix)
-    python = find_python(recipe.python)
-    prefix.mkdir(parents=True, exist_ok=True)
+    if not recipe.conda:
+        subprocess.run([sys.executable, "-m", "venv", prefix], check=True)
+    elif shutil.which("micromamba"):
+        create = ["micromamba", "create", "-qy", "-c", "conda-forge", "-p", prefix]
+        subprocess.run([*create, *recipe.conda.split()], check=True)
+    else:
+        sys.exit(f"{prefix.name} needs another Python, which `micromamba` would provide")
     (prefix / UNFINISHED).touch()
-    subprocess.run([python, "-m", "venv", prefix], check=True)
     for step in recipe.steps:
         # Python compiles the few modules that are used as it first imports them.
         flags = ["--quiet", "--no-compile", "--disable-pip-version-check"]
@@ -84,14 +88,6 @@ def make(prefix: Path, recipe: Recipe) -> None:
     for package in prefix.glob("lib/python*/site-packages/tpu_mlir"):
         mend_tpu_mlir(package)
     (prefix / UNFINISHED).unlink()
-
-
-def find_python(version: str | None) -> str:
-    if version is None:
-        return sys.executable
-    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
-    found = [*pyenv.glob(f"versions/{version}.*/bin/python"), shutil.which(f"python{version}")]
-    return str(found[0] or sys.exit(f"this toolchain needs `python{version}` on the PATH"))
 
 
 def mend_tpu_mlir(package: Path) -> None:

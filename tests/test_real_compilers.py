@@ -16,7 +16,7 @@ from irlint.project.files import file_source
 from irlint_checks.catalog import DOMAINS
 from irlint_checks.core.finding import Severity
 from support.cases import Case, all_cases
-from support.compilers import Question, ask, lacking
+from support.compilers import Question, ask, installed, lacking
 
 ALWAYS_NVCC = bool(os.environ.get("IRLINT_NVCC"))
 """Otherwise nvcc gets only the cases flagged `nvcc`: it takes seconds for each kernel."""
@@ -66,6 +66,11 @@ def questions(claim, path):
             yield Question(path, domain, release, target, nvcc, run and domain != "onnx")
 
 
+def is_newest(question):
+    toolchain = DOMAINS[question.domain].name
+    return installed(toolchain, question.release) == installed(toolchain)
+
+
 def write_fixed(case, path):
     """False if the fixes leave an error, so that nothing says the text should now work."""
     fixed = fix(Engine(case.overrides), file_source(path), unsafe=True)
@@ -93,7 +98,12 @@ def verdicts(request, tmp_path_factory):
         asked[id(claim)] = possible
     everything = [question for some in asked.values() for question in some]
     answers = dict(zip(everything, ask(everything), strict=True))
-    return {key: ([answers[q] for q in some], skipped[key]) for key, some in asked.items()}
+    for key, some in asked.items():
+        # An old release may need libraries that are not here. The newest must always start.
+        idle = [q for q in some if answers[q].stage == "start" and not is_newest(q)]
+        skipped[key] += [answers[question].message for question in idle]
+        asked[key] = [answers[question] for question in some if question not in idle]
+    return {key: (some, skipped[key]) for key, some in asked.items()}
 
 
 @pytest.mark.parametrize("claim", [c for case in all_cases() for c in claims(case)], ids=str)
@@ -104,7 +114,8 @@ def test_compiler_agrees(claim, verdicts):
     if not answers or (claim.expected == "fails" and skipped and seen == {"accepted"}):
         pytest.skip(skipped[0])
     if claim.expected == "fails":
-        assert seen & set(FAILED), said
+        # A run that fails on made-up inputs gives a user no verdict, but a case vouches for them.
+        assert any(a.verdict in FAILED or a.stage == "run" for a in answers), said
     elif claim.expected == "miscompiles":
         assert seen <= {"accepted", "wrong"}, said
     else:

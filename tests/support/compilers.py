@@ -159,7 +159,8 @@ def _answer(reply):
         finding = failed[0]
         span, node = finding.location.span, finding.location.node
         return Answer(outcome.verdict, finding.message, span and span.line, node, outcome.stage)
-    return Answer(outcome.verdict, "; ".join([outcome.text or outcome.done, *outcome.notes]))
+    message = "; ".join([outcome.text or outcome.done, *outcome.notes])
+    return Answer(outcome.verdict, message, stage=outcome.stage)
 
 
 def _key(job, prefix, run):

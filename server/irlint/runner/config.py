@@ -82,6 +82,8 @@ def _parse(name: str, table: Any, folder: Path) -> Runner:
     if not isinstance(table, dict):
         raise UsageError(f"`{name}` must stand under a runner's name, such as `[local]`")
     try:
+        if name == LOCAL and table.keys() & _OWN_KEYS:
+            raise UsageError("it is always this machine; give a remote one another name")
         _check_keys(table)
         return _runner(name, table, folder)
     except UsageError as error:

@@ -47,6 +47,8 @@ _CLEANING = [
         (r"\[\d\d:\d\d:\d\d\] *(\S+:\d+: *)?", ""),
         (r'ir\.Op\(.*?name="([\w.]+)".*?support_level=\d+\)', r"\1"),
         (r"^\[ONNXRuntimeError\] : \d+ : \w+ : ", ""),
+        (r"Non-zero status code returned while running (\w+) node\..*? Status Message:", r"\1:"),
+        (r"^\[ShapeInferenceError\] (Inference error\(s\): )?", ""),
         (r"Load model from .*? failed: ?", ""),
         (r"/onnxruntime_src/\S+ .*?\) (?=[A-Za-z])(?:const )?", ""),
         (r"ONNX Runtime only \*guarantees\*.*?(?=Opset \d+ is under)", ""),
@@ -68,7 +70,9 @@ def key_line(outcome: Outcome) -> str:
     if outcome.signal:
         return _tidy(_first_match(_IN_OUTPUT, log) or "")
     if not outcome.error:
-        return _tidy(text or _first_match(_IN_OUTPUT, log) or last_line(log))
+        line = _tidy(text or _first_match(_IN_OUTPUT, log) or last_line(log))
+        left = re.search(r'"(top\.\w+)"', log) if "unimplemented tpu" in line else None
+        return f"{line} ({left[1]})" if left else line
     if outcome.error == "DiagnosticError" or "well-formed" in text:
         text = f"{log}\n{text}" if "error: " in log else text  # the old parser prints its reason
     line = _tidy(_first_match(_IN_EXCEPTIONS, text) or _first_paragraph(text))

@@ -20,14 +20,16 @@ from irlint_grammars.source import Source
 Convert = Callable[[bytes, str], bytes]
 
 _NODE_NAMES = re.compile(
-    r"(?i)node name: ?([^)]*)\)|node with name '([^']*)'|Node \((.*?)\) |Name:'([^']*)'"
+    r"(?i)node name: ?([^)]*)\)|node with name '([^']*)'|Node \((.*?)\)[ .]|Name:'([^']*)'"
     r"|Name: (\S+) OpType|In Node, \(\"([^\"]*)\"|Node:(\S+)|node '([^']*)'|name: (\S+) OpType"
 )
 _OPERATORS = re.compile(
     r'"top\.(\w+)"|Op not support:\{\'(\w+)|Unknown operator: (\w+)|op_type:(\w+)'
     r"|implementation for (\w+)\(|No Op registered for (\w+)|:(\w+)\(-?\d+\) is not a registered"
 )
-_VALUES = re.compile(r"""loc\("([^"]+)_\w+"\)|['"(]([^'"()\s]+)['")]|FreeCast_(\S+)""")
+_VALUES = re.compile(
+    r"""loc\("([^"]+)_\w+"\)|['"(`]([^'"()`\s]+?)(?:_nchwc)?['")`]|FreeCast_(\S+)"""
+)
 
 
 class Model:

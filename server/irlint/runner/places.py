@@ -18,7 +18,7 @@ from irlint_grammars.source import Source, Span
 _POINTER = re.compile(r"--> (.+?):(\d+)(?::\d+)?\s*$", re.MULTILINE)
 _DUMP_NAME = "<str>"
 _CALLS_BY_TOPIC = {
-    r"threads; a block|threads per block": r"Kernel|thread_binding|launch_thread",
+    r"threads; a block|threads per block|Extent of thread": r"Kernel|thread_binding|launch_thread",
     r"shared (memory|data)": r"alloc_shared",
     r"gemm|mma|mfma": r"\w*gemm\w*",
     r"reduce": r"reduce\w*",

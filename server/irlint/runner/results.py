@@ -12,7 +12,7 @@ from irlint_checks.core.finding import Finding, Level, Location, Notice, Severit
 
 
 def speaker(reply: Reply) -> str:
-    """`TileLang 0.1.16 for sm_80 on runner `gpu``"""
+    """Such as: TileLang 0.1.16 for sm_80 on `gpu`."""
     job, target = reply.job, reply.outcome.target
     version = reply.version or (job.release.label if job.release else "")
     words = (job.toolchain.title, version, target and f"for {target}", f"on `{reply.runner}`")
@@ -52,7 +52,9 @@ def run_report(reply: Reply) -> Finding | None:
         return None
     took = f"{outcome.seconds:.3g} s" if outcome.seconds >= 1 else f"{outcome.seconds * 1e3:.3g} ms"
     message = f"it ran in {took} on {outcome.device}: {outcome.done} ({speaker(reply)})"
-    return Finding(f"{reply.job.domain}/ran", Severity.INFO, message, _top(reply))
+    return Finding(
+        f"{reply.job.domain}/ran", Severity.INFO, message, Location(reply.job.source.path)
+    )
 
 
 def notices(reply: Reply, *, named: bool) -> Iterator[Notice]:
@@ -72,7 +74,3 @@ def notices(reply: Reply, *, named: bool) -> Iterator[Notice]:
         elif outcome.stage == "start" and (said := last_line(outcome.log)):
             message += f"; it last said: {said}"
         yield Notice(Level.FAILURE, message, here)
-
-
-def _top(reply: Reply) -> Location:
-    return Location(reply.job.source.path)

@@ -98,9 +98,11 @@ def validate(
             on_stage(f"{shown_path(job.source.path)}: {_STAGES[stage]} ({where})")
 
     def answered(reply: Reply) -> None:
-        nonlocal done
-        done += 1
-        if not (reply.missing and reply.job.optional):
+        nonlocal done, total
+        if reply.missing and reply.job.optional:
+            total -= 1  # these are answered first
+        else:
+            done += 1
             path = shown_path(reply.job.source.path)
             on_verdict(f"[{done}/{total}] {path}: {results.verdict_line(reply)}")
 
@@ -149,7 +151,7 @@ def _jobs_by_environment(
             validation.findings.append(_unparsed(source, str(error)))
         else:
             if not jobs and source.path in named:
-                message = "not validated: it is not for any toolchain that irlint knows"
+                message = "not validated: it is no script, model or database for a known toolchain"
                 validation.notices.append(Notice(Level.FAILURE, message, Location(source.path)))
             if jobs and jobs[0].source.path not in planned:  # a database is two files
                 planned.add(jobs[0].source.path)

@@ -19,8 +19,11 @@ _NO_DEVICE = re.compile(
     r"|CUDA driver version is insufficient|Device API \w+ is not enabled|cudaErrorNoDevice"
     r"|libcuda\.so|No (available )?(chips|devices) (were )?(detected|found)|Failed to call .*hip"
     r"|no ROCm-capable device|runtime is not (enabled|linked|available)"
+    r"|(CUDA|GPU|ROCm)( device)? (is )?(not available|unavailable|required)"
 )
-_NO_TOOL = re.compile(r"No space left on device|Cannot allocate memory|Disk quota exceeded")
+_NO_ROOM = re.compile(r"No space left on device|Cannot allocate memory|Disk quota exceeded")
+_MISFITS = (AttributeError, ImportError, LookupError, TypeError)
+"""Raised by a driver's own line, these mean that it does not fit this release."""
 
 
 class Verdict(Exception):
@@ -140,12 +143,14 @@ class Attempt:
             return "it ran out of memory"
         if lacks_device(error):
             return f"it has no device for this: {first_line}"
-        if found := _NO_TOOL.search(text_of(error)):
+        if found := _NO_ROOM.search(text_of(error)):
             return found[0].lower()
-        if isinstance(error, SyntaxError) and self.task.options.get("valid_syntax"):
-            name = Path(error.filename or "")
-            if name == self.path and not type(error).__module__.startswith(("tvm", "tilelang")):
-                return f"its Python is too old for line {error.lineno}: {error.msg}"
+        raised_in = traceback.extract_tb(error.__traceback__)[-1].filename
+        if isinstance(error, _MISFITS) and raised_in.startswith(str(Path(__file__).parent)):
+            return f"irlint could not drive it: {type(error).__name__}: {first_line}"
+        valid = self.task.options.get("valid_syntax") and raised_in.endswith("/ast.py")
+        if valid and isinstance(error, SyntaxError) and error.filename == str(self.path):
+            return f"its Python is too old for line {error.lineno}: {error.msg}"
         return None
 
 

@@ -31,8 +31,14 @@ def validate(attempt: Attempt) -> str:
         attempt.tell(device="cpu")
     feed = made_up_inputs(attempt, session)
     attempt.enter("run")
-    with attempt.timed():
-        results = session.run(None, feed)
+    try:
+        with attempt.timed():
+            results = session.run(None, feed)
+    except Exception as error:
+        if guessed := _guessed(attempt, session):
+            reason = str(error).rpartition("Status Message: ")[2].strip()[-200:]
+            raise Unable(f"it failed on {guessed}: {reason}") from None
+        raise
     random = attempt.task.options.get("random")
     try:
         expected = {} if random else reference_outputs(attempt, feed)
@@ -42,6 +48,16 @@ def validate(attempt: Attempt) -> str:
         if hasattr(wanted, "dtype"):
             compare(name, got, wanted, REFERENCE, 0.02)
     return f"matched {REFERENCE}" if expected else "there was no reference to compare with"
+
+
+def _guessed(attempt: Attempt, session: Any) -> str | None:
+    """The made-up input that may be to blame for a failed run, if there is one."""
+    for info in session.get_inputs():
+        fixed = all(isinstance(size, int) for size in info.shape)
+        if not fixed and info.name not in attempt.task.options.get("input_shapes", {}):
+            return f"made-up sizes of {DYNAMIC_SIZE} (pass `--input-shape {info.name}=...`)"
+    integers = (info.name for info in session.get_inputs() if "int" in info.type)
+    return next((f"made-up values for `{name}`" for name in integers), None)
 
 
 def plain_session(attempt: Attempt) -> Any:

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from ..attempt import Attempt, Empty, causes, lacks_device
+from ..attempt import Attempt, Empty, Unable, causes, lacks_device
 from .cuda import blames_nvcc, check_launch, wants_nvcc
 from .script import run_file
 from .torch_stand_in import StandIn, tensors_without_device
@@ -25,6 +25,8 @@ def prepare(attempt: Attempt) -> None:
     os.environ["TILELANG_CACHE_DIR"] = str(attempt.root / "tmp/tilelang")
     for name in ("torch", "tilelang", "tilelang.language"):
         import_module(name)
+    if not hasattr(sys.modules["tilelang.jit"], "cached"):
+        raise Unable("TileLang can be validated only from release 0.1.3")
 
 
 def warm_up() -> None:
@@ -157,14 +159,20 @@ class _Lowering:
         with suppress(ImportError, AttributeError):
             import_module("tilelang.autotuner.tuner").AutoTuner.run = _first_that_compiles
         self.attempt.tell(target=self._default)
-        with _target(self._default), tensors_without_device(lambda: self.launched):
+        with _target(self._default), tensors_without_device(self._default, lambda: self.launched):
             yield
 
     def excuses(self, error: BaseException) -> bool:
         """After a launch that did not happen, only a failure inside TileLang says anything."""
         if self.attempt.stage != "load":
             return False
-        return lacks_device(error) or (self.launched and not _while_tracing(error))
+        frames = traceback.extract_tb(error.__traceback__)
+        about_device = any("/torch/cuda/" in frame.filename for frame in frames) or (
+            isinstance(error, AssertionError) and "cuda" in (frames[-1].line or "")
+        )
+        return lacks_device(error) or (
+            (self.launched or about_device) and not _while_tracing(error)
+        )
 
     def _lower(self, func: Any = None, out_idx: Any = None, *_: Any, **keywords: Any) -> StandIn:
         name = self._target_name(keywords.get("target"))

@@ -57,7 +57,7 @@ def _empty(param: Any, sizes: dict[str, int]) -> Any:
     return torch.empty(shape, dtype=dtype, device="meta")
 
 
-def tensors_without_device(launched: Callable[[], bool]) -> Any:
+def tensors_without_device(target: str, launched: Callable[[], bool]) -> Any:
     """A context in which GPU tensors are made on the CPU.
 
     After the first launch values mean nothing, so tensors keep only their shapes, which also spares
@@ -65,6 +65,8 @@ def tensors_without_device(launched: Callable[[], bool]) -> Any:
     """
     torch: Any = sys.modules["torch"]
     torch.cuda.synchronize = torch.testing.assert_close = lambda *_, **__: None
+    if target.startswith("sm_"):
+        torch.cuda.get_device_capability = lambda *_, **__: divmod(int(target[3:]), 10)
 
     def moved(value: Any) -> Any:
         if isinstance(value, (str, torch.device)) and str(value).partition(":")[0] == "cuda":
@@ -76,7 +78,8 @@ def tensors_without_device(launched: Callable[[], bool]) -> Any:
     def call(_: Any, function: Any, __: Any, arguments: Any = (), keywords: Any = None) -> Any:
         if function is torch.Tensor.cuda or function is torch.Tensor.cpu:
             return moved(arguments[0])
-        if function is torch.allclose and launched():
+        asks_device = getattr(function, "__self__", None) is torch.Tensor.is_cuda
+        if asks_device or (function is torch.allclose and launched()):
             return True
         if function is torch.device:
             return function(*arguments, **keywords or {})

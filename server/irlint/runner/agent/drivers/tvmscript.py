@@ -33,8 +33,8 @@ def validate(attempt: Attempt) -> str:
     else:  # a printed dump, whose imports are comments
         values = [tvm.script.from_source(text)]
     if not builds.count:
-        for module, original in builds.scheduled() or [(m, None) for m in _modules(values)]:
-            builds.build(module, original)
+        for module in builds.scheduled() or _modules(values):
+            builds.build(module)
     if not builds.count:
         raise Empty("it defines no module, function or schedule to build")
     if attempt.task.run:
@@ -70,7 +70,7 @@ class _Builds:
         self.count = 0
         self._attempt = attempt
         self._tvm = sys.modules["tvm"]
-        self._schedules: list[tuple[Any, Any]] = []
+        self._schedules: list[tuple[Any, dict[str, Any]]] = []
         self._built: list[tuple[Any, Any, Any]] = []
         self._relax: list[tuple[Any, Any, Any]] = []
         self._real_build = shared.builder().build
@@ -81,14 +81,14 @@ class _Builds:
         def created(instance: Any, *arguments: Any, **keywords: Any) -> None:
             create(instance, *arguments, **keywords)
             if sys._getframe(1).f_code.co_filename.startswith(str(attempt.files)):
-                self._schedules.append((instance, self._tvm.IRModule(_functions(instance.mod))))
+                self._schedules.append((instance, _functions(instance.mod)))
 
         schedule.__init__ = created
 
-    def scheduled(self) -> list[tuple[Any, Any]]:
-        return [(schedule.mod, original) for schedule, original in self._schedules]
+    def scheduled(self) -> list[Any]:
+        return [schedule.mod for schedule, _ in self._schedules]
 
-    def build(self, module: Any, original: Any) -> None:
+    def build(self, module: Any) -> None:
         functions = _functions(module)
         written = (f.attrs["target"] for f in functions.values() if "target" in (f.attrs or ()))
         target = next(written, None) or shared.make_target(self._attempt.task.target or "llvm")
@@ -107,23 +107,26 @@ class _Builds:
         ran = compared = 0
         for module, target, library in self._built:
             device = self._device(target)
-            pairs = ((s.mod, o) for s, o in self._schedules)
-            same = (o for m, o in pairs if self._tvm.ir.structural_equal(m, module))
-            originals = _functions(next(same, self._tvm.IRModule()))
-            for key, func in _functions(module).items():
+            for func in module.functions.values():
                 name = _symbol(func)
-                if name and (
-                    results := shared.run_function(self._attempt, name, func, library, device)
-                ):
+                results = name and shared.run_function(self._attempt, name, func, library, device)
+                if name and results:
                     ran += 1
-                    if key in originals:
-                        compared += shared.compare_unscheduled(results, name, originals[key])
+                    if (original := self._unscheduled(func)) is not None:
+                        compared += shared.compare_unscheduled(results, name, original)
         for module, target, executable in self._relax:
             ran += self._run_relax(module, executable, self._device(target))
         if not ran:
             raise Empty("it has no function that can be run on made-up inputs")
         matching = f", of which {compared} matched the unscheduled function" if compared else ""
         return f"ran {ran} function{'s' * (ran != 1)}{matching}"
+
+    def _unscheduled(self, func: Any) -> Any:
+        for schedule, originals in self._schedules:
+            for key, scheduled in _functions(schedule.mod).items():
+                if scheduled.same_as(func):
+                    return originals[key]
+        return None
 
     def _device(self, target: Any) -> Any:
         if (device := shared.device_for(target)) is None:

@@ -1,0 +1,32 @@
+"""What `irlint validate` reports, in every domain.
+
+These are not in the catalog, so they cannot be ignored: a silenced rejection would read as a pass.
+"""
+
+from typing import NamedTuple
+
+from irlint_checks.catalog import DOMAINS
+from irlint_checks.core.finding import Severity
+
+SUMMARIES = {
+    "rejected": "The real toolchain refused the file, or crashed on it.",
+    "failed-run": "The file compiled, but failed or crashed when `--run` ran it.",
+    "wrong-output": "The file compiled, but to code that does not do what the file says.",
+    "ran": "`--run` succeeded; the message gives the device and the time taken.",
+}
+
+
+class ResultRule(NamedTuple):
+    """Documented as a `Rule` is."""
+
+    summary: str
+    page: str
+    severity: Severity
+
+
+def result_rule(name: str) -> ResultRule | None:
+    domain, _, fault = name.partition("/")
+    if domain not in DOMAINS or fault not in SUMMARIES:
+        return None
+    page = f"{SUMMARIES[fault]}\n\nOnly `irlint validate` reports this, and it cannot be ignored."
+    return ResultRule(SUMMARIES[fault], page, Severity.INFO if fault == "ran" else Severity.ERROR)
