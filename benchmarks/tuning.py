@@ -9,15 +9,13 @@ loading it. With sizes, it repeats the database's records to fill files that lar
 import argparse
 import os
 import shutil
-import statistics
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+from processes import IRLINT, measure, side_by_side
+
 from irlint_checks.tuning.files import RECORD_FILE, WORKLOAD_FILE
 
-IRLINT = (sys.executable, "-m", "irlint")
 CHECK = (*IRLINT, "check", "--isolated", "--toolchain=tvm=0.27")
 LOAD = (
     "import sys; from tvm.s_tir.meta_schedule.database import JSONDatabase;"
@@ -26,28 +24,18 @@ LOAD = (
 RUNS = 7
 
 
-def measure(command, statuses=(0,)):
-    """A process's CPU seconds and peak memory in MB."""
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode not in statuses:
-        sys.exit(f"exit status {child.returncode} from {command}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
-
-
 def against_tvm(python, original, migrated):
+    load, check = (python, "-c", LOAD, migrated), (*CHECK, migrated)
+    for command in (load, check):
+        measure(command, statuses=(0,))
     commands = {
-        "TVM imports and loads the migrated database": ((python, "-c", LOAD, migrated), (0,)),
-        "irlint checks the migrated database": ((*CHECK, migrated), (0,)),
-        "irlint checks the original, and verifies its fixes": ((*CHECK, original), (0, 1)),
+        "TVM imports and loads the migrated database": load,
+        "irlint checks the migrated database": check,
+        "irlint checks the original, and verifies its fixes": (*CHECK, original),
     }
-    _warm_up, *rounds = [[measure(*each) for each in commands.values()] for _ in range(RUNS + 1)]
-    results = [
-        list(map(statistics.median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)
-    ]
-    for name, (seconds, memory) in zip(commands, results, strict=True):
-        print(f"{name}: {seconds:.2f} s, {memory:.0f} MB, {results[0][0] / seconds:.1f}x")
+    costs = side_by_side(commands.values(), RUNS)
+    for name, (seconds, memory) in zip(commands, costs, strict=True):
+        print(f"{name}: {seconds:.2f} s, {memory:.0f} MB, {costs[0].seconds / seconds:.1f}x")
 
 
 def at_size(name, database, megabytes, folder):
@@ -56,7 +44,7 @@ def at_size(name, database, megabytes, folder):
     with (folder / RECORD_FILE).open("wb") as stream:
         while stream.tell() < megabytes * 1e6:
             stream.write(records)
-    seconds, memory = measure((*CHECK, folder), (0, 1))
+    seconds, memory = measure((*CHECK, folder))
     print(
         f"{megabytes} MB, {name}: {seconds:.1f} s, {seconds / megabytes:.2f} s/MB, {memory:.0f} MB"
     )
