@@ -8,14 +8,14 @@ flat.
 """
 
 import argparse
-import os
-import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-CHECK = (sys.executable, "-m", "irlint", "check", "--isolated")
+from processes import IRLINT, measure, side_by_side
+
+CHECK = (*IRLINT, "check", "--isolated")
 LOAD = "import sys, onnx; onnx.checker.check_model(onnx.load(sys.argv[1]), full_check=True)"
 ENLARGE = """
 import sys, onnx
@@ -25,17 +25,7 @@ size = int(sys.argv[3]) * 10**6
 model.graph.initializer.add(name="ballast", data_type=2, dims=[size], raw_data=bytes(size))
 onnx.save(model, sys.argv[2])
 """
-RUNS = 9
-
-
-def measure(command, status=0):
-    """A process's CPU seconds and peak memory in MB."""
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, ending, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(ending)
-    if child.returncode != status:
-        sys.exit(f"exit status {child.returncode} from {command}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+RUNS = 7
 
 
 def against_onnx(model):
@@ -48,14 +38,9 @@ def against_onnx(model):
             model,
         ),
     }
-    rounds = [[measure(command) for command in commands.values()] for _ in range(RUNS)]
-    results = [
-        list(map(statistics.median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)
-    ]
-    for name, (seconds, memory) in zip(commands, results, strict=True):
-        shares = (
-            f"{seconds / results[0][0]:.0%} of the time, {memory / results[0][1]:.0%} of the memory"
-        )
+    costs = side_by_side(commands.values(), RUNS)
+    for name, (seconds, memory) in zip(commands, costs, strict=True):
+        shares = f"{seconds / costs[0].seconds:.0%} and {memory / costs[0].megabytes:.0%}"
         print(f"{name}: {seconds:.2f} s, {memory:.0f} MB ({shares})")
 
 
@@ -64,7 +49,7 @@ def enlarged(model, megabytes):
         copy = Path(folder, "model.onnx")
         subprocess.run([sys.executable, "-c", ENLARGE, model, copy, str(megabytes)], check=True)
         check = (*CHECK, "--toolchain=onnxruntime=1.22", copy)
-        checking, fixing = measure(check, status=1)[1], measure((*check, "--fix"))[1]
+        checking, fixing = measure(check, (1,))[1], measure((*check, "--fix"), (0,))[1]
         size = copy.stat().st_size / 1e6
         print(f"a model of {size:.0f} MB: {checking:.0f} MB to check, {fixing:.0f} MB to fix")
 

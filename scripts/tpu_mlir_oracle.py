@@ -24,9 +24,12 @@ from pathlib import Path
 PACKAGE = Path(importlib.util.find_spec("tpu_mlir").origin).parent
 MODES = {"cv186x": "F16", "bm1688": "F16"}
 CAUSES = (
-    "Assertion .*failed", r"Op not support:\{'.*", "error: .*", ".*\n?UNREACHABLE executed.*",
-    "(?m)^\\w*(?:Error|Exception)\b.*",
-)  # fmt: skip
+    r"Assertion .*failed",
+    r"Op not support:\{'.*",
+    r"error: .*",
+    r".*\n?UNREACHABLE executed.*",
+    r"(?m)^\w*(?:Error|Exception)\b.*",
+)
 
 
 def main():

@@ -59,9 +59,10 @@ def model(text):
 
 
 def feed(proto):
+    """Positive numbers that BF16 holds exactly."""
     random = numpy.random.default_rng(0)
     return {
-        value.name: random.uniform(0.3, 2.9, [dim.dim_value for dim in kind.shape.dim]).astype(
+        value.name: (random.integers(3, 24, [dim.dim_value for dim in kind.shape.dim]) / 8).astype(
             onnx.helper.tensor_dtype_to_np_dtype(kind.elem_type)
         )
         for value in proto.graph.input

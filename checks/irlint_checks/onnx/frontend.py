@@ -45,11 +45,12 @@ def _facts(document: Document, context: Context) -> list[Fact | Notice]:
         message = "its functions call each other too often or too deeply; some were not checked"
         notices.append(Notice(Level.NOTICE, message, here))
     inputs = {value.name: value for value in model.main.inputs if not value.tensor}
-    if context.input_shapes and not inputs.keys() & context.input_shapes.keys():
-        message = f"no input shape applies: its inputs are {', '.join(inputs) or 'none'}"
+    dynamic = {name: value for name, value in inputs.items() if value.type.sizes is None}
+    if dynamic and context.input_shapes and not inputs.keys() & context.input_shapes.keys():
+        message = f"no input shape applies: its inputs are {', '.join(inputs)}"
         notices.append(Notice(Level.NOTICE, message, here))
-    for name, value in inputs.items():
-        if value.type.element and value.type.sizes is None:
+    for name, value in dynamic.items():
+        if value.type.element:
             message = f"`{name}` is {value.type}; `--input-shape` lets more be checked"
             notices.append(Notice(Level.DETAIL, message, here))
     return [*notices, model, *model.graphs, *model.tensors, *model.nodes]

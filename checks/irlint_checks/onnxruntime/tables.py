@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from irlint_checks.core.data import read_data
+from irlint_checks.core.rule import Setup
 from irlint_checks.core.toolchains import TOOLCHAINS, Release
 from irlint_checks.onnx.graph import Node
 
@@ -28,6 +29,11 @@ class Kernel(NamedTuple):
     def covers(self, since: int) -> bool:
         """A kernel with no last opset does not cover a later version of its operator."""
         return self.first == since or self.first < since <= self.last < OPEN_END
+
+
+def has_gpu(setup: Setup) -> bool:
+    """Whether the build that was found has another provider, which may take the node."""
+    return re.match(r"`onnxruntime[-_]gpu`", setup.selection.choice.origin) is not None
 
 
 def beyond(release: Release) -> bool:

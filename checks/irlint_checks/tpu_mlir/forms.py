@@ -10,6 +10,8 @@ from typing import NamedTuple
 from irlint_checks.onnx.graph import Node, Value
 from irlint_checks.tpu_mlir.fusions import is_fused
 
+_RESHAPES = ("Flatten", "Reshape", "Squeeze", "Unsqueeze")
+
 
 class Form(NamedTuple):
     probe: str
@@ -61,7 +63,7 @@ def _plain_constant(node: Node) -> Iterator[Form]:
 def _cast(node: Node) -> Iterator[Form]:
     result = node.outputs[0].type.element if node.outputs and node.outputs[0] else None
     if node.input_type(0).element == "float" and result in ("int32", "int64"):
-        yield _form(node, "to-integer", f"from float to {result}", unsure=True)
+        yield _form(node, "to-integer", f"from float to {result}", unsure=node.model.ir_version > 9)
 
 
 def _clip(node: Node) -> Iterator[Form]:
@@ -69,14 +71,63 @@ def _clip(node: Node) -> Iterator[Form]:
         yield _form(node, "computed-bound", "with a bound that is not constant")
     elif node.input(2) and not node.input(1):
         yield _form(node, "no-minimum", "with no lower bound", unsure=True)
+    elif len(node.inputs) == 2:
+        yield _form(node, "no-maximum", "with no upper bound")
 
 
 def _comparison(node: Node) -> Iterator[Form]:
     scalar = next((value for value in node.inputs if _is_scalar(value)), None)
     if scalar and node.op == "Equal" and (scalar.scalar or 0) < 1e-5:
-        yield _form(node, "zero", "against a constant")
+        yield from _equal_zero(node)
     elif scalar:
         yield _form(node, "scalar", "against a constant")
+
+
+def _equal_zero(node: Node) -> Iterator[Form]:
+    """It has a kernel, but not once it is grouped with a neighbour of its own shape."""
+    mask = node.outputs[0] if node.outputs else None
+    readers = [reader.outputs[0] for reader in mask.readers if reader.outputs] if mask else []
+    spread = any(mask and result and result.shape != mask.shape for result in readers)
+    alone = spread or any(node.source(0, op) for op in _RESHAPES)
+    yield _form(node, "~zero-as-mask" if alone else "zero", "against a constant", unsure=True)
+
+
+def _arg_max(node: Node) -> Iterator[Form]:
+    results = [value for value in node.outputs if value]
+    readers = [reader for value in results for reader in value.readers if reader.computed]
+    if readers:
+        unsure = all(reader.op in ("Cast", "Identity", *_RESHAPES) for reader in readers)
+        as_integers = all(
+            reader.op in ("Cast", "Identity")
+            and value.type.element != "float"
+            and not value.readers
+            for reader in readers
+            for value in filter(None, reader.outputs)
+        )
+        if not as_integers:
+            yield _form(node, "not-last", "that is not the last node", unsure=unsure)
+
+
+def _instance_norm(node: Node) -> Iterator[Form]:
+    """torch exports a group norm like this, and TPU-MLIR makes one of it again."""
+    reshape, grouped = node.source(0, "Reshape"), node.input_type(0).shape or ()
+    before = (reshape.input_type(0).shape or ()) if reshape else ()
+    if len(grouped) == 3 and len(before) > 3 and before[0] == grouped[0]:
+        channels, groups = before[1], grouped[1]
+        if (
+            isinstance(channels, int)
+            and isinstance(groups, int)
+            and groups
+            and not channels % groups
+        ):
+            yield _form(node, "group-norm", "after `Reshape`, which is a group norm,")
+
+
+def _slice(node: Node) -> Iterator[Form]:
+    rank = len(node.input_type(0).shape or ())
+    axes, steps = (value.numbers if value else None for value in map(node.input, (3, 4)))
+    if rank and axes and steps == [-1] and axes[0] % rank not in (0, 3):
+        yield _form(node, "reversed", f"that reverses axis {axes[0] % rank}")
 
 
 def _convolution(node: Node) -> Iterator[Form]:
@@ -126,6 +177,13 @@ def _gemm(node: Node) -> Iterator[Form]:
         yield _form(node, "computed-transB", "with `transB` on an operand that is not constant")
 
 
+def _grid_sample(node: Node) -> Iterator[Form]:
+    if omitted := [name for name in ("mode", "padding_mode") if name not in node.attributes]:
+        yield _form(node, "no-mode", f"without `{omitted[0]}`")
+    elif node.text("mode") not in ("bilinear", "nearest"):
+        yield _form(node, "other-mode", f"in `{node.text('mode')}` mode")
+
+
 def _power(node: Node) -> Iterator[Form]:
     if _is_scalar(node.input(1)) is not False:
         return
@@ -150,6 +208,12 @@ _SPECIAL: dict[str, Callable[[Node], Iterator[Form]]] = {
         ("ScatterElements", "ScatterND"),
         _when("reduction", "with a `reduction`", lambda n: n.text("reduction", "none") != "none"),
     ),
+    "ArgMax": _arg_max,
+    "AveragePool": _when(
+        "padding-left-out",
+        "with padding but no `count_include_pad`",
+        lambda n: any(n.integers("pads") or ()) and not n.integer("count_include_pad", 0),
+    ),
     "BatchNormalization": _batch_norm,
     "Cast": _cast,
     "Clip": _clip,
@@ -161,11 +225,8 @@ _SPECIAL: dict[str, Callable[[Node], Iterator[Form]]] = {
     "Div": _divide,
     "Gather": _gather,
     "Gemm": _gemm,
-    "GridSample": _when(
-        "other-mode",
-        "with a `mode` other than `bilinear` and `nearest`",
-        lambda n: n.text("mode", "nearest") not in ("bilinear", "nearest"),
-    ),
+    "GridSample": _grid_sample,
+    "InstanceNormalization": _instance_norm,
     "MaxPool": _when(
         "dilations", "with `dilations`", lambda n: max(n.integers("dilations") or [1]) > 1
     ),
@@ -175,6 +236,7 @@ _SPECIAL: dict[str, Callable[[Node], Iterator[Form]]] = {
     "ReduceLogSumExp": _when("keepdims", "with `keepdims`", lambda n: n.integer("keepdims", 1)),
     "ReduceMean": _when("axes-operand", "with its axes as an operand", lambda n: len(n.inputs) > 1),
     "Resize": _when("cubic", "in `cubic` mode", lambda n: n.text("mode") == "cubic"),
+    "Slice": _slice,
     "Split": _when("no-axis", "without `axis`", lambda n: "axis" not in n.attributes),
     "Sum": _when(
         "constant", "with a constant operand", lambda n: not all(map(_is_computed, n.inputs))

@@ -6,6 +6,8 @@ from irlint_checks.onnx.graph import Node, Value
 
 
 def is_fused(node: Node) -> bool:
+    if node.op == "If":  # one branch takes its place
+        return all(value.constant for value in filter(None, node.inputs))
     return node.op == "Erf" and _in_gelu(node)
 
 

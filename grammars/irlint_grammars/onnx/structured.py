@@ -11,7 +11,7 @@ from google.protobuf import json_format, text_format
 from onnx import ModelProto
 
 from irlint_grammars.onnx.document import Document, UnreadableError
-from irlint_grammars.onnx.written import Part, WrittenDocument, place
+from irlint_grammars.onnx.written import Part, WrittenDocument, place, valid_text
 from irlint_grammars.source import Source, Span
 
 _TOKEN = re.compile(
@@ -28,7 +28,7 @@ _LISTS = (
 
 def read_textproto(source: Source) -> Document:
     try:
-        return TextprotoDocument(source, text_format.Parse("\n".join(source.lines), ModelProto()))
+        return TextprotoDocument(source, text_format.Parse(valid_text(source), ModelProto()))
     except text_format.ParseError as error:
         line, column = error.GetLine(), error.GetColumn()
         span = place(source, line, (column or 1) - 1) if line else None
@@ -40,11 +40,13 @@ def read_textproto(source: Source) -> Document:
 
 def read_json(source: Source) -> Document:
     try:
-        return JsonDocument(source, json_format.ParseDict(json.loads(source.text), ModelProto()))
+        return JsonDocument(
+            source, json_format.ParseDict(json.loads(valid_text(source)), ModelProto())
+        )
     except json.JSONDecodeError as error:
-        span = place(source, *source.span(error.pos, error.pos).start)
+        span = place(source, error.lineno, error.colno - 1)
         raise UnreadableError(f"syntax error: {_brief(error.msg)}", span) from None
-    except (json_format.ParseError, RecursionError, TypeError, ValueError) as error:
+    except (json_format.ParseError, RecursionError, SystemError, TypeError, ValueError) as error:
         raise UnreadableError(f"protobuf cannot read the model: {_brief(error)}") from None
 
 

@@ -9,17 +9,15 @@ from onnx import NodeProto, parser
 
 from irlint_grammars.onnx import printer
 from irlint_grammars.onnx.document import Document, UnreadableError
-from irlint_grammars.onnx.written import Part, WrittenDocument, place
+from irlint_grammars.onnx.written import Part, WrittenDocument, place, valid_text
 from irlint_grammars.source import Source, Span
 
 _POSITION = re.compile(r"line: (\d+) column: (\d+)")
 
 
 def read_text(source: Source) -> Document:
-    # One `?` for each byte that is not UTF-8 keeps the columns.
-    text = "\n".join(source.lines).encode(errors="replace").decode()
     try:
-        return TextDocument(source, parser.parse_model(text))
+        return TextDocument(source, parser.parse_model(valid_text(source)))
     except parser.ParseError as error:
         said = error.args[0]
         raise _syntax_error(

@@ -7,13 +7,14 @@ from collections import Counter
 from tree_sitter import Language, Node, Parser, Tree
 
 from irlint_grammars import _onnx_text
+from irlint_grammars.onnx.written import valid_text
 from irlint_grammars.source import Source, Span
 
 LANGUAGE = Language(_onnx_text.language())
 
 
 def parse(source: Source) -> Tree:
-    return Parser(LANGUAGE).parse("\n".join(source.lines).encode(errors="replace"))
+    return Parser(LANGUAGE).parse(valid_text(source).encode())
 
 
 def find_spans(source: Source) -> dict[str, Span]:

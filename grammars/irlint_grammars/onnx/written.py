@@ -75,6 +75,11 @@ class WrittenDocument(Document):
         ]
 
 
+def valid_text(source: Source) -> str:
+    """For a parser: with line feeds, and one `?` for each byte that is not UTF-8."""
+    return "\n".join(source.lines).encode(errors="replace").decode()
+
+
 def place(source: Source, line: int, column: int) -> Span:
     """The word at a parser's position, or the last one if the text ends before it."""
     lines = source.lines

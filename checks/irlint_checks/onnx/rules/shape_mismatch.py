@@ -5,7 +5,8 @@ Whatever ONNX's shape inference rejects: operands that do not broadcast, `MatMul
 an axis out of range, `Concat` parts that disagree. Each node is inferred by itself, so all faults
 are found at once, also after an operator of another domain, where `onnx.checker` goes quiet. It
 also finds what loads and then fails on the first run: a `Gemm` bias, a `PRelu` slope or a norm's
-scale that does not broadcast, and a window that is larger than its input.
+scale that does not broadcast, a window that is larger than its input, recurrent weights of another
+size, and the like.
 
 Shapes are followed through `Shape`, `Gather` and `Concat`, and `--input-shape` gives sizes to
 dynamic dimensions. In a branch or a loop, which may never run, this is a warning.

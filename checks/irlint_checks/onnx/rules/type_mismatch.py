@@ -3,7 +3,7 @@
 ## What it finds
 Operands that must agree and do not, such as a float16 tensor times a float constant or a NumPy
 double beside a float, and a type that the operator does not define at the model's opset, such as an
-int32 shape for `Reshape`. ONNX never converts by itself.
+int32 shape for `Reshape`. The branches of an `If` must agree too. ONNX never converts by itself.
 
 ## What the toolchain says
 ```text

@@ -7,7 +7,7 @@ and `Erf`, int64 for `Relu`, bool for `Where`, bfloat16 for nearly everything, i
 an operator that ONNX defines by a function works if all of that function does.
 
 The kernels are those that each release lists on x86-64; 1.16's stand in for older ones. Other
-providers have other kernels: ignore this rule for a model that never runs on the CPU.
+providers have other kernels, so where the environment has `onnxruntime-gpu` this is a warning.
 
 ## What the toolchain says
 ```text
@@ -32,7 +32,7 @@ from irlint_checks.core.toolchains import Release
 from irlint_checks.onnx.graph import Node
 from irlint_checks.onnx.signature import ill_typed
 from irlint_checks.onnxruntime.kernel_match import need
-from irlint_checks.onnxruntime.tables import can_judge, opsets_of
+from irlint_checks.onnxruntime.tables import can_judge, has_gpu, opsets_of
 
 _REMOVED = ("Dropout", "Identity")
 _MAX_DEPTH = 4
@@ -55,7 +55,7 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
 
     if (types := setup.ask(missing)) is not None:
         what = f"for {types}" if types else f"at opset {node.opset}"
-        yield Fault(node.location, f"`{node.op}` has no CPU kernel {what}")
+        yield Fault(node.location, f"`{node.op}` has no CPU kernel {what}", guessed=has_gpu(setup))
 
 
 def _needs_kernel(node: Node) -> bool:

@@ -40,6 +40,7 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.onnx.graph import Node
 from irlint_checks.onnx.rewrite import Builder, Rewrite, rewriting
 from irlint_checks.onnxruntime.norms import fused_as_rms_norm, is_cast
+from irlint_checks.onnxruntime.tables import has_gpu
 
 
 @rule("onnxruntime/norm-fusion", Node)
@@ -51,7 +52,12 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
             how = "shares" if exponent.tensor else "is given"
             message = f"this float16 norm {how} its exponent `{exponent.name}`"
             fixes = rewriting(node, _as_product)
-            yield Fault(node.location, f"{message}, which crashes its fusion", fixes=fixes)
+            yield Fault(
+                node.location,
+                f"{message}, which crashes its fusion",
+                guessed=has_gpu(setup),
+                fixes=fixes,
+            )
     elif node.input_type(0).element != "float" or setup.since("1.28"):
         return
     elif exponent.producer and not exponent.constant:

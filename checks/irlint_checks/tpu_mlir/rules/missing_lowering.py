@@ -3,14 +3,15 @@
 ## What it finds
 `model_transform` succeeds and `model_deploy` aborts. On cv180x to cv183x that holds for `Sin`,
 `Cos` and the other trigonometric functions, `Erf`, `Round`, `Ceil`, `Sign`, `Mod`, comparisons and
-logic, `ArgMin`, `ReduceL1`, `ReduceProd`, `Pow` with a tensor exponent, most uses of `Gather` and
-more. What feeds the node makes no difference. cv184x and cv186x have another lowering, despite
-their names.
+logic, `ArgMin`, `ReduceL1`, `ReduceProd`, `Pow` with a tensor exponent, most uses of `Gather`,
+group norms as torch exports them, and more. What feeds the node makes no difference. cv184x and
+cv186x have another lowering, despite their names.
 
 A node is exempt if all its operands are constant, if no output depends on it, or if it is the `Erf`
 of a GELU in a spelling that TPU-MLIR fuses. The table comes from compiling one small model for each
-form of each operator: in BF16 for cv181x and F32 for bm1684x, on every known release. The other
-chips were tried on the newest release in one quantisation, and give warnings.
+form of each operator: in BF16 for cv181x and F32 for bm1684x, on the oldest and newest known
+releases, and on those between where the two differ. The other chips were tried on the newest
+release in one quantisation, and give warnings.
 
 ## What the toolchain says
 ```text

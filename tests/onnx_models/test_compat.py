@@ -1,0 +1,46 @@
+"""`irlint compat`, through the real program."""
+
+from support.models import model, save
+
+WAVE = model("net (float[4] x) => (float[4] y) { [wave] y = Cos(x) }", ir_version=10)
+
+
+def test_the_table(irlint, tmp_path):
+    run = irlint("compat", save(WAVE, tmp_path / "net.onnx"))
+    rows = [" ".join(line.split()) for line in run.out.splitlines()]
+    assert run.status == 0
+    assert rows[0] == "Back end Releases Chips Result What stops it"
+    assert {
+        "onnxruntime 1.14 to 1.17 fails "
+        "the model has IR version 10, but 9 is the highest (ir_version)",
+        "onnxruntime 1.18 to 1.32 works",
+        "MIGraphX 2.9 to 2.16 works",
+        "TPU-MLIR 1.6 to 1.30.2 cv180x to cv183x fails `Cos` has no lowering (node wave)",
+        "TPU-MLIR 1.6 to 1.30.2 bm1684x works",
+    } <= set(rows)
+
+
+def test_what_is_named_must_work(irlint, tmp_path):
+    flags = "--toolchain=tpu-mlir=1.30.2", "--target=cv181x,cv186x", "--output-format=json"
+    run = irlint("compat", save(WAVE, tmp_path / "net.onnx"), *flags)
+    assert run.status == 1
+    assert [(row["targets"], row["result"]) for row in run.json] == [
+        (["cv181x"], "fails"),
+        (["cv186x"], "works"),
+    ]
+    assert run.json[0]["findings"][0]["rule"] == "tpu-mlir/missing-lowering"
+
+
+def test_a_broken_model_works_nowhere(irlint, tmp_path):
+    (tmp_path / "net.onnx").touch()
+    run = irlint("compat", "net.onnx", "--output-format=json")
+    assert run.status == 1
+    assert {row["findings"][0]["message"] for row in run.json} == {"the file is empty"}
+
+
+def test_what_is_no_model(irlint, tmp_path):
+    (tmp_path / "notes.txt").write_text("hello")
+    other, missing = irlint("compat", "notes.txt"), irlint("compat", "absent.onnx")
+    assert (other.status, missing.status) == (2, 2)
+    assert "not an ONNX model" in other.err
+    assert "No such file" in missing.err
