@@ -9,6 +9,7 @@ from urllib.parse import quote
 from irlint.output import Read
 from irlint.output.fingerprints import unique_fingerprints
 from irlint.output.text import portable_path, with_node
+from irlint.runner.rules import result_rule
 from irlint.version import __version__
 from irlint_checks.catalog import load_rule
 from irlint_checks.core.finding import Finding, Location, Severity
@@ -31,7 +32,7 @@ def write(findings: Iterable[Finding], out: TextIO, read: Read) -> None:
 
 
 def _rule(name: str) -> dict[str, Any]:
-    rule = load_rule(name)
+    rule = result_rule(name) or load_rule(name)
     return {
         "id": name,
         "shortDescription": {"text": rule.summary},

@@ -2,6 +2,7 @@
 
 import argparse
 
+from irlint.runner.rules import result_rule
 from irlint_checks.catalog import check_selector, domain_names, load_rule, rule_names
 
 
@@ -10,6 +11,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if result := result_rule(arguments.name or ""):
+        print(f"# {arguments.name}\n\n{result.page}")
+        return 0
     name = arguments.name and check_selector(arguments.name)
     if name and name not in domain_names():
         print(f"# {name}\n\n{load_rule(name).page}")
