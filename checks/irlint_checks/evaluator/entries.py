@@ -13,14 +13,15 @@ from irlint_checks.core.facts import Reach
 from irlint_checks.evaluator.classes import Class, Descriptor, Instance
 from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.interpreter import Evaluator
+from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.limits import MAX_CALLERS
-from irlint_checks.evaluator.modules import Module
+from irlint_checks.evaluator.modules import Module, Pending
 from irlint_checks.evaluator.provenance import as_guess
 from irlint_checks.evaluator.scope import Frame
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.standard.pytest import Case, cases_of, fixture_value, is_test
 from irlint_checks.evaluator.stated import stated_values, value_comments
-from irlint_checks.evaluator.values import UNKNOWN, Unknown, Value
+from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
 from irlint_grammars.python.tree import words_in
 
 _GLOBAL = re.compile(r"^\s*global\s+([\w, ]+)", re.MULTILINE)
@@ -50,7 +51,7 @@ def _explore_all(module: Module, functions: Sequence[Function], seek_callers: bo
         if seek_callers:
             _run_callers(module, roots)
         for function in roots:
-            if _needs_exploring(function):
+            if _needs_exploring(function) and _may_give_facts(function):
                 evaluator.explored.add(function.node)
                 evaluator.attempt(function.site, partial(_explore, function))
             del pending[function]
@@ -64,6 +65,7 @@ def _run_callers(module: Module, functions: Sequence[Function]) -> None:
         function.owner.node.name if function.owner else function.name
         for function in functions
         if (function.parameters or function.owner) and not is_test(function)
+        if _may_give_facts(function)
     }
     mention = re.compile(rf"\b(?:{'|'.join(sorted(names))})\b")
     paths = evaluator.workspace.importers(module.source.path) if names else ()
@@ -78,6 +80,23 @@ def _run_callers(module: Module, functions: Sequence[Function]) -> None:
 def _words(function: Function) -> set[str]:
     assert not isinstance(function.node, ast.Lambda)
     return words_in(function.site.module.source, function.node)
+
+
+def _may_give_facts(function: Function) -> bool:
+    """False for one that names nothing but plain data and libraries that are no DSL."""
+    module, words = function.site.module, _words(function)
+    if function.owner or is_test(function) or module.star_imports or "import" in words:
+        return True
+    scopes = ((word, function.scope.find(word)) for word in words if word != function.name)
+    return not all(_is_inert(scope.variables[word]) for word, scope in scopes if scope)
+
+
+def _is_inert(value: Value) -> bool:
+    if isinstance(value, Pending):
+        return isinstance(value.force(), Unknown)
+    if isinstance(value, External):
+        return not (value.library and value.library.gives_facts)
+    return isinstance(value, Const | Unknown)
 
 
 def _name(function: Function) -> str:

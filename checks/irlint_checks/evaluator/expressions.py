@@ -12,6 +12,7 @@ from irlint_checks.evaluator.containers import List, Set, Slice, tuple_of
 from irlint_checks.evaluator.dicts import Dict, Entries, pairs_of
 from irlint_checks.evaluator.functions import define_function
 from irlint_checks.evaluator.limits import MAX_INT_BITS
+from irlint_checks.evaluator.modules import Pending
 from irlint_checks.evaluator.operators import operate
 from irlint_checks.evaluator.pure import apply, formatted
 from irlint_checks.evaluator.site import Call
@@ -37,10 +38,13 @@ _CONVERSIONS: dict[int, Callable[[object], object]] = {
 
 
 def _name(evaluator: Evaluator, node: ast.Name) -> Value:
-    site = evaluator.site(node)
-    value = evaluator.lookup(node.id, site)
-    dialect = evaluator.frame.dialect
-    return dialect.read(node.id, value, site) if dialect else value or UNKNOWN
+    frame = evaluator.frames[-1]
+    value = frame.scope.variables.get(node.id)
+    if value is None or type(value) is Pending:
+        value = evaluator.lookup(node.id, evaluator.site(node))
+    if frame.dialect:
+        return frame.dialect.read(node.id, value, evaluator.site(node))
+    return value or UNKNOWN
 
 
 def _constant(evaluator: Evaluator, node: ast.Constant) -> Value:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from irlint_checks.evaluator.containers import List, tuple_of
 from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.flow import Exit
-from irlint_checks.evaluator.limits import MAX_CALL_DEPTH
 from irlint_checks.evaluator.scope import Frame, Scope
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Role, Unknown, Value
@@ -23,9 +22,10 @@ if TYPE_CHECKING:
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _SIDE_EFFECT = re.compile(
     r"\b(?:global|nonlocal) ([\w, ]+)"
-    r"|(?<![\w.])(\w+)(?:\.(?:append|extend|insert|pop|update|setdefault|clear|remove|sort)\("
+    r"|(?<![\w.])(\w++)(?:\.(?:append|extend|insert|pop|update|setdefault|clear|remove|sort)\("
     r"|(?:\[[^\]\n]*\]|\.\w+)+ *[-+*/|]*=(?!=))"
 )
+_side_effects_in = lru_cache(maxsize=256)(_SIDE_EFFECT.findall)
 
 
 class Binding(NamedTuple):
@@ -86,15 +86,12 @@ class Function(Value):
 
     def escape(self, site: Site) -> None:
         """Code out of sight may call it, and so change the variables around it."""
-        text = self.site.text if isinstance(self.node, ast.Lambda) else self._source_text()
-        own = {parameter.arg for parameter in self.parameters}
-        for declared, changed in _SIDE_EFFECT.findall(text):
-            for name in set((declared or changed).replace(",", " ").split()) - own:
-                scope = self.scope.find(name)
-                if scope and declared:
-                    site.evaluator.flow.state.write(scope.variables, name, UNKNOWN)
-                elif scope and not isinstance(scope.variables[name], Function | Bound):
-                    scope.variables[name].escape(site)
+        for name, rebinds in self._side_effects:
+            scope = self.scope.find(name)
+            if scope and rebinds:
+                site.evaluator.flow.state.write(scope.variables, name, UNKNOWN)
+            elif scope and not isinstance(scope.variables[name], Function | Bound):
+                scope.variables[name].escape(site)
 
     def bind(self, call: Call) -> Binding:
         arguments = self.node.args
@@ -135,9 +132,7 @@ class Function(Value):
         evaluator = site.evaluator
         evaluator.called.add(self.node)
         evaluator.spend(1)
-        running = sum(frame.function is self for frame in evaluator.frames)
-        # Recursion on an unknown condition would never reach its base case.
-        if len(evaluator.frames) > MAX_CALL_DEPTH or (running > 1 and evaluator.flow.doubts):
+        if not evaluator.follows(self, traced=dialect is not None):
             return Call(site, list(values.values())).escape()
         frame = Frame(self.site.module, Scope(self.scope), self, dialect, Exit(evaluator.flow))
         frame.scope.variables.update(values)
@@ -154,6 +149,18 @@ class Function(Value):
         frame.scope.variables.update(names or {})
         with self.site.evaluator.running(frame, None):
             return self.site.evaluator.evaluate(node)
+
+    @cached_property
+    def _side_effects(self) -> list[tuple[str, bool]]:
+        """The outer names that it may change, and whether it rebinds each."""
+        text = self.site.text if isinstance(self.node, ast.Lambda) else self._source_text()
+        own = {parameter.arg for parameter in self.parameters}
+        return [
+            (name, bool(declared))
+            for declared, changed in _side_effects_in(text)
+            for name in (declared or changed).replace(",", " ").split()
+            if name not in own
+        ]
 
     def _source_text(self) -> str:
         lines = self.site.module.source.lines

@@ -45,13 +45,17 @@ class Evaluator:
         self.libraries: dict[MakeLibrary, Library] = {}
         """Those that the code has used so far."""
         self.modules: dict[str, Module] = {}
+        self.main: Module | None = None
+        """The file that is being checked."""
         self._makers = {**STANDARD_LIBRARIES, **libraries}
         self._externals: dict[str, External] = {}
         self._calls: list[Site] = []
         self.importing = 0
         """How many imports of the project's modules are running."""
         self._steps = 0
+        self._steps_elsewhere = 0
         self._step_limit = limits.MAX_STEPS_PER_ENTRY
+        self._file_limit = limits.MAX_STEPS_PER_FILE
 
     @property
     def frame(self) -> Frame:
@@ -72,16 +76,32 @@ class Evaluator:
         if self._steps > self._step_limit:
             raise OutOfBudget
 
+    def follows(self, function: Function, *, traced: bool) -> bool:
+        """Whether a call is within the limits, so that the function's body is run."""
+        spent = self._steps_elsewhere > limits.MAX_STEPS_ELSEWHERE
+        # A kernel that is being traced must not lose its macros.
+        exempt = traced or self.dialect or self.importing
+        if spent and function.site.module is not self.main and not exempt:
+            return False
+        running = (
+            sum(frame.function is function for frame in self.frames) if self.flow.doubts else 0
+        )
+        # Recursion on an unknown condition would never reach its base case.
+        return len(self.frames) <= limits.MAX_CALL_DEPTH and running < 2
+
     def site(self, node: ast.AST) -> Site:
-        return Site(self.frames[-1].module, node)
+        return tuple.__new__(Site, (self.frames[-1].module, node))  # thrice as fast as `Site()`
 
     def evaluate(self, node: ast.expr) -> Value:
         handler = EXPRESSIONS.get(type(node))
         return handler(self, node) if handler else UNKNOWN
 
     def execute(self, block: Sequence[ast.stmt]) -> Value:
-        dialect = self.frames[-1].dialect
+        frame = self.frames[-1]
+        dialect = frame.dialect
         self.spend(len(block))
+        if frame.module is not self.main and not self.importing:
+            self._steps_elsewhere += len(block)
         for node in block:
             if dialect and dialect.statement(self.site(node)):
                 continue
@@ -187,6 +207,7 @@ class Evaluator:
     def run_module(self, module: Module) -> None:
         """One statement that fails or runs out of budget does not stop the others."""
         self.modules[module.source.path] = module
+        self.main = self.main or module
         with self.running(Frame(module, module.scope), None):
             for node in module.tree.body:
                 mark = self.flow.state.mark()
@@ -197,17 +218,18 @@ class Evaluator:
     @contextmanager
     def aside(self) -> Iterator[None]:
         """For running another file: it leaves only facts, and spends none of this file's budget."""
-        steps, first = self._steps, len(self.facts)
+        budget, first = (self._steps, self._steps_elsewhere, self._file_limit), len(self.facts)
+        self._steps_elsewhere, self._file_limit = 0, self._steps + limits.MAX_STEPS_PER_CALLER
         with self.flow.isolated():
             yield
-        self._steps = steps
+        self._steps, self._steps_elsewhere, self._file_limit = budget
         self.facts[first:] = [fact for fact in self.facts[first:] if isinstance(fact, Fact)]
 
     def attempt(self, site: Site, action: Callable[[], object]) -> bool:
         """Runs something on a budget of its own. False if it did not come to its end."""
         outer_limit = self._step_limit
-        self._step_limit = min(self._steps + limits.MAX_STEPS_PER_ENTRY, limits.MAX_STEPS_PER_FILE)
-        spent_before = self._steps > limits.MAX_STEPS_PER_FILE
+        self._step_limit = min(self._steps + limits.MAX_STEPS_PER_ENTRY, self._file_limit)
+        spent_before = self._steps > self._file_limit
         try:
             action()
         except (PathEnded, Jump):

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 class Library:
     """The meaning of the names under some import roots. One is made for each evaluation."""
 
+    gives_facts = True
+    """False for one that only carries values, so that code which uses nothing else is skipped."""
+
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator
 

@@ -3,6 +3,9 @@
 MAX_STEPS_PER_ENTRY = 150_000
 """Statements and calls, for one top-level statement or one function that nothing calls."""
 MAX_STEPS_PER_FILE = 600_000
+MAX_STEPS_ELSEWHERE = 4_000
+"""In the functions of other files, which have their own check. Past it, calls there are unknown."""
+MAX_STEPS_PER_CALLER = 4_000
 MAX_CALL_DEPTH = 32
 MAX_IMPORT_DEPTH = 8
 MAX_CALLERS = 4

@@ -6,6 +6,7 @@ import ast
 import re
 import warnings
 from dataclasses import dataclass
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from irlint_grammars.source import Source, Span
@@ -57,7 +58,12 @@ def first_line(statement: ast.stmt) -> int:
 def words_in(source: Source, statement: ast.stmt) -> set[str]:
     """A quick superset of the names that a statement uses."""
     lines = source.lines[first_line(statement) - 1 : statement.end_lineno]
-    return set(WORD.findall("\n".join(lines)))
+    return set(_words("\n".join(lines)))
+
+
+@lru_cache(maxsize=512)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(WORD.findall(text))
 
 
 def _parse(source: Source) -> Tree:

@@ -12,6 +12,8 @@ _FLAG_DEFAULTS = {"store_true": False, "store_false": True}
 
 
 class Argparse(Library):
+    gives_facts = False
+
     def call(self, name: str, call: Call) -> Value:
         if name == "argparse.Namespace" and call.complete:
             return Namespace(call.keywords)

@@ -68,6 +68,8 @@ class _Fixture(Value):
 
 
 class Pytest(Library):
+    gives_facts = False
+
     def resolve(self, name: str, site: Site) -> Value | None:
         mark = name.removeprefix("pytest.mark.")
         if mark == name:

@@ -41,6 +41,8 @@ _CONSTANTS = {
 
 
 class Utilities(Library):
+    gives_facts = False
+
     def resolve(self, name: str, site: Site) -> Value | None:
         return Const(_CONSTANTS[name]) if name in _CONSTANTS else None
 

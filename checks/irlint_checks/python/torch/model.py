@@ -14,6 +14,8 @@ _MODULE_RETURNS_ITSELF = ("to", "cuda", "cpu", "eval", "train", "half", "float",
 
 
 class Model(Library):
+    gives_facts = False
+
     _default_dtype: Value = TorchDType("float32")
 
     def resolve(self, name: str, site: Site) -> Value | None:
