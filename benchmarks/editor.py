@@ -55,10 +55,10 @@ def build_{n}():
 '''
 
 
-def kernel_file():
-    """16 kernels in 500 lines, one of them at fault."""
-    threads = {n: 96 if n == 8 else 128 for n in range(1, 17)}
-    kernels = "".join(KERNEL.format(n=n, threads=count) for n, count in threads.items())
+def kernel_file(count):
+    """Kernels of 32 lines, the first of them at fault."""
+    threads = {n: 96 if n == 1 else 128 for n in range(1, count + 1)}
+    kernels = "".join(KERNEL.format(n=n, threads=own) for n, own in threads.items())
     return HEADER + kernels + "\n\nkernels = [" + ", ".join(f"build_{n}()" for n in threads) + "]\n"
 
 
@@ -80,6 +80,13 @@ class Editor:
         item = {**self.document, "languageId": "python", "version": 0, "text": text}
         self.send("textDocument/didOpen", {"textDocument": item})
         self.findings = len(self.diagnostics())
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.server.stdin.close()
+        self.server.wait()
 
     def send(self, method, params, **more):
         body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
@@ -164,14 +171,14 @@ def burst(editor):
 
 
 def memory(editor, edits):
-    sizes = []
+    sizes, step = [], max(edits // 5, 1)
     for index in range(edits + 1):
         editor.edit()
         editor.diagnostics()
         editor.notes()
-        if index % (edits // 5) == 0:
+        if index % step == 0:
             sizes.append(f"{editor.process.memory_info().rss / 2**20:.1f}")
-    print(f"resident MiB at every {edits // 5:,} edits, each analysed: {', '.join(sizes)}")
+    print(f"resident MiB at every {step:,} edits, each analysed: {', '.join(sizes)}")
 
 
 def main():
@@ -182,19 +189,21 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "kernels.py")
-        path.write_text(arguments.file.read_text() if arguments.file else kernel_file())
         config = 'target = "sm_80"\ntoolchain = { tilelang = "0.1.16" }\n'
         path.with_name("irlint.toml").write_text(config)
-        editor = Editor(path)
-        with editor.server:
-            lines = path.read_text().count("\n")
-            print(f"lines {lines}, findings {editor.findings}, lenses {len(editor.notes())}")
-            latency(editor, path, arguments.edits)
-            burst(editor)
-            if arguments.memory_edits >= 5:
+        if arguments.edits:
+            path.write_text(
+                text := arguments.file.read_text() if arguments.file else kernel_file(16)
+            )
+            with Editor(path) as editor:
+                lines, lenses = len(text.splitlines()), len(editor.notes())
+                print(f"lines {lines}, findings {editor.findings}, lenses {lenses}")
+                latency(editor, path, arguments.edits)
+                burst(editor)
+        if arguments.memory_edits:
+            path.write_text(kernel_file(1))  # a leak shows as well, in a tenth of the time
+            with Editor(path) as editor:
                 memory(editor, arguments.memory_edits)
-            editor.server.stdin.close()
-            editor.server.wait()
 
 
 if __name__ == "__main__":

@@ -4,10 +4,11 @@ import pytest
 from lsprotocol import types
 
 from support.editor import EVERYTHING
-from support.samples import KERNEL, OLD_TILELANG, THREADS, record
+from support.kernels import THREADS_RULE
+from support.samples import KERNEL, OLD_TILELANG, record
 
 LOOP = "for i, j in T.Parallel(rows, cols):"
-IGNORE = f"# irlint: ignore[{THREADS}]"
+IGNORE = f"# irlint: ignore[{THREADS_RULE}]"
 
 
 @pytest.fixture(autouse=True)
@@ -66,14 +67,14 @@ async def test_an_editor_with_no_capabilities_gets_plain_edits(start, tmp_path):
     [
         (LOOP, f"{LOOP}  {IGNORE}"),
         (f"{LOOP}  # noqa", f"{LOOP}  # noqa  {IGNORE}"),
-        (f"{LOOP}  # irlint: ignore[ttnn]", f"{LOOP}  # irlint: ignore[ttnn, {THREADS}]"),
+        (f"{LOOP}  # irlint: ignore[ttnn]", f"{LOOP}  # irlint: ignore[ttnn, {THREADS_RULE}]"),
         (f"{LOOP[:-1]} \\\n:", f"{IGNORE}\n            {LOOP[:-1]} \\\n:"),
     ],
 )
 async def test_a_finding_can_be_ignored_on_its_line(editor, tmp_path, before, after):
     buffer = editor.open(tmp_path / "k.py", KERNEL.replace(LOOP, before, 1))
     found = await buffer.diagnostics()
-    await buffer.choose(found[0].range, f"Ignore {THREADS} on this line")
+    await buffer.choose(found[0].range, f"Ignore {THREADS_RULE} on this line")
     assert buffer.text == KERNEL.replace(LOOP, after, 1)
     assert len(await buffer.diagnostics()) == len(found) - 1
 

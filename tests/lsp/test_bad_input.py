@@ -8,7 +8,8 @@ import pytest
 from pygls.exceptions import JsonRpcInvalidParams
 
 from support.editor import until
-from support.samples import KERNEL, OLD_TILELANG, THREADS, record
+from support.kernels import THREADS_RULE
+from support.samples import KERNEL, OLD_TILELANG, record
 
 
 def framed(body):
@@ -86,7 +87,7 @@ async def test_broken_configuration_is_reported_once_and_recovered_from(editor, 
     assert f"{config}: cannot read it as TOML" in message
     config.write_text(OLD_TILELANG)
     await until(lambda: buffers[0].shown)
-    assert THREADS in await buffers[0].rules()
+    assert THREADS_RULE in await buffers[0].rules()
 
 
 async def test_bad_editor_settings_leave_the_good_ones_in_force(editor, tmp_path):
@@ -118,7 +119,7 @@ async def test_half_a_surrogate_pair_is_only_text(editor, tmp_path):
     buffer.replace("96", "128")
     assert await buffer.diagnostics() == []
     buffer.replace("threads=128", "threads=96")
-    assert THREADS in await buffer.rules()
+    assert THREADS_RULE in await buffer.rules()
 
 
 async def test_a_huge_database_is_left_alone(start, tmp_path):

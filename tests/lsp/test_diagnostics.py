@@ -4,7 +4,8 @@ import pytest
 from lsprotocol import types
 
 from support.editor import capabilities, until
-from support.samples import FACTORY, KERNEL, OLD_TILELANG, THREADS, record
+from support.kernels import THREADS_RULE
+from support.samples import FACTORY, KERNEL, OLD_TILELANG, record
 
 IMPORTER = "from sizes import THREADS\n" + KERNEL.replace("threads=96", "threads=THREADS")
 
@@ -21,7 +22,7 @@ def errors(buffer):
 async def test_a_finding_appears_with_its_cause_and_goes_with_it(editor, tmp_path):
     buffer = editor.open(tmp_path / "k.py", KERNEL)
     found = (await buffer.diagnostics())[0]
-    assert (found.code, found.source, found.severity) == (THREADS, "irlint", 1)
+    assert (found.code, found.source, found.severity) == (THREADS_RULE, "irlint", 1)
     assert "96 threads" in found.message
     assert "T.Parallel(rows, cols)" in buffer.at(found.range)
     assert "96" in [buffer.at(cause.location.range) for cause in found.related_information]
@@ -58,7 +59,7 @@ async def test_other_files_get_nothing(editor, tmp_path):
 
 async def test_a_document_with_no_file_is_checked(editor):
     text = "# irlint: toolchain tilelang=0.1.10\n" + KERNEL
-    assert THREADS in await editor.open("untitled:Untitled-1", text, "python").rules()
+    assert THREADS_RULE in await editor.open("untitled:Untitled-1", text, "python").rules()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
@@ -140,11 +141,11 @@ async def test_a_kernel_takes_its_values_from_calls_in_other_files(editor, tmp_p
     (tmp_path / "k.py").write_text(FACTORY)
     (tmp_path / "run.py").write_text("from k import flip_rows\n\nflip_rows(16, 128, 96)\n")
     kernel = editor.open(tmp_path / "k.py")
-    assert THREADS in await kernel.rules()
+    assert THREADS_RULE in await kernel.rules()
     editor.open(tmp_path / "run.py").replace("96", "128")
     assert await kernel.diagnostics() == []
     editor.open(tmp_path / "new.py", "").replace("", "import k\nk.flip_rows(16, 128, 96)\n")
-    assert THREADS in await kernel.rules()
+    assert THREADS_RULE in await kernel.rules()
 
 
 async def test_a_new_caller_on_disk_is_found_when_the_editor_reports_it(editor, tmp_path):
@@ -154,12 +155,12 @@ async def test_a_new_caller_on_disk_is_found_when_the_editor_reports_it(editor, 
     (caller := tmp_path / "run.py").write_text("import k\nk.flip_rows(16, 128, 96)\n")
     event = types.FileEvent(caller.as_uri(), types.FileChangeType.Created)
     editor.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
-    assert THREADS in await kernel.rules()
+    assert THREADS_RULE in await kernel.rules()
 
 
 async def test_changed_configuration_is_followed(editor, tmp_path):
     buffer = editor.open(tmp_path / "k.py", KERNEL)
-    assert THREADS in await buffer.rules()
+    assert THREADS_RULE in await buffer.rules()
     (tmp_path / "irlint.toml").write_text(OLD_TILELANG.replace("0.1.10", "0.1.16"))
     await until(lambda: not errors(buffer))
     (toolchain,) = (await buffer.status()).toolchains

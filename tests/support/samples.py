@@ -2,7 +2,6 @@
 
 import json
 
-THREADS = "tilelang/thread-divisibility"
 OLD_TILELANG = 'target = "sm_80"\ntoolchain = { tilelang = "0.1.10" }\n'
 
 FACTORY = """\
