@@ -83,7 +83,7 @@ def kinds(annotation):
 
 def from_binding(text):
     """`x:Tensor * dim:int= -> Tensor` from the signature that pybind11 or nanobind prints."""
-    if " -> " not in text:
+    if " -> " not in text or "\\*" in text:  # written by hand
         return OPEN_DEVICE if text.startswith("def open_device(") else None
     inside, _, result = text[text.index("(") + 1 :].rpartition(") -> ")
     words = []

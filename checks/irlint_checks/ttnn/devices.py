@@ -50,9 +50,11 @@ class Device(Value):
         l1_small: Value = UNKNOWN,
         fabric: Value = UNKNOWN,
         meant_as_mesh: bool = False,
+        opening: Call | None = None,
     ) -> None:
         self.site = site
         self.origin = origin
+        self.opening = opening
         self.l1_small = l1_small
         self.meant_as_mesh = meant_as_mesh
         """The code asks for a mesh by name, which says something where the shape is unknown."""

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import TypeGuard
 
-from irlint_checks.evaluator.classes import Instance
+from irlint_checks.core.finding import Fix
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import Value
+from irlint_checks.ttnn.constants import Member, member_name
+from irlint_checks.ttnn.facts import Operand, Operation
+from irlint_checks.ttnn.tensor import Trait
 from irlint_grammars.edits import TextEdit
 from irlint_grammars.source import Span
+
+_KINDS = {"dtype": "DataType", "layout": "Layout"}
 
 
 def spelling(site: Site, name: str) -> tuple[str, tuple[TextEdit, ...]]:
@@ -41,7 +45,8 @@ def with_keyword(call: Call, name: str, text: str) -> TextEdit | None:
     for keyword in node.keywords:
         if keyword.arg == name:
             return call.site.at(keyword.value).replaced_by(text)
-    if name in call.keywords or call.more_keywords:
+    by_position = any(member_name(value, _KINDS.get(name, "")) for value in call.args)
+    if name in call.keywords or by_position or not call.complete:
         return None
     end = _end_of_arguments(call.site, node)
     path = call.site.module.source.path
@@ -70,24 +75,37 @@ def renamed(site: Site, name: str) -> TextEdit | None:
     return TextEdit(site.module.source.path, span, name)
 
 
+def converted(
+    operand: Operand, trait: Trait, keyword: str, function: str, wanted: Member
+) -> Iterator[tuple[bool, tuple[TextEdit, ...]]]:
+    """Ways to give an operand another layout or dtype: where it is made, or else where it is used.
+
+    Each comes with whether it is the first kind.
+    """
+    if trait.call and trait.settable:
+        value, imports = spelling(trait.call.site, wanted.spelling)
+        if edit := with_keyword(trait.call, keyword, value):
+            yield True, (*imports, edit)
+    site = operand.site
+    if isinstance(site.node, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
+        (name, imports), (value, _) = spelling(site, function), spelling(site, wanted.spelling)
+        yield False, (*imports, site.replaced_by(f"{name}({site.text}, {value})"))
+
+
+def view_as_reshape(op: Operation) -> Iterator[Fix]:
+    if isinstance(op.site.node, ast.Call):
+        name, imports = spelling(op.site, "reshape")
+        yield Fix(
+            "Use `reshape`", True, (*imports, op.site.at(op.site.node.func).replaced_by(name))
+        )
+
+
 def is_plain(site: Site) -> bool:
     """Whether an expression can be written twice: a name, or attributes of one."""
     node = site.node
     while isinstance(node, ast.Attribute):
         node = node.value
     return isinstance(node, ast.Name)
-
-
-def name_for(value: Value, variables: Mapping[str, Value]) -> str | None:
-    """A variable that holds a value, or an attribute of one such as `self.mesh`."""
-    for name, held in variables.items():
-        if held is value:
-            return name
-    for name, held in variables.items():
-        for attribute, inner in held.attributes.items() if isinstance(held, Instance) else ():
-            if inner is value:
-                return f"{name}.{attribute}"
-    return None
 
 
 def _imports_ttnn(node: ast.AST) -> TypeGuard[ast.Import | ast.ImportFrom]:

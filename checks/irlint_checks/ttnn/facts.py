@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from irlint_checks.core.facts import Fact, Note
@@ -13,6 +14,7 @@ from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
 from irlint_checks.ttnn.buffers import Freed
 from irlint_checks.ttnn.devices import Device, Event
 from irlint_checks.ttnn.shapes import Shape, Sizes
+from irlint_checks.ttnn.signatures import Mismatch, mismatches
 from irlint_checks.ttnn.tensor import Tensor
 
 
@@ -40,6 +42,17 @@ class Axis(NamedTuple):
     sizes: Sizes
 
 
+class Cut(NamedTuple):
+    """A dim that a mapper divides among chips."""
+
+    size: int
+    chips: int
+    dim: int
+    values: tuple[Value, ...]
+    line: bool
+    """The mapper takes the chips as one line, and may leave some of them out."""
+
+
 @dataclass(kw_only=True, eq=False)
 class Operation(Fact):
     """A call of a function or method of ttnn's. Subclasses are the families that rules tell."""
@@ -59,6 +72,10 @@ class Operation(Fact):
     @property
     def site(self) -> Site:
         return self.call.site
+
+    @cached_property
+    def mismatches(self) -> Mapping[Mismatch, str]:
+        return mismatches(self.name, self.call)
 
     @property
     def title(self) -> str:
@@ -112,6 +129,7 @@ class Creation(Operation):
     whole: Shape | None = None
     """Its shape before any mapper."""
     mapper: Value | None = None
+    cuts: list[Cut] = field(default_factory=list)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -144,6 +162,8 @@ class FabricChange(Operation):
 @dataclass(kw_only=True, eq=False)
 class Readback(Operation):
     composer: Value | None = None
+    mesh_name: str | None = None
+    """How the code can refer to the tensor's mesh at this point."""
 
 
 class Elementwise(Operation):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,6 +19,10 @@ class Cores(Value):
     kind: str
     x: Value
     y: Value
+
+    def key(self) -> Hashable | None:
+        """A range is put in a set to make a `CoreRangeSet`."""
+        return id(self) if self.kind == "CoreRange" else None
 
     def attribute(self, name: str, site: Site) -> Value:
         if name == "num_cores" and self.kind == "CoreGrid":

@@ -8,6 +8,8 @@ from functools import cache
 from typing import NamedTuple
 
 from irlint_checks.core.data import read_data
+from irlint_checks.core.finding import Severity
+from irlint_checks.core.rule import Setup
 from irlint_checks.ttnn.measured import Measured
 
 
@@ -45,3 +47,8 @@ def refusal(name: str, parameter: str, state: str | None) -> str:
 
 def _by_state(groups: Mapping[str, str]) -> dict[str, str]:
     return {state: marks for marks, states in groups.items() for state in states.split()}
+
+
+def severity_of(marks: str, setup: Setup) -> Severity | None:
+    """What every measured release refuses is taken to be refused by older ones too."""
+    return RELEASES.severity(marks, setup, lasting=True)

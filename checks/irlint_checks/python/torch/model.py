@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 from irlint_checks.evaluator.library import Library, Native, first_argument
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int
-from irlint_checks.python.torch.tensor import ALIASES, METHODS, Tensor, TorchDType, sizes
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_ints
+from irlint_checks.python.torch.layers import LAYERS
+from irlint_checks.python.torch.shaping import joined, literal, padded
+from irlint_checks.python.torch.tensor import ALIASES, Tensor, TorchDType, find_method, sizes
 
 _DTYPE = re.compile(r"b?float\d+(_\w+)?|u?int\d+")
 _MODULE_RETURNS_ITSELF = ("to", "cuda", "cpu", "eval", "train", "half", "float", "bfloat16")
+
+_FUNCTIONS: dict[str, Callable[[Call], Value]] = {
+    **LAYERS,
+    **dict.fromkeys(("cat", "concat"), partial(joined, False)),
+    "stack": partial(joined, True),
+    "nn.functional.pad": padded,
+}
 
 
 class Model(Library):
@@ -20,6 +31,8 @@ class Model(Library):
 
     def resolve(self, name: str, site: Site) -> Value | None:
         short = name.removeprefix("torch.")
+        if short.startswith("version."):
+            return UNKNOWN  # `hip` and `cuda` are None on the builds that lack them
         if short in ALIASES or _DTYPE.fullmatch(short):
             return TorchDType(ALIASES.get(short, short))
         return None
@@ -29,12 +42,20 @@ class Model(Library):
             case "empty" | "zeros" | "ones" | "rand" | "randn":
                 return Tensor(sizes(call, "size"), _dtype(call, self._default_dtype))
             case "full":
-                return Tensor(call.require(0, "size").items(), _dtype(call, UNKNOWN))
+                whole = as_int(call.get(1, "fill_value")) is not None
+                default = TorchDType("int64") if whole else UNKNOWN
+                return Tensor(call.require(0, "size").items(), _dtype(call, default))
+            case "eye":
+                rows = call.require(0, "n")
+                return Tensor((rows, call.get(1, "m") or rows), _dtype(call, self._default_dtype))
+            case "tensor":
+                made = literal(call)
+                return Tensor(made.shape, _dtype(call, made.dtype))
             case "randint":
                 shape = call.keywords.get("size") or call.require(max(len(call.args) - 1, 0))
                 return Tensor(shape.items(), _dtype(call, TorchDType("int64")))
-            case "arange" if len(call.args) == 1 and as_int(call.args[0]) is not None:
-                return Tensor(call.args, _dtype(call, TorchDType("int64")))
+            case "arange":
+                return _arange(call)
             case (
                 "empty_like" | "zeros_like" | "ones_like" | "rand_like" | "randn_like" | "full_like"
             ):
@@ -49,10 +70,7 @@ class Model(Library):
                 return Const(True)  # on the machine where a kernel runs, it is
             case "set_default_dtype":
                 self._default_dtype = UNKNOWN
-        tensor = call.get(0)
-        if short in METHODS and isinstance(tensor, Tensor):
-            return METHODS[short](tensor, call.without_first())
-        return UNKNOWN
+        return _on_tensors(short, call)
 
     def inherited(self, base: str, instance: Value, name: str, site: Site) -> Value | None:
         if base != "torch.nn.Module":
@@ -69,6 +87,29 @@ class _Mode(Value):
 
     def call(self, call: Call) -> Value:
         return first_argument(call)
+
+
+def _on_tensors(name: str, call: Call) -> Value:
+    if name in _FUNCTIONS:
+        return _FUNCTIONS[name](call)
+    tensor, method = call.get(0), find_method(name)
+    return (
+        method(tensor, call.without_first()) if method and isinstance(tensor, Tensor) else UNKNOWN
+    )
+
+
+def _arange(call: Call) -> Value:
+    bounds = as_ints(call.args)
+    if (
+        not bounds
+        or len(bounds) > 3
+        or bounds[2:] == (0,)
+        or call.keywords.keys() & {"end", "step"}
+    ):
+        return UNKNOWN
+    start, end, step = (0, *bounds, 1) if len(bounds) == 1 else (*bounds, 1)[:3]
+    length = Const.computed(max(-((start - end) // step), 0), call.args)
+    return Tensor(call.args if len(bounds) == 1 else (length,), _dtype(call, TorchDType("int64")))
 
 
 def _dtype(call: Call, default: Value) -> Value:

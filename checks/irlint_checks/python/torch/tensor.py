@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial, reduce
 from itertools import zip_longest
 
-from irlint_checks.evaluator.containers import List, Slice, Tuple, tuple_of
+from irlint_checks.evaluator.containers import Slice, Tuple, tuple_of
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.operators import operate
 from irlint_checks.evaluator.site import Call, Site
@@ -59,13 +59,20 @@ class Tensor(Value):
                 return UNKNOWN if self.shape is None else Const(len(self.shape))
             case "T":
                 return self.reshaped(None if self.shape is None else self.shape[::-1])
-        if name in METHODS:
-            return Native(partial(METHODS[name], self))
+            case "data":
+                return self
+        if method := find_method(name):
+            return Native(partial(method, self))
         if name in _RESHAPE_IN_PLACE:
             site.evaluator.flow.state.write(self._store, "shape", UNKNOWN)
         elif name.endswith("_") and not name.startswith("_"):
             return Native(lambda call: self)
         return UNKNOWN
+
+    def set_attribute(self, name: str, value: Value, site: Site) -> None:
+        if name == "data":
+            shape = value.shape if isinstance(value, Tensor) else None
+            site.evaluator.flow.state.write(self._store, "shape", tuple_of(shape))
 
     def item(self, index: Value, site: Site) -> Value:
         indices = index.values if isinstance(index, Tuple) else (index,)
@@ -75,6 +82,8 @@ class Tensor(Value):
         """Only its data changes."""
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        if op == "@" and operands[0] is self:
+            return matmul(self, operands[1])
         if op not in ("+", "-", "*", "/", "**") or not all(
             isinstance(operand, Tensor | Const) for operand in operands
         ):
@@ -93,6 +102,19 @@ class Tensor(Value):
         return Tensor(shape, self.dtype.join(other.dtype))
 
 
+def find_method(name: str) -> Callable[[Tensor, Call], Value] | None:
+    from irlint_checks.python.torch.shaping import SHAPING
+
+    return METHODS.get(name) or SHAPING.get(name)
+
+
+def matmul(left: Tensor, right: Value) -> Value:
+    ours, theirs = left.shape or (), (right.shape if isinstance(right, Tensor) else None) or ()
+    if min(len(ours), len(theirs)) < 2:
+        return UNKNOWN
+    return left.reshaped([*(broadcast(ours[:-2], theirs[:-2]) or ()), ours[-2], theirs[-1]])
+
+
 def sizes(call: Call, *names: str) -> Shape | None:
     """A shape that is given as `f(2, 3)`, `f((2, 3))` or by keyword."""
     if call.more_args:
@@ -100,7 +122,7 @@ def sizes(call: Call, *names: str) -> Shape | None:
     values = call.args or [call.require(None, *names)]
     if len(values) > 1 or as_int(values[0]) is not None:
         return values
-    return values[0].items() if isinstance(values[0], Tuple | List) else None
+    return values[0].items()
 
 
 def broadcast(left: Shape | None, right: Shape | None) -> Shape | None:
@@ -136,12 +158,12 @@ def _indexed(shape: Shape, indices: Sequence[Value]) -> Shape | None:
     return result + rest
 
 
-def _axis(value: Value | None, rank: int) -> int | None:
+def axis_of(value: Value | None, rank: int) -> int | None:
     axis = as_int(value)
     return axis % rank if axis is not None and -rank <= axis < rank else None
 
 
-def _count(shape: Shape | None, site: Site) -> Value:
+def count_of(shape: Shape | None, site: Site) -> Value:
     if shape is None:
         return UNKNOWN
     return reduce(lambda a, b: operate("*", (a, b), site), shape or [Const(1)])
@@ -164,21 +186,24 @@ def _reshape(tensor: Tensor, call: Call) -> Value:
     shape = sizes(call, "shape", "size")
     if shape is None:
         return Tensor(None, UNKNOWN)  # `view` also takes a dtype
-    fixed = _count([extent for extent in shape if as_int(extent) != -1], call.site)
-    free = operate("//", (_count(tensor.shape, call.site), fixed), call.site)
+    fixed = count_of([extent for extent in shape if as_int(extent) != -1], call.site)
+    free = operate("//", (count_of(tensor.shape, call.site), fixed), call.site)
     return tensor.reshaped([free if as_int(extent) == -1 else extent for extent in shape])
 
 
 def _permute(tensor: Tensor, call: Call) -> Value:
     shape, order = tensor.shape or (), sizes(call, "dims") or ()
-    axes = [axis for value in order if (axis := _axis(value, len(shape))) is not None]
+    axes = [axis for value in order if (axis := axis_of(value, len(shape))) is not None]
     valid = shape and sorted(axes) == list(range(len(shape)))
     return tensor.reshaped([shape[axis] for axis in axes] if valid else None)
 
 
 def _transpose(tensor: Tensor, call: Call) -> Value:
     shape = list(tensor.shape or ())
-    first, second = _axis(call.get(0, "dim0"), len(shape)), _axis(call.get(1, "dim1"), len(shape))
+    first, second = (
+        axis_of(call.get(0, "dim0"), len(shape)),
+        axis_of(call.get(1, "dim1"), len(shape)),
+    )
     if first is None or second is None:
         return tensor.reshaped(None)
     shape[first], shape[second] = shape[second], shape[first]
@@ -187,7 +212,7 @@ def _transpose(tensor: Tensor, call: Call) -> Value:
 
 def _unsqueeze(tensor: Tensor, call: Call) -> Value:
     shape = tensor.shape
-    axis = None if shape is None else _axis(call.get(0, "dim"), len(shape) + 1)
+    axis = None if shape is None else axis_of(call.get(0, "dim"), len(shape) + 1)
     if shape is None or axis is None:
         return tensor.reshaped(None)
     return tensor.reshaped([*shape[:axis], Const(1), *shape[axis:]])
@@ -195,7 +220,7 @@ def _unsqueeze(tensor: Tensor, call: Call) -> Value:
 
 def _squeeze(tensor: Tensor, call: Call) -> Value:
     shape, given = tensor.shape, call.get(0, "dim")
-    axis = _axis(given, len(shape or ()))
+    axis = axis_of(given, len(shape or ()))
     if shape is None or as_ints(shape) is None or (given and axis is None):
         return tensor.reshaped(None)
     kept = [e for i, e in enumerate(shape) if as_int(e) != 1 or (given and i != axis)]
@@ -221,7 +246,7 @@ METHODS: dict[str, Callable[[Tensor, Call], Value]] = {
     "to": _to,
     "size": _size,
     "dim": lambda tensor, call: tensor.attribute("ndim", call.site),
-    "numel": lambda tensor, call: _count(tensor.shape, call.site),
+    "numel": lambda tensor, call: count_of(tensor.shape, call.site),
     "reshape": _reshape,
     "view": _reshape,
     "permute": _permute,

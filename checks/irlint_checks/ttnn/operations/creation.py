@@ -10,12 +10,12 @@ from irlint_checks.python.torch.tensor import TorchDType
 from irlint_checks.ttnn.buffers import Buffer
 from irlint_checks.ttnn.constants import BLOCK_FLOATS, ROW_MAJOR, TILE, member_name
 from irlint_checks.ttnn.devices import Device
-from irlint_checks.ttnn.facts import Creation, Operation
+from irlint_checks.ttnn.facts import Creation, Cut, Operation
 from irlint_checks.ttnn.memory import DRAM
 from irlint_checks.ttnn.operations.registry import handles
 from irlint_checks.ttnn.operations.results import memory_of, trait
 from irlint_checks.ttnn.process import process_of
-from irlint_checks.ttnn.shapes import Shape, derived, quotient, resized, shape_of, volume
+from irlint_checks.ttnn.shapes import Shape, derived, quotient, resized, shape_of, sizes_of, volume
 from irlint_checks.ttnn.spread import MAPPER, Mapping, Split, Spread
 from irlint_checks.ttnn.tensor import DEVICE, HOST, Tensor, Trait
 
@@ -124,8 +124,10 @@ def _mapped(op: Creation, mapper: Value) -> tuple[Shape | None, Spread]:
     for index, (count, dim) in enumerate(zip(mapper.grid, mapper.dims, strict=True)):
         if dim.is_none():
             continue
-        axis = op.axis(dim, "mesh_mapper", None if shape is None else tuple(map(as_int, shape)))
+        axis = op.axis(dim, "mesh_mapper", sizes_of(op.whole))
         chips, size = as_int(count), as_int(shape[axis]) if shape and axis is not None else None
+        if shape and axis is not None and size and chips and min(size, chips) > 0:
+            op.cuts.append(Cut(size, chips, axis, (shape[axis], dim, count), len(mapper.grid) == 1))
         if len(mapper.grid) == 1 and chips != 1:
             # With an unknown size, there may be just one shard.
             shards = chunks(size, chips)[1] if size and chips and min(size, chips) > 0 else None

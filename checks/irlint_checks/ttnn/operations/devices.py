@@ -127,12 +127,15 @@ def _open(op: Operation, shape: Shape | None, l1_small: Value | None) -> Device:
     if op.site.module.in_comment(op.site.node):
         return Device(op.site, Origin.DECLARED, shape, l1_small=l1_small or UNKNOWN)
     process = process_of(op.site)
+    if op.name in ("open_device", "manage_device") and process.open_devices():
+        return Device(op.site, Origin.DECLARED, shape)  # it may be one that is open already
     device = Device(
         op.site,
         Origin.OPENED,
         shape,
         l1_small=l1_small or Const(0),
         fabric=process.store["fabric"],
+        opening=None if op.name == "manage_device" else op.call,
     )
     return process.opened(device)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from irlint_checks.evaluator.classes import Instance
 from irlint_checks.evaluator.containers import List
 from irlint_checks.evaluator.provenance import as_guess
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_ints
@@ -129,6 +130,8 @@ def _read_back(op: Readback) -> Value:
     op.composer = op.get("mesh_composer")
     if op.name == "to_torch" and "mesh_composer" not in op.arguments and not default.is_none():
         op.composer = default
+    if op.composer is None and tensor.spread.shards != 1:
+        op.mesh_name = _name_of_mesh(tensor, op)
     shape = _composed(op, tensor) if op.composer else tensor.shape
     if not op.name.endswith("to_torch"):
         return UNKNOWN
@@ -158,6 +161,19 @@ def _composed(op: Readback, tensor: Tensor) -> Shape | None:
         size = as_int(volume((shape[axis], count)))
         shape = resized(shape, axis, derived(size, shape[axis], count))
     return shape
+
+
+def _name_of_mesh(tensor: Tensor, op: Readback) -> str | None:
+    """A local variable that holds its mesh, or an attribute of one such as `self.mesh`."""
+    variables = dict(op.site.evaluator.frame.scope.variables)
+    for name, held in list(variables.items()):
+        if isinstance(held, Instance):
+            variables.update({f"{name}.{key}": value for key, value in held.attributes.items()})
+    meshes = {name: held for name, held in variables.items() if isinstance(held, Device)}
+    if tensor.device:
+        return next((name for name, mesh in meshes.items() if mesh is tensor.device), None)
+    shards = tensor.spread.shards
+    return next((name for name, mesh in meshes.items() if as_int(mesh.chips) == shards), None)
 
 
 def _mesh(op: NewMapping) -> Device | None:

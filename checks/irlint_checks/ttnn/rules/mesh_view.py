@@ -40,7 +40,7 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_int, as_ints
 from irlint_checks.ttnn.constants import BLOCK_FLOATS
-from irlint_checks.ttnn.edits import spelling
+from irlint_checks.ttnn.edits import spelling, view_as_reshape
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Operation, Repeat, Reshape
 from irlint_checks.ttnn.memory import DRAM
@@ -61,7 +61,7 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
         fails, first, fixes = _repeat_views(op), "0.56", partial(_as_concat, op)
     else:
         assert isinstance(op, Reshape)
-        fails, first, fixes = _changes_shape(op), "0.54", partial(_as_reshape, op)
+        fails, first, fixes = _changes_shape(op), "0.54", partial(view_as_reshape, op)
     if fails and setup.since(first) and setup.before("0.58"):
         chips = f"{shards} chips" if shards else "more than one chip"
         message = f"{op.title} fails for a tensor that is spread over {chips}"
@@ -85,14 +85,6 @@ def _repeat_views(op: Repeat) -> bool:
         return False
     repeated = {dim for dim, count in enumerate(counts, rank - len(counts)) if (count or 1) > 1}
     return len(counts) > rank or bool(repeated - ({1} if rank in (2, 4) else set()))
-
-
-def _as_reshape(op: Operation) -> Iterator[Fix]:
-    if isinstance(op.site.node, ast.Call):
-        name, imports = spelling(op.site, "reshape")
-        yield Fix(
-            "Use `reshape`", True, (*imports, op.site.at(op.site.node.func).replaced_by(name))
-        )
 
 
 def _as_concat(op: Repeat) -> Iterator[Fix]:

@@ -1,0 +1,85 @@
+"""The operands of `matmul` or `linear` do not fit each other.
+
+## What it finds
+On the shapes that each chip holds, after `transpose_a` and `transpose_b`:
+
+- The inner sizes differ. Equal padding does not help. `linear` wants its weight as (in, out).
+- The batch dims differ, and those of the second operand are not all 1. From ttnn 0.74 those of the
+  first may be all 1 instead, at equal rank.
+- The bias is neither as wide as the result nor 1.
+
+## What the toolchain says
+```text
+RuntimeError: The width of the first tensor must be equal to the height of the second tensor.
+RuntimeError: bmm (non-bcast matmul) expects input tensors of shapes BCMK*BCKN=BCMN
+```
+
+## Example
+```python
+x = ttnn.from_torch(torch.rand(32, 256), mesh_mapper=ttnn.ShardTensorToMesh(mesh, 1), **tiled)
+w = ttnn.from_torch(torch.rand(256, 64), **tiled)
+ttnn.matmul(x, w)
+```
+
+## Fix
+Split the weight along the dim that meets the activation's, or gather the activation first. Where
+the second operand fits once transposed, `transpose_b=True` is offered, which is unsafe.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from irlint_checks.core.finding import Fix, Severity
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.ttnn.constants import padded
+from irlint_checks.ttnn.edits import with_keyword
+from irlint_checks.ttnn.explain import fault, per_chip
+from irlint_checks.ttnn.facts import Matmul
+from irlint_checks.ttnn.operations.arithmetic import factors
+from irlint_checks.ttnn.shapes import Sizes, differ, shown, sizes_of
+
+
+@rule("ttnn/matmul-shape", Matmul)
+def check(op: Matmul, setup: Setup) -> Iterator[Fault]:
+    left, right = factors(op)
+    ours, theirs = sizes_of(left), sizes_of(right)
+    if not (left and right and ours and theirs):
+        return
+    tensors = [operand.tensor for operand in op.operands]
+    product = f"{shown(ours)} by {shown(theirs)}{per_chip(*tensors)}"
+    inner = -2 if len(theirs) > 1 else -1
+    if differ(ours[-1], theirs[inner]):
+        message = f"{op.title} of {product} has inner sizes {ours[-1]} and {theirs[inner]}"
+        values = (left[-1], right[inner])
+        yield fault(op, message, tensors=tensors, values=values, fixes=partial(_transposed, op))
+    elif _batches_clash(ours[:-2], theirs[:-2], setup) and not op.get("program_config"):
+        yield fault(op, f"{op.title} cannot broadcast the batch dims of {product}", tensors=tensors)
+    elif (
+        (bias := op.tensor("bias").sizes)
+        and len(theirs) > 1
+        and bias[-1] != 1
+        and differ(bias[-1], theirs[-1])
+    ):
+        # A bias that is padded to the same tiles may pass, and so may a result of width 1.
+        loose = theirs[-1] == 1 or padded(bias[-1] or 0) == padded(theirs[-1] or 0)
+        message = f"the bias is {bias[-1]} wide{per_chip(*tensors)}, but the result is {theirs[-1]}"
+        yield fault(
+            op,
+            message,
+            at=op.where("bias"),
+            tensors=tensors,
+            severity=Severity.WARNING if loose else None,
+        )
+
+
+def _batches_clash(ours: Sizes, theirs: Sizes, setup: Setup) -> bool:
+    if None in ours or None in theirs or set(theirs) <= {1} or ours == theirs:
+        return False
+    return len(ours) != len(theirs) or set(ours) != {1} or setup.before("0.74.0")
+
+
+def _transposed(op: Matmul) -> Iterator[Fix]:
+    if not op.get("transpose_b") and (edit := with_keyword(op.call, "transpose_b", "True")):
+        yield Fix("Transpose the second operand", False, (edit,))

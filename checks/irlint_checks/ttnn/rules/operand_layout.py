@@ -1,0 +1,91 @@
+"""An operand has a layout that the operation does not take.
+
+## What it finds
+A row-major operand where tiles are needed, as in `matmul`, `linear`, `rms_norm` and attention, or
+the reverse, as measured for each release. Tensors are made row-major unless the call says
+otherwise. `softmax` takes a row-major tensor only at rank 4 on the last dim. A convolution's weight
+and bias must be row-major while on the host. `tilize` needs whole tiles.
+
+## What the toolchain says
+```text
+RuntimeError: Inputs to matmul must be tilized
+RuntimeError: Inputs to softmax must be tilized
+RuntimeError: Host conv weights layout should be in row_major layout
+```
+
+## Example
+```python
+x = ttnn.from_torch(torch.rand(32, 64), dtype=ttnn.bfloat16, device=device)
+ttnn.linear(x, weight)
+```
+
+## Fix
+Convert the operand with `to_layout`, or make it in that layout. Both fixes keep the values. The
+second is unsafe, since the tensor's other uses see it too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from irlint_checks.core.finding import Fix, Severity
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.ttnn.constants import ROW_MAJOR, TILE, TILE_SIZE, Member
+from irlint_checks.ttnn.edits import converted
+from irlint_checks.ttnn.explain import decided, fault, named, sized
+from irlint_checks.ttnn.facts import Operand, Operation
+from irlint_checks.ttnn.support import refusal, severity_of
+from irlint_checks.ttnn.tensor import HOST
+
+_OTHER = {TILE: ROW_MAJOR, ROW_MAJOR: TILE}
+_WORDS = {TILE: "tiled", ROW_MAJOR: "row-major"}
+
+
+@rule("ttnn/operand-layout", Operation)
+def check(op: Operation, setup: Setup) -> Iterator[Fault]:
+    for operand in op.operands:
+        layout = operand.tensor.layout
+        if layout.name not in _OTHER:
+            continue
+        measured = refusal(op.name, operand.parameter, layout.name)
+        if severity := Severity.ERROR if _refused(op, operand) else severity_of(measured, setup):
+            wanted = _OTHER[layout.name]
+            yield fault(
+                op,
+                f"{op.title} needs a {_WORDS[wanted]} operand, "
+                f"but {named(operand)} is {_WORDS[layout.name]}",
+                at=operand.site,
+                related=decided(layout, f"it becomes {_WORDS[layout.name]} here"),
+                severity=severity,
+                fixes=partial(_fixes, op, operand, Member("Layout", wanted)),
+            )
+        elif op.name == "tilize":
+            yield from _ragged(op, operand)
+
+
+def _refused(op: Operation, operand: Operand) -> bool:
+    """The conditions that depend on more than the layout."""
+    tensor = operand.tensor
+    if op.name == "softmax" and tensor.layout.name == ROW_MAJOR and tensor.rank:
+        dim = op.number("dim") if op.get("dim") else -1
+        return dim is not None and (tensor.rank, dim % 4) != (4, 3)
+    weights = op.name == "conv2d" and operand.parameter in ("weight_tensor", "bias_tensor")
+    return weights and (tensor.place.name, tensor.layout.name) == (HOST, TILE)
+
+
+def _ragged(op: Operation, operand: Operand) -> Iterator[Fault]:
+    tensor = operand.tensor
+    if ((tensor.sizes or [0])[-1] or 0) % TILE_SIZE:
+        message = f"`tilize` needs whole tiles, but the tensor is {sized(tensor)}; `to_layout` pads"
+        yield fault(op, message, at=operand.site, tensors=[tensor])
+
+
+def _fixes(op: Operation, operand: Operand, wanted: Member) -> Iterator[Fix]:
+    if operand.site is not op.site and op.name not in ("tilize", "untilize"):
+        ways = converted(operand, operand.tensor.layout, "layout", "to_layout", wanted)
+        for at_source, edits in sorted(ways, key=lambda way: way[0]):
+            title = (
+                f"Make it with `{wanted.spelling}`" if at_source else "Convert it with `to_layout`"
+            )
+            yield Fix(title, not at_source, edits)

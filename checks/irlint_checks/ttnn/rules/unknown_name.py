@@ -1,0 +1,76 @@
+"""A function, method or constant is not in this release of ttnn.
+
+## What it finds
+A name under `ttnn`, `ttnn.experimental`, `ttnn.transformer` or one of the common enumerations, or
+an attribute of a tensor, that the release lacks. For a device, only attributes that some release
+had. The names are those of the wheels from 0.59 on; nothing is reported for releases before those
+or after the newest. Code under `hasattr` or `try` is left alone.
+
+## What the toolchain says
+```text
+AttributeError: module 'ttnn' has no attribute 'aggregate_as_tensor'
+AttributeError: 'MeshDevice' object has no attribute 'get_devices'
+```
+
+## Example
+```python
+ttnn.synchronize_devices(mesh)
+```
+
+## Fix
+Use the name that replaced it. Renaming to a successor with the same arguments is safe; renaming to
+the nearest spelling is not.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from irlint_checks.core.finding import Fix
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.core.wording import nearest_name
+from irlint_checks.ttnn import api
+from irlint_checks.ttnn.edits import renamed
+from irlint_checks.ttnn.facts import NameUse
+from irlint_checks.ttnn.retired import RETIRED
+
+_FLIP = str.maketrans("01", "10")
+
+
+@rule("ttnn/unknown-name", NameUse)
+def check(use: NameUse, setup: Setup) -> Iterator[Fault]:
+    marks = api.presence(use.name) or ""
+    owner, _, member = use.name.rpartition(".")
+    ever = "1" in marks or use.name in RETIRED
+    if (owner == "MeshDevice" and not ever) or _is_assigned(use, member):
+        return
+    severity = api.RELEASES.severity(marks.translate(_FLIP), setup)
+    if not severity or (not ever and setup.ask(lambda release: release.stands_in)):
+        return
+    successor, nearest = RETIRED.get(use.name), None
+    if successor:
+        note = successor.advice
+    elif marks.endswith("1"):
+        note = f"it is there from {api.RELEASES.labels[marks.rindex('0') + 1]}"
+    elif ever:
+        note = f"{api.RELEASES.labels[marks.rindex('1')]} was the last with it"
+    else:
+        others = (name.rpartition(".")[2] for name in api.siblings(use.name, -1))
+        nearest = nearest_name(member, others, 0.8)
+        note = f"did you mean `{nearest}`?" if nearest else ""
+    message = f"`ttnn.{use.name}` does not exist" + (f" ({note})" if note else "")
+    fixes = partial(_fixes, use, successor.name if successor else nearest, safe=bool(successor))
+    yield Fault(use.site.location, message, severity=severity, fixes=fixes)
+
+
+def _is_assigned(use: NameUse, member: str) -> bool:
+    """Programs add attributes of their own to ttnn's modules and classes."""
+    pattern = rf"\.{re.escape(member)}\s*=[^=]|setattr\(.*\b{re.escape(member)}\b"
+    return bool(re.search(pattern, use.site.module.source.text))
+
+
+def _fixes(use: NameUse, name: str | None, *, safe: bool) -> Iterator[Fix]:
+    if name and (edit := renamed(use.site, name)):
+        yield Fix(f"Use `{name}`", safe, (edit,))

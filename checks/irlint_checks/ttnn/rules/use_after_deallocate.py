@@ -1,0 +1,95 @@
+"""A tensor is used after its memory was freed.
+
+## What it finds
+An operand that `ttnn.deallocate` freed on every path, under this name or another. The method
+`deallocate()` does not force, so it counts only if no other tensor can share the memory.
+
+A conversion with nothing to do, and a `reshape` that needs no copy, share their input's memory.
+Freeing such a result frees the input too. Freeing the input kills a conversion's result, and before
+ttnn 0.69 a reshape's as well. Reading `shape` or `dtype`, and a second `deallocate`, are fine.
+
+## What the toolchain says
+```text
+RuntimeError: Input Tensor is not allocated
+RuntimeError: Buffer is not allocated
+```
+
+## Example
+```python
+hidden = ttnn.matmul(x, w)
+ttnn.deallocate(x)
+ttnn.add(hidden, x)
+```
+
+## Fix
+Free the tensor after its last use. A safe fix deletes the `deallocate`, which leaves the memory to
+be freed with the last reference.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from irlint_checks.core.finding import Fix, Severity
+from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.evaluator.containers import Tuple
+from irlint_checks.ttnn.api import overloads
+from irlint_checks.ttnn.buffers import Freed
+from irlint_checks.ttnn.explain import named
+from irlint_checks.ttnn.facts import Collective, Operation, Readback, Window
+from irlint_checks.ttnn.operations.results import may_do_nothing
+from irlint_checks.ttnn.support import support
+from irlint_checks.ttnn.tensor import Tensor
+from irlint_grammars.edits import TextEdit
+from irlint_grammars.source import Span
+
+_COPIES = ("from_device", "Tensor.cpu", "typecast", "experimental.paged_update_cache", "fill_cache")
+
+
+@rule("ttnn/use-after-deallocate", Operation)
+def check(op: Operation, setup: Setup) -> Iterator[Fault]:
+    for operand in op.operands:
+        freed = operand.freed
+        if not freed or not _reads(op) or (freed.as_view and setup.since("0.69.0")):
+            continue
+        how = "through a tensor that shares its memory" if freed.by_alias else "earlier"
+        # A call with nothing to do may hand back the dead tensor without a complaint.
+        sure = support(op.name).fresh or isinstance(op, Readback | Collective | Window)
+        made = op.result if isinstance(op.result, Tensor) else Tensor()
+        sure = (sure and not may_do_nothing(op, made.shape)) or op.name in _COPIES
+        yield Fault(
+            operand.site.location,
+            f"{op.title} uses {named(operand)}, which was deallocated {how}",
+            severity=None if sure else Severity.WARNING,
+            related=freed.event.related("the memory is freed here", op.trail.calls),
+            guessed=freed.by_alias and operand.tensor.guessed,
+            fixes=partial(_fixes, freed),
+        )
+        return
+
+
+def _reads(op: Operation) -> bool:
+    gives_tensor = any(overload.gives_tensor for overload in overloads(op.name))
+    return gives_tensor or isinstance(op, Readback) or isinstance(op.result, Tensor | Tuple)
+
+
+def _fixes(freed: Freed) -> Iterator[Fix]:
+    site = freed.event.site
+    span, source = site.span, site.module.source
+    blocks = (
+        getattr(node, field, None)
+        for node in ast.walk(ast.Module(list(site.module.tree.body), []))
+        for field in ("body", "orelse", "finalbody")
+    )
+    own_line = source.lines[span.line - 1].strip() == site.text
+    for block in (block for block in blocks if isinstance(block, list) and own_line):
+        if any(isinstance(each, ast.Expr) and each.value is site.node for each in block):
+            line = TextEdit(source.path, Span(span.line, 0, span.line + 1, 0), "")
+            edit = (
+                line
+                if len(block) > 1 and span.line < len(source.lines)
+                else site.replaced_by("pass")
+            )
+            yield Fix("Delete the `deallocate`", True, (edit,))
