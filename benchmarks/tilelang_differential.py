@@ -1,7 +1,9 @@
 """Retunes TileLang's own example kernels at random and compares irlint with the real compiler.
 
 EXAMPLES is the `examples` folder of TileLang's source distribution. A variant counts as rejected
-if it fails to lower, or if the lowered kernel exceeds the target's threads or shared memory.
+if it fails to lower, or if the lowered kernel exceeds the target's threads or shared memory. If it
+lowers although irlint gives an error, nvcc has the last word. A variant that trips an `assert` of
+the example itself never reaches the compiler, and is counted apart.
 The first run takes about an hour; the compiler's verdicts are kept in the cache folder.
 """
 
@@ -11,10 +13,11 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from tilelang_suite.checking import check
 from tilelang_suite.compiler import Compiler
 from tilelang_suite.variants import standalone, vary
 
-import irlint
+from irlint_checks.core.finding import Severity
 
 TARGETS = ("sm_80", "sm_90")
 KERNELS = """
@@ -56,9 +59,11 @@ def variants(examples, compiler, folder, seed, count):
 
 
 def outcome(verdict, findings):
-    severities = {finding.severity for finding in findings}
+    severities = {str(finding.severity) for finding in findings}
     if "timeout" in verdict:
         return "timed out"
+    if "own_assertion" in verdict:
+        return "refused by the example"
     if "error" in verdict:
         return "predicted" if "error" in severities else "warned" if severities else "missed"
     return "false error" if "error" in severities else "noise" if severities else "clean"
@@ -70,21 +75,23 @@ def main():
     parser.add_argument("--python", required=True, help="an interpreter that has TileLang")
     parser.add_argument("--cache", type=Path, default=Path("build/tilelang"))
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--count", type=int, default=512)
+    parser.add_argument("--count", type=int, default=500)
     parser.add_argument("--verbose", action="store_true", help="list each disagreement")
     options = parser.parse_args()
     cache = options.cache.resolve()
     compiler = Compiler(options.python, cache / "verdicts")
+    folders = [options.examples.resolve() / "dequantize_gemm"]
     counts = {target: Counter() for target in TARGETS}
     made = variants(options.examples.resolve(), compiler, cache, options.seed, options.count)
     for path, changes in made:
         for target in TARGETS:
-            verdict = compiler.judge(path, target)
-            found = irlint.check_path(
-                path, toolchains={"tilelang": compiler.version}, targets=[target], isolated=True
-            )
-            findings = [finding for finding in found if finding.severity != "info"]
+            verdict = compiler.judge(path, target, folders=folders)
+            found = check(path, compiler.version, target).findings
+            findings = [finding for finding in found if finding.severity > Severity.INFO]
             result = outcome(verdict, findings)
+            if result == "false error":
+                verdict = compiler.judge(path, target, nvcc=True, folders=folders)
+                result = outcome(verdict, findings)
             counts[target][result] += 1
             if options.verbose and result not in ("predicted", "clean"):
                 said = verdict.get("error") or "; ".join(finding.message for finding in findings)

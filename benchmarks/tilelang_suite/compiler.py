@@ -21,11 +21,12 @@ class Compiler:
     def first_call(self, path):
         return self._ask(path, "call", {"call": str(path)})
 
-    def judge(self, path, name):
+    def judge(self, path, name, *, nvcc=False, folders=()):
         """Has `error` if the file's kernels do not compile, or could not be launched."""
         target = parse_target(name)
         limits = {"max_threads": target.max_threads, "shared_bytes": target.shared_bytes}
-        return self._ask(path, name, {"judge": str(path), "target": name, **limits})
+        job = {"judge": str(path), "target": name, "nvcc": nvcc, "folders": list(map(str, folders))}
+        return self._ask(path, name + "-nvcc" * nvcc, job | limits)
 
     def _ask(self, path, question, job):
         digest = hashlib.sha256(Path(path).read_bytes()).hexdigest()[:20]

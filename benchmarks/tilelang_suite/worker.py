@@ -12,6 +12,7 @@ import runpy
 import signal
 import sys
 import time
+import traceback
 import types
 from pathlib import Path
 from unittest import mock
@@ -47,10 +48,6 @@ def first_call(job):
 
     for kind in (sys.modules["tilelang.jit"].JITImpl, AutoTuneImpl):
         kind.__call__ = kind.compile = record
-    for name in ("empty", "zeros", "ones", "rand", "randn", "randint", "full"):
-        real = getattr(torch, name)
-        setattr(torch, name, lambda *a, real=real, **k: real(*a, **{**k, "device": "meta"}))
-    torch.Tensor.cuda = lambda self, *args, **keywords: self
     try:
         run(job["call"])
     except Called as called:
@@ -70,6 +67,9 @@ def judge(job):
         config = {getattr(key, "value", key): value for key, value in (pass_configs or {}).items()}
         with tilelang.tvm.transform.PassContext(opt_level=3, config=config), target:
             artifact = tilelang.lower(func, target=target)
+            if job["nvcc"]:
+                build = tilelang.tvm.get_global_func("tilelang_callback_cuda_compile")
+                build(artifact.kernel_source, target)
         adapter = sys.modules["tilelang.jit.adapter.base"].BaseKernelAdapter
         adapter._legalize_result_idx(types.SimpleNamespace(params=list(func.params)), out_idx)
         for kernel in artifact.device_mod.functions.values():
@@ -82,13 +82,21 @@ def judge(job):
         return mock.MagicMock()
 
     sys.modules["tilelang.jit"].cached = lower
-    run(job["judge"])
+    run(job["judge"], *job["folders"])
     return {"launches": launches}
 
 
-def run(path):
+def run(path, *folders):
+    """Tensors hold no data, and the device is taken to have 108 multiprocessors."""
+    from tilelang.carver.arch import driver
+
+    driver.get_num_sms = lambda *args: 108
+    for name in ("empty", "zeros", "ones", "rand", "randn", "randint", "full"):
+        real = getattr(torch, name)
+        setattr(torch, name, lambda *a, real=real, **k: real(*a, **{**k, "device": "meta"}))
+    torch.Tensor.cuda = lambda self, *args, **keywords: self
     sys.argv = [path]
-    sys.path.insert(0, str(Path(path).parent))
+    sys.path[:0] = [str(Path(path).parent), *folders]
     runpy.run_path(path, run_name="__main__")
 
 
@@ -98,6 +106,9 @@ def answer(job):
         result = first_call(job) if "call" in job else judge(job)
     except Exception as error:
         result = {"error": f"{type(error).__name__}: {str(error).strip()[:400]}"}
+        frames = traceback.extract_tb(error.__traceback__)
+        if isinstance(error, AssertionError) and frames[-1].filename == job.get("judge"):
+            result["own_assertion"] = True
     return {**result, "seconds": round(time.process_time() - start, 2)}
 
 
@@ -122,8 +133,9 @@ if __name__ == "__main__":
     answers = os.fdopen(os.dup(1), "w")
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    import tilelang
     import torch
+
+    import tilelang
 
     for line in sys.stdin:
         print(in_child(json.loads(line)), file=answers, flush=True)

@@ -308,6 +308,9 @@ def _view(call: Call) -> Value:
 
 
 def _match_buffer(call: Call) -> Value:
+    trace = trace_of(call.site)
+    if trace and trace.constants:
+        trace.constants.overlook()
     if not isinstance(call.get(0), Expr):
         return call.escape()
     shape = shape_of(call.require(1, "shape"), call.site)

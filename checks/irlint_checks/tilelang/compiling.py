@@ -118,7 +118,7 @@ class Autotuned(Wrapper):
             )
             return jit.call(call if given and visible else hidden)
         positional = [parameter.arg for parameter in self.function.parameters][: len(call.args)]
-        if visible and listed[0].keys() & {*call.keywords, *positional}:
+        if visible and (not call.complete or listed[0].keys() & {*call.keywords, *positional}):
             return jit.call(call)  # with a tuned parameter given, nothing is tuned
         return tune(jit.model, jit.build, call, listed, jit.settings, self._site)
 
@@ -184,10 +184,12 @@ def tune(
                 model.emit(function, [replace(k, on_trial=True) for k in trials[0].kernels])
                 _note_outputs(function, settings)
 
-    for config in configs[:MAX_TRIALS]:
+    # A list is judged with the file that holds it, and for one set of the other arguments.
+    first_time = model.first_sweep(site)
+    for config in configs[: MAX_TRIALS if first_time else 1]:
         with evaluator.flow.isolated():
             evaluator.flow.survives(partial(attempt, config), Reach.SURE)
-    if trials:
+    if trials and first_time:
         trail = evaluator.trail._replace(calls=(*evaluator.trail.calls, call.site))
         evaluator.emit(
             Tuning(

@@ -34,6 +34,10 @@ class Constants:
         if self._values is None:
             raise ReachedLaunch
 
+    def overlook(self) -> None:
+        """A tensor is declared in a way that is not followed, and may bind any of the names."""
+        self._hidden = True
+
     def constant(self, name: str, site: Site) -> Value:
         if self._values is not None:
             value = self._trace.instance[name] = self._values.get(name) or Unknown(name)
@@ -49,7 +53,7 @@ class Constants:
             self._trace.parameters.append(scalar)
             return scalar
         if not isinstance(annotation, Annotation):
-            self._hidden = True
+            self.overlook()
             return UNKNOWN
         return self.add(annotation.declare(name, site), annotation.strides)
 

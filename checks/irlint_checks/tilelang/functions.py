@@ -19,7 +19,7 @@ from irlint_checks.tilelang.dialect import Tracer
 from irlint_checks.tilelang.dtypes import Type, dtype_of
 from irlint_checks.tilelang.eager import Constants, ReachedLaunch
 from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.instances import Surroundings, Wrapper
+from irlint_checks.tilelang.instances import Surroundings, Wrapper, words_of
 from irlint_checks.tilelang.misuses import AnnotationName, MacroCall, PlainHelper, UnsupportedSyntax
 from irlint_checks.tilelang.program import Access
 from irlint_checks.tilelang.scalars import PARAMETER, Expr
@@ -69,12 +69,13 @@ class Macro(Wrapper):
     def __init__(self, model: Model, function: Function) -> None:
         self.model = model
         self.function = function
+        self._meant_to_fail = function.site.evaluator.flow.reach is Reach.GUARDED
         _check_annotations(function)
 
     def call(self, call: Call) -> Value:
         values = self._bind(call)
         trace = trace_of(call.site)
-        if values is None:
+        if values is None or (self._meant_to_fail and not trace):
             call.site.evaluator.called.add(self.function.node)
             return call.escape()
         if not trace:
@@ -142,7 +143,7 @@ def eager_func(model: Model, function: Function, call: Call) -> PrimFunc:
     recording = model.traced_before(surroundings)
     if recording is None:
         constants: dict[str, Value] = {}
-        if "const" in words_in(function.site.module.source, _definition(function)):
+        if "const" in words_of(function):
             first = _start_eager(function, surroundings, None)
             with suppress(ReachedLaunch), evaluator.flow.isolated():
                 _run(first, function, _declared(first, values), call.site)
@@ -155,14 +156,9 @@ def eager_func(model: Model, function: Function, call: Call) -> PrimFunc:
 
 
 def is_eager(function: Function) -> bool:
-    words = words_in(function.site.module.source, _definition(function))
+    words = words_of(function)
     builds = words & {"Kernel", "ClusterKernel", "const", "Tensor", "StridedTensor"}
     return bool(builds) and "prim_func" not in words
-
-
-def _definition(function: Function) -> ast.stmt:
-    assert not isinstance(function.node, ast.Lambda)
-    return function.node
 
 
 def _start_eager(

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable, Mapping
+from weakref import WeakKeyDictionary
 
 from irlint_checks.evaluator.classes import Instance
 from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.modules import Module, Pending
+from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.standard.namespace import Namespace
 from irlint_checks.evaluator.values import Const, Either, Unknown, Value
 from irlint_checks.python.torch.tensor import Tensor
@@ -17,6 +19,7 @@ from irlint_checks.tilelang.scalars import Expr
 from irlint_grammars.python.tree import words_in
 
 _MAX_DEPTH = 6
+_words: WeakKeyDictionary[ast.AST, frozenset[str]] = WeakKeyDictionary()
 
 
 class Wrapper(Value):
@@ -74,11 +77,22 @@ def _parts(value: Value) -> Mapping[str, Value] | None:
     return value.attributes if isinstance(value, Instance | Namespace) else None
 
 
+def words_of(function: Function) -> frozenset[str]:
+    """A superset of the names that it uses."""
+    node = function.node
+    if node not in _words:
+        if isinstance(node, ast.Lambda):
+            _words[node] = frozenset(n.id for n in ast.walk(node) if isinstance(n, ast.Name))
+        else:
+            _words[node] = frozenset(words_in(function.site.module.source, node))
+    return _words[node]
+
+
 def _free_values(function: Function) -> dict[str, Value]:
-    if isinstance(function.node, ast.Lambda):
-        names = sorted({n.id for n in ast.walk(function.node) if isinstance(n, ast.Name)})
-    else:
-        names = sorted(words_in(function.site.module.source, function.node))
-    own = {function.name, *(parameter.arg for parameter in function.parameters)}
-    scopes = ((name, function.scope.find(name)) for name in names if name not in own)
-    return {name: scope.variables[name] for name, scope in scopes if scope}
+    words = words_of(function) - {function.name, *(each.arg for each in function.parameters)}
+    found: dict[str, Value] = {}
+    scope: Scope | None = function.scope
+    while scope:
+        found = {name: value for name, value in scope.variables.items() if name in words} | found
+        scope = scope.parent
+    return {name: found[name] for name in sorted(found)}

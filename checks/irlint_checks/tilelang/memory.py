@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from irlint_checks.core.hardware import Target
 from irlint_checks.evaluator.values import Value, as_int
 from irlint_checks.tilelang.buffers import Buffer
 from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Access, Block, Copy, Loop, Operation
+from irlint_checks.tilelang.program import Access, Block, Copy, Im2Col, Loop, Operation
 from irlint_checks.tilelang.scalars import Expr
 
 
@@ -59,6 +61,21 @@ def dynamic_peak(kernel: Kernel) -> list[Share]:
     return sorted(max(moments, key=total, default=[]), key=lambda share: -share.bytes)
 
 
+def dynamic_shares(kernel: Kernel, target: Target) -> list[Share]:
+    """Where TMA exists, a loop that loads a tile on both sides of an `if` is not pipelined."""
+    shares = kernel.derive(dynamic_peak)
+    if (target.capability or 0) < 90:
+        return shares
+    plain = kernel.derive(_loading_twice)
+    return [Share(s.buffer, None) if s.pipeline in plain else s for s in shares]
+
+
+def _loading_twice(kernel: Kernel) -> set[Loop | None]:
+    copies = filter(is_prefetch, kernel.all(Copy))
+    loads = Counter((pipeline_of(copy), copy.destination.buffer) for copy in copies)
+    return {loop for (loop, _), count in loads.items() if count > 1}
+
+
 def static_peak(kernel: Kernel) -> list[Share]:
     """The largest buffer with `scope="shared"`: the compiler may merge it with the others."""
     used = (buffer.base for op in kernel.operations if not op.maybe for buffer in op.buffers)
@@ -76,7 +93,7 @@ def pipeline_of(operation: Operation) -> Loop | None:
 
 def is_prefetch(operation: Operation) -> bool:
     """Whether it only moves data from global to shared memory."""
-    if isinstance(operation, Copy):
+    if isinstance(operation, Copy | Im2Col):
         return operation.source.buffer.is_global and operation.destination.buffer.is_shared
     if not (isinstance(operation, Access) and operation.block.nest and operation.buffer.is_shared):
         return False

@@ -48,6 +48,7 @@ class Model(Library):
         self._functions: list[PrimFunc] = []
         self._kernels: dict[Hashable, Kernel] = {}
         self._names: dict[tuple[ast.AST, Reach], ApiName] = {}
+        self._swept: dict[Site, Reach] = {}
         self._allowed = api.EVERY
 
     def resolve(self, name: str, site: Site) -> Value | None:
@@ -98,6 +99,19 @@ class Model(Library):
         if not self.evaluator.importing:
             self._recordings[surroundings.key, self.evaluator.flow.reach] = recording
         return recording
+
+    def first_sweep(self, site: Site) -> bool:
+        """Whether an autotuner's list is in the file being checked, and is still to be tried."""
+        evaluator = self.evaluator
+        elsewhere = site.module is not next(iter(evaluator.modules.values()))
+        if (
+            elsewhere
+            or evaluator.importing
+            or self._swept.get(site, Reach.GUARDED) <= evaluator.flow.reach
+        ):
+            return False
+        self._swept[site] = evaluator.flow.reach
+        return True
 
     def note(self, function: PrimFunc) -> PrimFunc:
         function.conditions = conditions_at(function.function.site)

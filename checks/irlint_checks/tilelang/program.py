@@ -139,6 +139,11 @@ class Atomic(Transfer):
 
 
 @dataclass(eq=False)
+class Im2Col(Transfer):
+    """Loads a tile of image patches from global memory."""
+
+
+@dataclass(eq=False)
 class Reduce(Transfer):
     dim: Value
 

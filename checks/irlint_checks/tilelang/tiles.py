@@ -9,7 +9,7 @@ from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value
 from irlint_checks.tilelang.buffers import Buffer, Region, load, region_of, store
-from irlint_checks.tilelang.program import Atomic, Copy, Fill, Gemm, Operation, Reduce
+from irlint_checks.tilelang.program import Atomic, Copy, Fill, Gemm, Im2Col, Operation, Reduce
 from irlint_checks.tilelang.scalars import use
 from irlint_checks.tilelang.trace import plain_helper, trace_of
 
@@ -44,6 +44,11 @@ def _copy(call: Call) -> Value:
     options.update(zip(("coalesced_width",), call.args[2:], strict=False))
     given = {name: value for name, value in options.items() if not value.is_none()}
     return _emit(Copy(call.site, source, destination, given))
+
+
+def _im2col(call: Call) -> Value:
+    image, tile = _region(call, 0, "img"), _region(call, 1, "col")
+    return _emit(Im2Col(call.site, image, tile)) if image and tile else call.escape()
 
 
 def _fill(call: Call) -> Value:
@@ -105,6 +110,7 @@ def _annotate_layout(call: Call) -> Value:
 
 CALLS: dict[str, Callable[[Call], Value]] = {
     "copy": _copy,
+    **dict.fromkeys(("im2col", "c2d_im2col"), _im2col),
     **dict.fromkeys(("fill", "clear"), _fill),
     **dict.fromkeys(("gemm", "gemm_v1", "gemm_v2"), _gemm),
     "wgmma_gemm": partial(_gemm, needs_wgmma=True),

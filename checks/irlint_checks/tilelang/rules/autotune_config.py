@@ -4,7 +4,8 @@
 The kernel is traced with each entry of `configs`, for `@tilelang.autotune` and for `AutoTuner`, and
 judged by the rules that depend on sizes: warps, K, dtypes, layouts, reductions, shared memory and
 threads. The autotuner skips an entry that fails, so some failures are a warning, and all of them an
-error. The related places name the entries and the reason for each. Up to 512 entries are tried.
+error. The related places name the entries and the reason for each. Up to 512 entries are tried,
+with the other arguments of the first call.
 
 ## What the toolchain says
 It logs each failure and goes on. If none is left:

@@ -4,8 +4,9 @@
 Accesses to global memory are guarded, so a ragged last tile is fine. Those to shared memory,
 fragments and local buffers are not: they compile, and read or overwrite something else. The rule
 follows indices that are sums of loop and thread variables with constant bounds, and says nothing
-under a condition. A global index that is out of range on every pass is a warning. `T.fill` on a
-constant slice past the end is refused.
+under a condition. An index that is out of range on every pass is an error, or a warning in global
+memory. One that is on some passes is a warning. `T.fill` on a constant slice past the end is
+refused.
 
 ## What the toolchain says
 Nothing for an index. For `T.fill`:
@@ -63,7 +64,9 @@ def _faults(kernel: Kernel) -> list[Fault]:
                     ),
                     (index, extent, *_loop_extents(index)),
                     maybe=access.maybe,
-                    severity=Severity.WARNING if buffer.is_global else None,
+                    severity=None
+                    if _always(index, extent) and not buffer.is_global
+                    else Severity.WARNING,
                 )
     return [*found.values(), *(each for fill in kernel.all(Fill) for each in _overfills(fill))]
 
@@ -77,6 +80,11 @@ def _problem(access: Access, index: Value, extent: int | None) -> str | None:
     if high >= extent or low < -extent or low < 0 <= high:
         return f"{'is' if low == high else 'reaches'} {high if high >= extent else low}"
     return None
+
+
+def _always(index: Value, extent: Value) -> bool:
+    """A few iterations too many often land in padding, or compute what nothing uses."""
+    return (reached(index) or (0, 0))[0] >= (as_int(extent) or 1)
 
 
 def _loop_extents(index: Value) -> Iterator[Value]:

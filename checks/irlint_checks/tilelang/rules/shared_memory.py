@@ -38,7 +38,7 @@ from irlint_checks.core.wording import size
 from irlint_checks.evaluator.values import as_str
 from irlint_checks.tilelang.checking import fault, gpu, size_rule
 from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.memory import Share, dynamic_peak, static_peak, total
+from irlint_checks.tilelang.memory import Share, dynamic_peak, dynamic_shares, static_peak, total
 from irlint_checks.tilelang.search import retunings
 
 _STATIC_LIMIT = 48 << 10
@@ -50,6 +50,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     dynamic, static = kernel.derive(dynamic_peak), kernel.derive(static_peak)
     if max(total(dynamic), total(static)) <= _STATIC_LIMIT or not (target := gpu(kernel, setup)):
         return
+    dynamic = dynamic_shares(kernel, target)
     if target.shared_bytes and total(dynamic) > target.shared_bytes:
         yield _over(kernel, setup, dynamic, "shared memory", target.shared_bytes)
     elif total(static) > _STATIC_LIMIT and (target.capability or 90) < 90:

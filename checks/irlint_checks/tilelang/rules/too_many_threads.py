@@ -30,7 +30,7 @@ from irlint_checks.evaluator.values import as_ints
 from irlint_checks.tilelang.checking import fault, gpu, has_threads, size_rule
 from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.memory import is_prefetch, pipeline_of
-from irlint_checks.tilelang.program import Copy
+from irlint_checks.tilelang.program import Copy, Im2Col
 from irlint_checks.tilelang.search import retunings
 
 _LIMIT = 1024
@@ -69,7 +69,8 @@ def _gets_producers(kernel: Kernel, setup: Setup) -> bool:
         return False
     if any(buffer.scope == "shared.barrier" for buffer in kernel.buffers):
         return False
-    if not any(map(_is_bulk_load, kernel.all(Copy))):
+    patches = any(map(pipeline_of, kernel.all(Im2Col)))
+    if not (patches or any(map(_is_bulk_load, kernel.all(Copy)))):
         return False
     return bool((target := gpu(kernel, setup)) and target.capability == 90)
 
