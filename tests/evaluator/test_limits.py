@@ -34,6 +34,7 @@ HOSTILE = {
     "brackets": ("x = " + "(" * 10_000 + ")" * 10_000, "nested too deeply"),
     "long sum": ("x = " + "+".join(["1"] * 900), "nested too deeply"),
     "longer sum": ("x = " + "+".join(["1"] * 50_000), "nested too deeply"),
+    "size": ("x = 1\n" * 1_500_000, "larger than 8 MiB"),
     "not python": ("$ $\n" * 1000, "do not parse"),
 }
 

@@ -9,7 +9,7 @@ from functools import partial
 
 from irlint_checks.core.analysis import Workspace
 from irlint_checks.core.facts import Fact, Trail
-from irlint_checks.core.finding import Level, Notice
+from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.evaluator import limits
 from irlint_checks.evaluator.assignment import assign, forget_names
 from irlint_checks.evaluator.expressions import EXPRESSIONS
@@ -82,6 +82,9 @@ class Evaluator:
         # A kernel that is being traced must not lose its macros.
         exempt = traced or self.dialect or self.importing
         if spent and function.site.module is not self.main and not exempt:
+            assert self.main is not None
+            message = f"other files were followed for only {limits.MAX_STEPS_ELSEWHERE:,} steps"
+            self.emit(Notice(Level.DETAIL, message, Location(self.main.source.path)))
             return False
         running = (
             sum(frame.function is function for frame in self.frames) if self.flow.doubts else 0

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 from irlint_grammars.source import Source, Span
 
+MAX_BYTES = 8 << 20
 MAX_DAMAGED = 40
 WORD = re.compile(r"[^\W\d]\w*")
 _UNPARSABLE = re.compile("[\0\ud800-\udfff]")
@@ -67,6 +68,8 @@ def _words(text: str) -> frozenset[str]:
 
 
 def _parse(source: Source) -> Tree:
+    if source.size > MAX_BYTES:
+        return Tree([], abandoned=f"it is larger than {MAX_BYTES >> 20} MiB")
     lines = source.lines
     if _UNPARSABLE.search(source.text):
         lines = [_UNPARSABLE.sub("?", line) for line in lines]
