@@ -18,10 +18,10 @@ from pathlib import Path
 
 TABLE = Path(__file__).parents[1] / "checks/irlint_checks/tvmscript/data/names.json"
 SCRIPT_SPACES = {
-    "T": ("tvm.script.tirx", "tvm.script.tir"),
+    "T": ("tvm.script.parser.tirx", "tvm.script.tirx", "tvm.script.parser.tir", "tvm.script.tir"),
     "T.axis": ("tvm.script.tirx.axis", "tvm.script.tir.axis"),
-    "I": ("tvm.script.ir",),
-    "R": ("tvm.script.relax",),
+    "I": ("tvm.script.parser.ir", "tvm.script.ir"),
+    "R": ("tvm.script.parser.relax", "tvm.script.relax"),
     "R.nn": ("tvm.script.relax.nn",),
     "R.image": ("tvm.script.relax.image",),
     "Schedule": ("tvm.s_tir.Schedule", "tvm.tir.Schedule"),
@@ -85,15 +85,12 @@ def write_table(rows):
 def from_installed():
     row = {}
     for space, paths in SPACES.items():
-        if (owner := next(filter(None, map(imported, paths)), None)) is None:
-            continue
-        names = {*dir(owner), *(name for name in LAZY_NAMES if hasattr(owner, name))}
-        names |= {module.name for module in pkgutil.iter_modules(getattr(owner, "__path__", []))}
-        row[space] = {
-            name: installed_signature(space, getattr(owner, name, None))
-            for name in names
-            if not name.startswith("__")
-        }
+        for owner in filter(None, map(imported, paths)):
+            names = {*dir(owner), *(name for name in LAZY_NAMES if hasattr(owner, name))}
+            names |= {each.name for each in pkgutil.iter_modules(getattr(owner, "__path__", []))}
+            for name in (name for name in names if not name.startswith("__")):
+                signature = installed_signature(space, getattr(owner, name, None))
+                row.setdefault(space, {})[name] = signature
     return row
 
 
@@ -125,9 +122,9 @@ def installed_signature(space, value):
 def from_source(root):
     row = {}
     for space, paths in SPACES.items():
-        if members := next(filter(None, (members_of(root, path) for path in paths)), None):
+        for members in filter(None, (members_of(root, path) for path in paths)):
             script = space in SCRIPT_SPACES
-            row[space] = {
+            row[space] = row.get(space, {}) | {
                 name: source_signature(followed(root, member)) if script else ANY
                 for name, member in members.items()
                 if not name.startswith("__")

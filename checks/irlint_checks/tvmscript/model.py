@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -11,7 +10,7 @@ from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.interpreter import Evaluator
 from irlint_checks.evaluator.library import External, Library
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import NONE, Value
+from irlint_checks.evaluator.values import NONE, Unknown, Value
 from irlint_checks.tvmscript import names
 from irlint_checks.tvmscript.decorators import Decorators
 from irlint_checks.tvmscript.primfunc import declarations, frames, intrinsics
@@ -22,12 +21,14 @@ from irlint_checks.tvmscript.programs import IRModule
 from irlint_checks.tvmscript.relax.dispatch import call_operator
 from irlint_checks.tvmscript.schedule.schedule import Schedule
 from irlint_checks.tvmscript.targets import make_target
-from irlint_checks.tvmscript.usage import Deprecated, Usage
+from irlint_checks.tvmscript.usage import Deprecated, Usage, uses_fork
 
 _STATEMENTS = {**frames.HANDLERS, **declarations.HANDLERS}
 _DEPRECATED = ("T.var", "T.buffer_decl", "T.Ptr")
-_OWN_FORK = re.compile(r"^\s*(?:import|from)\s.*\b(?:tilelang|bitblas)\b", re.MULTILINE)
-"""These packages bring a TVM of their own, whose names are not those of any release."""
+_JUMPS = (
+    "T.ret", "T.Return", "T.thread_return", "T.Break", "T.break_loop", "T.Continue",
+    "T.continue_loop", "T.Assert", "T.assume",
+)  # fmt: skip
 
 
 class Model(Library):
@@ -45,6 +46,7 @@ class Model(Library):
             "T.buffer_decl": partial(declarations.described, "Buffer"),
             "tvm.IRModule": _module,
             "Schedule": self._schedule,
+            **dict.fromkeys(_JUMPS, _jump),
             "T.evaluate": _evaluate,
             "T.tvm_storage_sync": _sync,
         }
@@ -91,8 +93,7 @@ class Model(Library):
         for fact in self.evaluator.facts:
             if isinstance(fact, Operation):
                 fact.with_relax = self._usage.imports_relax
-        sources = (module.source.text for module in self.evaluator.modules.values())
-        if any(map(_OWN_FORK.search, sources)):
+        if any(uses_fork(module.source) for module in self.evaluator.modules.values()):
             self._withdraw()
         else:
             self._allowed, facts = self._usage.settle()
@@ -133,8 +134,14 @@ def _module(call: Call) -> Value:
 
 def _evaluate(call: Call) -> Value:
     if builder := current_builder(call.site):
-        builder.evaluate(call.args, call.site)
+        builder.evaluate(call.args, call.site).is_opaque = isinstance(call.get(0), Unknown)
     return NONE
+
+
+def _jump(call: Call) -> Value:
+    if builder := current_builder(call.site):
+        builder.function.jumps = True
+    return call.escape()
 
 
 def _sync(call: Call) -> Value:

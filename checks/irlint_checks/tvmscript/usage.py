@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,6 +11,9 @@ from irlint_checks.core.facts import Fact, Reach
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.tvmscript import names
 from irlint_checks.tvmscript.names import NEWEST, OLDEST, RELEASES, Member, Objection
+from irlint_grammars.source import Source
+
+_FORKS = re.compile(r"^\s*(?:import|from)\s.*\b(?:tilelang|bitblas)\b", re.MULTILINE)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -57,6 +61,11 @@ class Era(Fact):
 class Deprecated(Fact):
     site: Site
     form: str
+
+
+def uses_fork(source: Source) -> bool:
+    """These packages bring a TVM of their own, whose names are not those of any release."""
+    return bool(_FORKS.search(source.text))
 
 
 class Usage:

@@ -21,6 +21,7 @@ from irlint_checks.tvmscript.primfunc.expressions import (
     Typed,
     Var,
     dtype_of,
+    is_tir,
     record,
 )
 from irlint_checks.tvmscript.primfunc.nodes import ZERO, Node, PrimFunc
@@ -144,9 +145,11 @@ class Region(Value):
         self.escape(site)
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        # Before 0.27, an expression on the other side would convert it.
+        converted = any(is_tir(each) or isinstance(each, Unknown) for each in operands)
         for operand in operands:
             if isinstance(operand, Region):
-                operand.used_as_value(since="0.25")
+                operand.used_as_value(since="0.27" if converted else "0.25")
         return UNKNOWN
 
     def used_as_value(self, since: str = "0.27", lanes: int | None = 1) -> None:

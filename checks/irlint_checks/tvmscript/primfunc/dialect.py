@@ -89,6 +89,7 @@ class TirParser(Parser):
             self.builder.evaluate((value,), site)
         elif isinstance(value, Unknown):
             self.builder.function.hidden = True
+            self.builder.evaluate((), site).is_opaque = True
 
     def call(self, callee: Value, call: Call) -> Value | None:
         if isinstance(callee, External):

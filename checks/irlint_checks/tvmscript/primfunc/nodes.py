@@ -74,6 +74,8 @@ class Node:
 @dataclass(eq=False)
 class Statement(Node):
     is_sync: bool = False
+    is_opaque: bool = False
+    """It calls something that has no model."""
 
 
 @dataclass(eq=False)

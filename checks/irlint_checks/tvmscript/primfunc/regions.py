@@ -25,8 +25,7 @@ def running(node: Node, outer: Node, scope: str | None) -> set[Var]:
     """The loops whose iterations share one copy of a buffer that lives under `outer`."""
     around = [node, *node.ancestors()]
     inner = around[: around.index(outer)] if outer in around else around
-    shared = {"shared": ("threadIdx", "vthread"), "global": ("threadIdx", "vthread", "blockIdx")}
-    tags = shared.get((scope or "").partition(".")[0], ())
+    tags = ("threadIdx", "vthread") if (scope or "").startswith("shared") else ()
     return {
         loop.var
         for loop in around

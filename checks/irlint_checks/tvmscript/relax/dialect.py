@@ -45,7 +45,9 @@ class RelaxParser(Parser):
         self.module = module
         self.trusts_annotation = False
         """While it is set, TVM takes a variable's annotation in place of inferring its type."""
-        self._bindings = Bindings(trail=self.evaluator.trail, mentions=[], inferred=set())
+        self._bindings = Bindings(
+            trail=self.evaluator.trail, function=function.site, mentions=[], inferred=set()
+        )
         self._dataflow: Dataflow | None = None
         self._stale: dict[str, tuple[Value, Proposals]] = {}
         """The old values that names fall back to after a dataflow block."""
@@ -230,21 +232,18 @@ class RelaxParser(Parser):
         except Refused as refused:
             self.evaluator.emit(refused.refusal)
             stated = UNKNOWN
-        if (
-            self.verified
-            and isinstance(node.value, ast.Call | ast.BinOp)
-            and contradiction(stated, value)
-        ):
-            message = f"the value is {value}, but is annotated {stated}"
-            InvalidAnnotation.note(where, message, since="0.18")
-        known = (
-            value
-            if isinstance(value, Var)
-            else stated
-            if isinstance(stated, Tensor | Fields)
-            else UNKNOWN
-        )
-        self.evaluator.assign(node.target, known)
+        if isinstance(value, Var):
+            stated = value
+        elif contradiction(stated, value) and isinstance(node.value, ast.Call | ast.BinOp):
+            # TVM drops the annotation of a call whose arguments are calls themselves.
+            is_dropped = _has_inner_call(node.value)
+            if self.verified:
+                message = f"the value is {value}, but is annotated {stated}"
+                severity = Severity.WARNING if is_dropped else None
+                InvalidAnnotation.note(where, message, since="0.18", severity=severity)
+            stated = UNKNOWN
+        is_known = isinstance(stated, Var | Tensor | Fields)
+        self.evaluator.assign(node.target, stated if is_known else UNKNOWN)
 
     def _with(self, site: Site, node: ast.With) -> None:
         block, opening = (
@@ -319,6 +318,18 @@ def _as_variable(value: Value) -> Value:
     if isinstance(value, Const) and not isinstance(value, Typed) and (dtype := dtype_of(value)):
         return Tensor((), dtype)
     return value
+
+
+def _has_inner_call(node: ast.expr) -> bool:
+    computed = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript)
+    operands = node.args if isinstance(node, ast.Call) else list(ast.iter_child_nodes(node))
+    flat = [each for operand in operands for each in getattr(operand, "elts", [operand])]
+    return any(isinstance(each, computed) and not _is_leaf(each) for each in flat)
+
+
+def _is_leaf(node: ast.AST) -> bool:
+    callee = getattr(node, "func", None)
+    return getattr(callee, "attr", "") in ("const", "shape", "Tensor")
 
 
 def _through_name(site: Site, target: ast.expr) -> Proposals:

@@ -92,6 +92,7 @@ class Fields(Value):
 class Bindings(Fact):
     """The tensors that the names of one Relax function hold."""
 
+    function: Site
     mentions: list[tuple[Site, Value]]
     inferred: set[ast.AST]
     """The targets that have no annotation."""

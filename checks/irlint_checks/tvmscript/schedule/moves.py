@@ -154,10 +154,12 @@ def _move(
         span, whole = wanted.get(axis), as_int(axis.extent)
         if span is None and whole is None:
             raise Unmodelled
-        length = min(filter(None, (span and span.length, whole)), default=0)
+        length = span.length if span else whole
         binding = expression(span.start, site) if span else Const(0)
         if length != 1 or keep_units:
-            loops.append(new_loop(site, Const(length)))
+            # How far TVM trims a region that overshoots depends on what it can prove.
+            overshoots = whole is not None and (length or 0) > whole
+            loops.append(new_loop(site, UNKNOWN if overshoots else Const(length)))
             binding = Expr("+", site, (binding, loops[-1].var))
         nest.replaced[axis] = binding
     nest.detach(block, site)

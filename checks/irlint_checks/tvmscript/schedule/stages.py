@@ -10,7 +10,7 @@ from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
 from irlint_checks.tvmscript.faults import BlockMove, ReductionLoop, UnknownBlock
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr
-from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Init, Loop, Statement
+from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Init, Loop, Node, Statement
 from irlint_checks.tvmscript.primfunc.ranges import Resolver
 from irlint_checks.tvmscript.primfunc.regions import (
     common_ancestor,
@@ -74,7 +74,9 @@ def cache_write(nest: Nest, block: Block, output: TirBuffer, scope: Value, site:
 
 
 def set_scope(nest: Nest, buffer: TirBuffer, scope: Value, site: Site) -> None:
-    if buffer.origin == "parameter":
+    if as_str(scope) == buffer.scope:
+        return
+    if buffer.origin == "parameter" and as_str(scope):
         raise BlockMove.error(
             site, f"{buffer.label} is a parameter, so its scope is fixed: use `cache_write`"
         )
@@ -111,21 +113,7 @@ def _copying(
     position = 0
     if writers:
         position = 1 + next(i for i, node in enumerate(home.body) if writers[0] in node.walk())
-        moving, resolve = running(writers[0], home, None), nest.resolver()
-        regions = [spans(a, moving, resolve) for a in writes_of(writers[0]) if a.buffer is source]
-        found = [span for options in zip(*regions, strict=True) if (span := union(options))]
-        if len(found) == len(extents) and not writers[0].below(Loop):
-            starts = [expression(span.start, site) for span in found]
-            limits = [
-                as_int(extent) or span.length for extent, span in zip(extents, found, strict=True)
-            ]
-            extents = [
-                Const(min(span.length, limit)) for span, limit in zip(found, limits, strict=True)
-            ]
-        elif home is top:
-            extents = [UNKNOWN] * len(extents)
-        else:
-            raise Unmodelled
+        starts, extents = _written(nest, writers[0], source, home)
     loops = [new_loop(site, extent) for extent in extents]
     axes = [
         Axis(site, "spatial", whole, Expr("+", site, (start, loop.var)))
@@ -137,6 +125,25 @@ def _copying(
     )
     home.add(nested(loops, [block]), position)
     return block
+
+
+def _written(
+    nest: Nest, writer: Block, buffer: TirBuffer, home: Node
+) -> tuple[Sequence[Value], Sequence[Value]]:
+    """The starts and extents of what a block writes in one iteration of a loop."""
+    shape, moving, resolve = buffer.shape or (), running(writer, home, None), nest.resolver()
+    regions = [spans(a, moving, resolve) for a in writes_of(writer) if a.buffer is buffer]
+    found = [span for options in zip(*regions, strict=True) if (span := union(options))]
+    # Under threads, or where a region overshoots, TVM's own answer is another.
+    is_threaded = any(getattr(node, "thread", None) for node in (home, *home.ancestors()))
+    fits = all(
+        span.length <= (as_int(whole) or 0) for span, whole in zip(found, shape, strict=False)
+    )
+    if len(found) != len(shape) or writer.below(Loop) or is_threaded or not fits:
+        return [UNKNOWN] * len(shape), [UNKNOWN] * len(shape)
+    return [expression(span.start, writer.site) for span in found], [
+        Const(span.length) for span in found
+    ]
 
 
 def decompose_reduction(nest: Nest, block: Block, loop: Loop, site: Site) -> Block:

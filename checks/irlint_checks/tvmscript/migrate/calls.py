@@ -1,0 +1,95 @@
+"""Rewrites keywords, strings and calls, wherever they stand."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from irlint_checks.core.hardware import TARGETS
+from irlint_checks.tir.dtypes import parse_dtype
+from irlint_checks.tvmscript import renames
+from irlint_checks.tvmscript.edits import called_buffer, renamed, without_keyword
+from irlint_checks.tvmscript.migrate.script import Script
+from irlint_checks.tvmscript.targets import dict_source, has_options
+
+_KINDS = {target.family for target in TARGETS.values()} | {"llvm", "c", "hexagon", "nvptx"}
+_TAKE_TARGETS = {"T.target": 0, "tvm.target.Target": 0, "tvm.build": 1, "tvm.compile": 1}
+_OLD_KEY = re.compile(r"tir\.\w+")
+
+
+def rewrite_calls(script: Script) -> None:
+    targets: set[ast.AST] = set()
+    formats = {part for n in script.nodes if isinstance(n, ast.JoinedStr) for part in n.values}
+    for node in script.nodes:
+        if isinstance(node, ast.Call):
+            _call(script, node)
+            targets.update(_targets(script, node))
+        elif isinstance(node, ast.Subscript) and script.meaning(node.value) == "T.Buffer":
+            script.add(called_buffer(script.source, node))
+        elif isinstance(node, ast.Dict):
+            _plain_flags(script, node)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            _string(script, node, node.value, node in targets, node not in formats)
+
+
+def _call(script: Script, call: ast.Call) -> None:
+    callee, meaning, source = call.func, script.meaning(call), script.source
+    if isinstance(callee, ast.Attribute):
+        _callee(script, call, callee, meaning)
+    for keyword in call.keywords if meaning and script.release >= 26 else ():
+        if keyword.arg in renames.KEYWORDS:
+            script.add([renamed(source, keyword, renames.KEYWORDS[keyword.arg])])
+        elif keyword.arg in renames.DROPPED_KEYWORDS or _is_empty_separators(keyword):
+            script.add([without_keyword(source, call, keyword)])
+
+
+def _is_empty_separators(keyword: ast.keyword) -> bool:
+    return keyword.arg == "axis_separators" and ast.unparse(keyword.value) in ("[]", "None")
+
+
+def _callee(script: Script, call: ast.Call, callee: ast.Attribute, meaning: str) -> None:
+    owner, source = script.text(callee.value), script.source
+    match meaning, call.args:
+        case "", _ if callee.attr == "get_block":
+            script.add([renamed(source, callee, "get_sblock")])
+        case "T.var", [ast.Constant(value=str(dtype))] if parse_dtype(dtype) and not call.keywords:
+            script.replace(call, f"{owner}.{dtype}()")
+        case "tvm.target.cuda", [] if not call.keywords:
+            script.replace(call, f'{owner}.Target("cuda")')
+            script.settled.add(callee)
+        case "T.buffer_decl", _:
+            script.add([renamed(source, callee, "Buffer")])
+
+
+def _targets(script: Script, call: ast.Call) -> list[ast.expr]:
+    """The arguments of a call that are targets."""
+    meaning = script.meaning(call)
+    position = 1 if meaning.endswith(".build") else _TAKE_TARGETS.get(meaning)
+    named = [each.value for each in call.keywords if each.arg in ("target", "host")]
+    return [] if position is None else [*call.args[position : position + 1], *named]
+
+
+def _plain_flags(script: Script, attributes: ast.Dict) -> None:
+    """`T.bool(True)` no longer equals the `True` in a tuning record's workload."""
+    for key, value in zip(attributes.keys, attributes.values, strict=True):
+        match key, value:
+            case ast.Constant(value=str(name)), ast.Call(args=[ast.Constant(value=bool(flag))]):
+                if _is_old_attribute(name) and script.meaning(value) == "T.bool":
+                    script.replace(value, str(flag))
+
+
+def _is_old_attribute(text: str) -> bool:
+    return text.startswith("tir.") and text.removeprefix("tir.") in renames.ATTRIBUTES
+
+
+def _string(script: Script, node: ast.Constant, text: str, is_target: bool, is_whole: bool) -> None:
+    new = f"tirx{text.removeprefix('tir')}" if _is_old_attribute(text) else renames.new_dtype(text)
+    if new and is_whole:
+        script.replace(node, script.text(node).replace(text, new))
+    elif has_options(text) and text.split()[0] in _KINDS:
+        if is_target and (source := dict_source(text)):
+            script.replace(node, source)
+        else:
+            script.leave(node, "a target with options must now be a dict")
+    elif is_whole and _OLD_KEY.fullmatch(text):
+        script.leave(node, f"`{text}` is now under `tirx.` or `s_tir.`, if it still exists")

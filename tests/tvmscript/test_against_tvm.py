@@ -1,0 +1,90 @@
+"""Holds the model of schedules, and the fixes, against the real compiler."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from irlint.engine import Engine
+from irlint.fixing import fix
+from irlint.project.files import file_source
+from irlint.project.settings import Overrides
+from irlint_checks.core.facts import NoteKind
+from irlint_grammars.edits import apply_edits
+from irlint_grammars.source import Source
+from support.compilers import Question, ask, installed, needs
+from support.paths import SHARED, needs_shared
+
+SCHEDULE_RULES = {
+    f"tvmscript/{name}"
+    for name in (
+        "block-move", "loop-structure", "reduction-loop", "split-factors", "stale-loop",
+        "unknown-block", "unpack-count",
+    )
+}  # fmt: skip
+
+
+def engine_for(release, target=None):
+    targets = [target] if target else []
+    return Engine(
+        Overrides.parse("the test", toolchains=[f"tvm={release}"], targets=targets, isolated=True)
+    )
+
+
+@needs("tvm", "0.27")
+def test_random_schedules():
+    """Only the primitive that TVM refuses is reported, and known extents are TVM's."""
+    python, generator = (
+        installed("tvm", "0.27") / "bin/python",
+        Path(__file__).with_name("random_schedules.py"),
+    )
+    scripts = [
+        json.loads(line)
+        for line in subprocess.check_output([python, generator, "0", "80"]).splitlines()
+    ]
+    engine, caught, followed = engine_for("0.27"), 0, 0
+    for script in scripts:
+        text = script["text"]
+        checked = engine.check(Source.from_bytes("/project/script.py", text.encode()))
+        lines = [f.location.span.line for f in checked.findings if f.rule in SCHEDULE_RULES]
+        assert set(lines) <= ({text.count("\n")} if script["refused"] else set()), text
+        caught += bool(lines)
+        hints = [note for note in checked.report.notes() if note.kind is NoteKind.HINT]
+        for line, extents in script.get("extents", {}).items():
+            shown = [note.text for note in hints if note.location.span.line == int(line)]
+            if len(shown) == len(extents):
+                assert shown == [f": {extent}" for extent in extents], text
+                followed += 1
+    assert caught > sum(script["refused"] for script in scripts) / 2
+    assert followed > len(scripts) / 2
+
+
+@needs_shared
+@needs("tvm", "0.27")
+def test_tvm_accepts_the_fixed_cases(tmp_path):
+    """Takes each fix on offer in turn, and then those that are left."""
+    questions = []
+    for folder in ("cases", "programs"):
+        for line in (SHARED / "tvmscript" / folder / "expected.jsonl").read_text().splitlines():
+            row = json.loads(line)
+            release, target = row["toolchain"]["tvm"][:4], row.get("target")
+            if row["verdict"] == "accepts" or not installed("tvm", release):
+                continue
+            engine, source = (
+                engine_for(release, target),
+                file_source(SHARED / "tvmscript" / folder / row["file"]),
+            )
+            checked = engine.check(source)
+            offered = [
+                each for finding in checked.findings for each in checked.with_fixes(finding).fixes
+            ]
+            texts = {
+                fix(engine, apply_edits(source, each.edits), unsafe=True).checked.source.text
+                for each in offered
+            }
+            for number, text in enumerate(sorted(texts)):
+                (path := tmp_path / f"{release[2:]}_{number}_{row['file']}").write_text(text)
+                questions.append(Question(path, "tvmscript", release, target))
+    assert questions
+    answers = zip(questions, ask(questions), strict=True)
+    assert [(q.path.name, a.message) for q, a in answers if a.verdict != "accepted"] == []
+    print(f"{len(questions)} fixed files")
