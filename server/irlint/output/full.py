@@ -65,21 +65,24 @@ def _quoted_lines(findings: Iterable[Finding], read: Read) -> _Lines:
 def _block(group: Sequence[Finding], lines: _Lines, paint: Painter) -> Iterator[str]:
     finding = group[0]
     colour = SEVERITY_COLOURS[finding.severity]
-    marks = [(finding.location, ""), *finding.related]
+    related = sorted(finding.related, key=lambda each: _nearness(each.location, finding.location))
+    marks = [(finding.location, ""), *related]
     margin = " " * max(len(str(at.span.line)) if at.span else 1 for at, _ in marks)
     label = paint(f"{finding.severity}[{finding.rule}]", colour)
     yield f"{label}: {paint(printable(finding.message), BOLD)}"
-    path = None
+    path, last = None, None
     for index, (location, message) in enumerate(marks):
         text = lines.get((location.path, location.span.line)) if location.span else None
         if location.path != path or text is None:
             note = f": {message}" if message and text is None else ""
             yield f"{margin}{paint('-->', GUTTER)} {printable(place(location) + note)}"
-            path = location.path
+            path, last = location.path, None
         if location.span and text is not None:
             quoted, indent, width = _window(text, location)
             carets = ("-" if index else "^") * width + (f" {printable(message)}" if message else "")
-            yield f"{paint(f'{location.span.line:>{len(margin)}} |', GUTTER)} {quoted}"
+            row = f"{paint(f'{location.span.line:>{len(margin)}} |', GUTTER)} {quoted}"
+            if row != last:
+                yield (last := row)
             underline = paint(carets, GUTTER if index else colour)
             yield f"{margin} {paint('|', GUTTER)} {' ' * indent}{underline}"
     for fix in finding.fixes:
@@ -87,6 +90,11 @@ def _block(group: Sequence[Finding], lines: _Lines, paint: Painter) -> Iterator[
         yield f"{margin} {paint('=', GUTTER)} {paint(kind, BOLD)}: {printable(fix.title)}"
     if len(group) > 1:
         yield f"{margin} {paint('=', GUTTER)} {printable(_others(group))}"
+
+
+def _nearness(location: Location, fault: Location) -> tuple[object, ...]:
+    """The fault's own file first, and each file from top to bottom."""
+    return location.path != fault.path, location.path, location.span or ()
 
 
 def _others(group: Sequence[Finding]) -> str:
