@@ -4,6 +4,7 @@ import asyncio
 import re
 import sys
 import time
+from itertools import islice
 from pathlib import Path
 
 import pytest_lsp
@@ -150,8 +151,8 @@ class Buffer:
         return types.Position(len(above), self._units(line))
 
     def offset(self, position):
-        starts = [0, *(end.end() for end in re.finditer(r"\r\n|\r|\n", self.text))]
-        start = offset = starts[position.line]
+        ends = islice(re.finditer(r"\r\n|\r|\n", self.text), position.line)
+        start = offset = [0, *(end.end() for end in ends)][position.line]
         while self._units(self.text[start:offset]) < position.character:
             assert self.text[offset] not in "\r\n", "beyond the end of the line"
             offset += 1
