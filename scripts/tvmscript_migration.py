@@ -7,6 +7,7 @@ scripts' top level, so give it only code that you trust.
 """
 
 import ast
+import importlib
 import json
 import os
 import subprocess
@@ -40,7 +41,8 @@ def main(folder, python):
 
 
 def parse_all(paths):
-    import tvm.script  # noqa: F401  # once, for all the children
+    for name in ("tvm.script.tirx", "tvm.s_tir"):  # once, for all the children
+        importlib.import_module(name)
 
     for path in paths:
         if os.fork() == 0:
@@ -54,7 +56,8 @@ def parse_file(path):
     module.__file__ = path
     for node in ast.parse(Path(path).read_text()).body:
         decorators = [ast.unparse(each) for each in getattr(node, "decorator_list", ())]
-        if isinstance(node, ast.If):
+        # Importing the intrinsics takes half a minute, and only schedules use them.
+        if isinstance(node, ast.If) or "tensor_intrin" in (getattr(node, "module", None) or ""):
             continue
         try:
             exec(compile(ast.Module([node], []), path, "exec"), module.__dict__)

@@ -34,7 +34,7 @@ from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.usage import ArgumentUse
 
 
-@rule("tvmscript/wrong-arguments", ArgumentUse)
+@rule("tvmscript/call-arguments", ArgumentUse)
 def check(use: ArgumentUse, setup: Setup) -> Iterator[Fault]:
     objections, signature = setup.ask(partial(_objections, use))
     site = use.call.site
