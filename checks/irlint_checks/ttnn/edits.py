@@ -66,6 +66,23 @@ def without_keyword(call: Call, name: str) -> TextEdit | None:
     return None
 
 
+def without_statement(site: Site) -> TextEdit | None:
+    """Deletes the statement that is just a call, given the call or its function."""
+    source = site.module.source
+    for node in ast.walk(ast.Module(list(site.module.tree.body), [])):
+        for block in (getattr(node, field, None) for field in ("body", "orelse", "finalbody")):
+            for each in block if isinstance(block, list) else ():
+                call = each.value if isinstance(each, ast.Expr) else None
+                if isinstance(call, ast.Call) and site.node in (call, call.func):
+                    at = site.at(each)
+                    line = at.span.line
+                    alone = source.lines[line - 1].strip() == at.text and line < len(source.lines)
+                    if alone and block != [each]:
+                        return TextEdit(source.path, Span(line, 0, line + 1, 0), "")
+                    return at.replaced_by("pass")
+    return None
+
+
 def renamed(site: Site, name: str) -> TextEdit | None:
     """Replaces the last part of a dotted name."""
     if not isinstance(site.node, ast.Attribute):

@@ -30,7 +30,15 @@ def unknown_result(op: Operation) -> Value:
     known = overloads(op.name)
     if not known:
         return op.call.escape()
-    return Tensor() if all(overload.gives_tensor for overload in known) else UNKNOWN
+    if not all(overload.gives_tensor for overload in known):
+        return UNKNOWN
+    # One that takes a memory configuration and no device runs where its operands are.
+    first, parameters = op.tensor(), known[0].by_name
+    runs = "memory_config" in parameters and not op.devices and "mesh_coords" not in parameters
+    if runs and first.place.name == DEVICE and not op.get(*_OUTPUTS):
+        spread = Spread(joint_spread(op).shards)
+        return Tensor(place=first.place, device=first.device, spread=spread, guessed=op.guessed)
+    return Tensor()
 
 
 def result(

@@ -1,12 +1,13 @@
 """The tensors of a `concat` differ in more than the joined dim.
 
 ## What it finds
-Their ranks differ, or another dim does on each chip, or their dtypes do. Mixed layouts are fine.
-Block floats are left alone, since ttnn converts them where they are not whole tiles.
+Their ranks differ, or another dim does on each chip, or their dtypes do. Where a tiled part
+is not whole tiles along the joined dim, ttnn unpacks all of them: then they must all be tiled, and
+block floats may be mixed with others.
 
 ## What the toolchain says
 ```text
-RuntimeError: All dimensions must be the same size except for the dimension along which the
+RuntimeError: All dimensions must be the same size except for the dimension
 RuntimeError: All Tensors should have same dtypes.
 ```
 
@@ -21,14 +22,15 @@ Bring the tensors to one shape and dtype first.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
-from irlint_checks.ttnn.constants import BLOCK_FLOATS
+from irlint_checks.ttnn.constants import BLOCK_FLOATS, ROW_MAJOR, TILE, TILE_SIZE
 from irlint_checks.ttnn.explain import decided, fault, per_chip
 from irlint_checks.ttnn.facts import Concat
 from irlint_checks.ttnn.shapes import Sizes, differ, shown
+from irlint_checks.ttnn.tensor import Tensor
 
 
 @rule("ttnn/concat-mismatch", Concat)
@@ -36,6 +38,7 @@ def check(op: Concat, setup: Setup) -> Iterator[Fault]:
     parts = [each.tensor for each in op.operands if each.parameter == "tensors"]
     parts = [part for part in parts if 0 not in (part.sizes or ())]
     dim = op.number("dim") if op.get("dim") else 0
+    ragged = _ragged(parts, dim)
     for first, other in ((parts[0], part) for part in parts[1:]):
         dtypes = {first.dtype.name, other.dtype.name}
         if first.sizes and other.sizes and _clash(first.sizes, other.sizes, dim):
@@ -43,11 +46,30 @@ def check(op: Concat, setup: Setup) -> Iterator[Fault]:
             along = "" if dim is None else f" on dim {dim}"
             yield fault(op, f"`concat` cannot join {shapes}{along}", tensors=(first, other))
             return
-        if len(dtypes) > 1 and dtypes.isdisjoint((None, *BLOCK_FLOATS)):
+        if ragged and {first.layout.name, other.layout.name} == {TILE, ROW_MAJOR}:
+            message = "`concat` cannot join a row-major tensor to one that ends in part of a tile"
+            rows = first if first.layout.name == ROW_MAJOR else other
+            yield fault(op, message, related=decided(rows.layout, "it becomes row-major here"))
+            return
+        converted = ragged is not False and not dtypes.isdisjoint(BLOCK_FLOATS)
+        if len(dtypes) > 1 and None not in dtypes and not converted:
             names = [str(part.dtype.name).lower() for part in (first, other)]
             related = decided(other.dtype, f"{names[1]} is chosen here")
             yield fault(op, f"`concat` cannot join {listing(names)}", related=related)
             return
+
+
+def _ragged(parts: Sequence[Tensor], dim: int | None) -> bool | None:
+    """Whether a tiled part has padding along the joined dim. None if that is unknown."""
+    padding: list[int | None] = []
+    for part in (part for part in parts if part.layout.name != ROW_MAJOR):
+        sizes = part.sizes or ()
+        if dim is None or not part.layout.name or not -len(sizes) <= dim < len(sizes):
+            return None
+        if dim % len(sizes) >= len(sizes) - 2:
+            size = sizes[dim]
+            padding.append(size and size % TILE_SIZE)
+    return True if any(padding) else None if None in padding else False
 
 
 def _clash(first: Sizes, other: Sizes, dim: int | None) -> bool:

@@ -35,7 +35,7 @@ from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.shapes import shape_of, shown
 
-_LENIENT = ("mesh_partition", "repeat_interleave", "softmax", "split", "chunk", "topk", "cumsum")
+_LENIENT = ("mesh_partition", "repeat_interleave", "split", "chunk", "topk", "cumsum")
 
 
 @rule("ttnn/dim-out-of-range", Operation)

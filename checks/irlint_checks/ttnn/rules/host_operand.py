@@ -32,7 +32,6 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.ttnn.edits import is_plain, spelling
 from irlint_checks.ttnn.explain import decided, fault, named
 from irlint_checks.ttnn.facts import Collective, Operand, Operation
-from irlint_checks.ttnn.memory import Memory
 from irlint_checks.ttnn.operations.results import may_do_nothing
 from irlint_checks.ttnn.support import refusal, severity_of
 from irlint_checks.ttnn.tensor import DEVICE, HOST, Tensor
@@ -64,9 +63,8 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
 
 def _may_pass(op: Operation) -> bool:
     """A call with nothing to do hands back its operand, wherever that is."""
-    if op.name in ("to_memory_config", "mesh_partition"):
-        memory = op.get("memory_config")
-        return not isinstance(memory, Memory) or (memory.buffer, memory.strategy) == ("DRAM", None)
+    if op.name == "mesh_partition":
+        return True
     made = op.result if isinstance(op.result, Tensor) else Tensor()
     return made.shape is not None and may_do_nothing(op, made.shape)
 

@@ -81,8 +81,11 @@ def _changes_shape(op: Reshape) -> bool:
 def _repeat_views(op: Repeat) -> bool:
     """Whether it needs a view of another shape than the input's."""
     rank, counts = op.tensor().rank, sizes_of(repeat_counts(op))
-    if rank is None or counts is None or 0 in counts:
+    if counts is None or 0 in counts:
         return False
+    if rank is None:
+        from_end = {dim for dim, count in enumerate(counts, -len(counts)) if (count or 1) > 1}
+        return from_end not in (set(), {-1}, {-3})
     repeated = {dim for dim, count in enumerate(counts, rank - len(counts)) if (count or 1) > 1}
     return len(counts) > rank or bool(repeated - ({1} if rank in (2, 4) else set()))
 
@@ -92,7 +95,7 @@ def _as_concat(op: Repeat) -> Iterator[Fix]:
     rank, operand = tensor.rank or 0, op.operands[0].site
     if not counts or not isinstance(node, ast.Call) or operand is op.site:
         return
-    if as_ints(counts) is None or op.get("optional_output_tensor"):
+    if as_ints(counts) is None or not rank or op.get("optional_output_tensor"):
         return
     concat, imports = spelling(op.site, "concat")
     text = operand.text

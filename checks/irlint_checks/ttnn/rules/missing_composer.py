@@ -32,6 +32,7 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
+from irlint_checks.evaluator.values import as_ints
 from irlint_checks.ttnn.devices import Origin
 from irlint_checks.ttnn.edits import is_plain, spelling, with_keyword
 from irlint_checks.ttnn.facts import Readback
@@ -82,20 +83,16 @@ def _composer(tensor: Tensor) -> tuple[str, bool, str, str]:
     dims = {split.axis: split.dim + (rank or 0) for split in splits if split.dim is not None}
     if not dims or len(dims) < len(splits) or (rank or 0) < 1 + (None not in dims):
         return "Stack the shards on dim 0", False, "ConcatMeshToTensor", "dim=0"
+    plural = "s" * (len(dims) > 1)
+    title = f"Join the shards on dim{plural} {listing(sorted(dims.values()))}"
     if None in dims:
-        return (
-            f"Join the shards on dim {dims[None]}",
-            True,
-            "ConcatMeshToTensor",
-            f"dim={dims[None]}",
-        )
+        return title, True, "ConcatMeshToTensor", f"dim={dims[None]}"
     # Along an axis of replicas, one chip is read, and any other dim will do.
     chips = {split.axis: split.chips for split in splits}
     spare = next(dim for dim in range(3) if dim not in dims.values())
-    grid, both = (
-        tuple(table.get(a, other) for a in (0, 1)) for table, other in ((chips, 1), (dims, spare))
-    )
-    title = (
-        f"Join the shards on {'dims' if len(dims) > 1 else 'dim'} {listing(sorted(dims.values()))}"
-    )
-    return title, True, "ConcatMesh2dToTensor", f"mesh_shape={grid}, dims={both}"
+    grid = chips.get(0, 1), chips.get(1, 1)
+    arguments = f"mesh_shape={grid}, dims={dims.get(0, spare), dims.get(1, spare)}"
+    # A column is the right chips only if the mapper's grid is the mesh's own.
+    rows = as_ints(tensor.device.shape) if tensor.device else None
+    safe = 1 in dims or (rows or ())[:1] == grid[:1]
+    return title, safe, "ConcatMesh2dToTensor", arguments

@@ -6,6 +6,7 @@ Where a tensor is made in, or moved to, sharded memory:
 - A tiled tensor's shard is not a multiple of 32 x 32.
 - A height shard is not as wide as the tensor, or a width shard not as high.
 - There are more shards than cores. A partly filled last shard is fine.
+- A shard is larger than the L1 memory of a core on any chip, 1.5 MiB.
 - The configuration has no shard spec at all.
 
 The tensor's size is that on each chip, padded to tiles.
@@ -36,12 +37,16 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Related
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by, counted
+from irlint_checks.core.wording import size as byte_size
 from irlint_checks.evaluator.values import as_ints
 from irlint_checks.ttnn.constants import TILE, TILE_SIZE, padded
 from irlint_checks.ttnn.explain import fault, per_chip
 from irlint_checks.ttnn.facts import Creation, Operation
 from irlint_checks.ttnn.memory import Memory, Shard
-from irlint_checks.ttnn.tensor import Tensor
+from irlint_checks.ttnn.tensor import DEVICE, Tensor
+
+_L1_BYTES = 1536 << 10
+_BYTES = {"BFLOAT8_B": 1, "BFLOAT16": 2, "FLOAT32": 4, "INT32": 4, "UINT32": 4}
 
 
 @rule("ttnn/shard-spec", Operation)
@@ -65,10 +70,13 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
 
 def _problem(tensor: Tensor, strategy: str | None, shard: Shard) -> str | None:
     each, sizes, tiled = as_ints(shard.shape), as_ints(tensor.shape), tensor.layout.name == TILE
+    in_l1 = tensor.place.name == DEVICE and tensor.memory and tensor.memory.buffer == "L1"
     if not each or min(each) < 1 or tensor.layout.name is None:
         return None
     if tiled and any(size % TILE_SIZE for size in each):
         return f"a shard of {by(each)} is not whole 32 x 32 tiles"
+    if (needed := math.prod(each) * _BYTES.get(tensor.dtype.name or "", 0)) > _L1_BYTES and in_l1:
+        return f"a shard of {by(each)} takes {byte_size(needed)}, which is more than a core's L1"
     if not sizes or len(sizes) < 2:
         return None
     rows, width = map(padded, sizes[-2:]) if tiled else sizes[-2:]

@@ -19,7 +19,7 @@ ttnn.synchronize_devices(mesh)
 
 ## Fix
 Use the name that replaced it. Renaming to a successor with the same arguments is safe; renaming to
-the nearest spelling is not.
+the nearest spelling is not. A call of `enable_async`, which had stopped doing anything, is deleted.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
 from irlint_checks.ttnn import api
-from irlint_checks.ttnn.edits import renamed
+from irlint_checks.ttnn.edits import renamed, without_statement
 from irlint_checks.ttnn.facts import NameUse
 from irlint_checks.ttnn.retired import RETIRED
 
@@ -74,3 +74,5 @@ def _is_assigned(use: NameUse, member: str) -> bool:
 def _fixes(use: NameUse, name: str | None, *, safe: bool) -> Iterator[Fix]:
     if name and (edit := renamed(use.site, name)):
         yield Fix(f"Use `{name}`", safe, (edit,))
+    elif use.name == "MeshDevice.enable_async" and (edit := without_statement(use.site)):
+        yield Fix("Delete the call", True, (edit,))

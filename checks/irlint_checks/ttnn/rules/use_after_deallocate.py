@@ -28,7 +28,6 @@ be freed with the last reference.
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator
 from functools import partial
 
@@ -37,15 +36,14 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.containers import Tuple
 from irlint_checks.ttnn.api import overloads
 from irlint_checks.ttnn.buffers import Freed
+from irlint_checks.ttnn.edits import without_statement
 from irlint_checks.ttnn.explain import named
-from irlint_checks.ttnn.facts import Collective, Operation, Readback, Window
+from irlint_checks.ttnn.facts import Collective, Elementwise, Operation, Readback
 from irlint_checks.ttnn.operations.results import may_do_nothing
 from irlint_checks.ttnn.support import support
 from irlint_checks.ttnn.tensor import Tensor
-from irlint_grammars.edits import TextEdit
-from irlint_grammars.source import Span
 
-_COPIES = ("from_device", "Tensor.cpu", "typecast", "experimental.paged_update_cache", "fill_cache")
+_CONVERSIONS = ("to_layout", "to_memory_config", "to_device", "Tensor.to", "to_dtype")
 
 
 @rule("ttnn/use-after-deallocate", Operation)
@@ -55,14 +53,10 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
         if not freed or not _reads(op) or (freed.as_view and setup.since("0.69.0")):
             continue
         how = "through a tensor that shares its memory" if freed.by_alias else "earlier"
-        # A call with nothing to do may hand back the dead tensor without a complaint.
-        sure = support(op.name).fresh or isinstance(op, Readback | Collective | Window)
-        made = op.result if isinstance(op.result, Tensor) else Tensor()
-        sure = (sure and not may_do_nothing(op, made.shape)) or op.name in _COPIES
         yield Fault(
             operand.site.location,
             f"{op.title} uses {named(operand)}, which was deallocated {how}",
-            severity=None if sure else Severity.WARNING,
+            severity=Severity.WARNING if _may_pass(op, operand.tensor) else None,
             related=freed.event.related("the memory is freed here", op.trail.calls),
             guessed=freed.by_alias and operand.tensor.guessed,
             fixes=partial(_fixes, freed),
@@ -75,21 +69,17 @@ def _reads(op: Operation) -> bool:
     return gives_tensor or isinstance(op, Readback) or isinstance(op.result, Tensor | Tuple)
 
 
+def _may_pass(op: Operation, tensor: Tensor) -> bool:
+    """A call with nothing to do hands back the dead tensor, and one on the host never dies."""
+    made = op.result if isinstance(op.result, Tensor) else Tensor()
+    if made.buffer is tensor.buffer and not isinstance(op, Elementwise):
+        return True
+    if op.name in _CONVERSIONS:
+        return None in (tensor.layout.name, made.layout.name, tensor.memory, made.memory)
+    runs = support(op.name).fresh or isinstance(op, Readback | Elementwise | Collective)
+    return may_do_nothing(op, made.shape) or not (runs or tensor.place.name)
+
+
 def _fixes(freed: Freed) -> Iterator[Fix]:
-    site = freed.event.site
-    span, source = site.span, site.module.source
-    blocks = (
-        getattr(node, field, None)
-        for node in ast.walk(ast.Module(list(site.module.tree.body), []))
-        for field in ("body", "orelse", "finalbody")
-    )
-    own_line = source.lines[span.line - 1].strip() == site.text
-    for block in (block for block in blocks if isinstance(block, list) and own_line):
-        if any(isinstance(each, ast.Expr) and each.value is site.node for each in block):
-            line = TextEdit(source.path, Span(span.line, 0, span.line + 1, 0), "")
-            edit = (
-                line
-                if len(block) > 1 and span.line < len(source.lines)
-                else site.replaced_by("pass")
-            )
-            yield Fix("Delete the `deallocate`", True, (edit,))
+    if edit := without_statement(freed.event.site):
+        yield Fix("Delete the `deallocate`", True, (edit,))
