@@ -53,19 +53,19 @@ def crashes(case, path, data):
 
 
 @pytest.mark.parametrize("domain", DOMAINS)
-def test_mutated_cases(domain, tmp_path_factory):
+def test_mutated_cases(domain, tmp_path):
     dice = random.Random(f"{SEED} {domain}")
     cases = [case for case in CASES if case.rule.startswith(f"{domain}/")]
     failures = {}
-    for _ in range(COUNT):
+    for turn in range(COUNT):
         case = dice.choice(cases)
-        path = case.write(tmp_path_factory.mktemp("case"))
+        path = case.write(tmp_path / str(turn))
         data = path.read_bytes()
         for _ in range(dice.randint(1, 2)):
             data = mutated(data, dice)
         path.write_bytes(data)
         failures |= dict.fromkeys(crashes(case, path, data), path)
-    assert failures == {}
+    assert not failures, "\n".join(f"{path}: {what}" for what, path in failures.items())
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -82,4 +82,4 @@ def test_mutated_binary_models(tmp_path):
         path = tmp_path / f"{turn}.onnx"
         path.write_bytes(data[: dice.choice([None, None, dice.randrange(len(data))])])
         failures |= dict.fromkeys(crashes(case, path, path.read_bytes()), path)
-    assert failures == {}
+    assert not failures, "\n".join(f"{path}: {what}" for what, path in failures.items())
