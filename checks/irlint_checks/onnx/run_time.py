@@ -9,7 +9,7 @@ from irlint_checks.onnx.graph import Dim, Node, Shape
 from irlint_checks.onnx.shapes import shown
 
 _GATES = {"GRU": 3, "LSTM": 4, "RNN": 1}
-_SCALARS = {"Clip": (1, 2), "Range": (0, 1, 2), "Trilu": (1,), "CumSum": (1,)}
+_SCALARS = {"Clip": (1, 2), "Range": (0, 1, 2), "Trilu": (1,)}
 
 
 def run_time_conflict(node: Node) -> str | None:
@@ -147,11 +147,10 @@ _CHECKS: dict[str, list[_Check]] = {
     **{op: [_window] for op in ("AveragePool", "Conv", "ConvInteger", "MaxPool", "QLinearConv")},
     **{op: [_norm_weights] for op in ("LayerNormalization", "RMSNormalization")},
     **{op: [_scalars] for op in ("Clip", "Range", "Trilu")},
-    **{op: [_axis] for op in ("Concat", "GatherElements", "LogSoftmax", "Softmax")},
+    **{op: [_axis] for op in ("Concat", "CumSum", "GatherElements", "LogSoftmax", "Softmax")},
     **{op: [_blocks] for op in ("DepthToSpace", "SpaceToDepth")},
     **{op: [_recurrent_weights] for op in _GATES},
     **{op: [_quantisation] for op in ("DequantizeLinear", "QuantizeLinear")},
-    "CumSum": [_scalars, _axis],
     "Gemm": [lambda node, _: _broadcast(node, 2, "bias", _result(node))],
     "PRelu": [
         lambda node, own: _broadcast(node, 1, "slope", own) if (node.opset or 0) > 6 else None

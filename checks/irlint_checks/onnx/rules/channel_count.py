@@ -2,8 +2,9 @@
 
 ## What it finds
 Convolutions, batch and instance norms, and recurrent layers whose weights or bias do not match
-their input. A model like this passes `onnx.checker`, loads, and fails on its first run. The usual
-causes are a grey or RGBA image for an RGB model, and an input declared as NHWC.
+their input. A model like this passes `onnx.checker`, loads, and fails on its first run; older
+runtimes may read past the weights instead. The usual causes are a grey or RGBA image for an RGB
+model, and an input declared as NHWC.
 
 ## What the toolchain says
 ```text
@@ -45,7 +46,7 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
     if node.conflict or node.schema is None:
         return
     if node.op in _CONVOLUTIONS:
-        problem = _convolution(node, *_CONVOLUTIONS[node.op])
+        problem = _convolution(node, _CONVOLUTIONS[node.op][0])
     elif node.op in _NORMS and node.integer("spatial", 1):
         problems = (_mismatch(node, 1, i, _size(node, i, 0), "channel") for i in _NORMS[node.op])
         problem = next(filter(None, problems), None)
@@ -55,25 +56,30 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
         return
     if problem:
         yield Fault(node.location, problem, guessed=not node.certain)
+    elif node.op in _CONVOLUTIONS and (bias := _CONVOLUTIONS[node.op][1]):
+        yield from _bias(node, bias)
 
 
-def _convolution(node: Node, weights: int, bias: int | None) -> str | None:
+def _convolution(node: Node, weights: int) -> str | None:
     groups = node.integer("group", 1)
     first, second = _size(node, weights, 0), _size(node, weights, 1)
     if first is None or second is None or groups < 1:
         return None
-    taken, made = (
-        (first, second * groups) if node.op == "ConvTranspose" else (second * groups, first)
-    )
+    taken = first if node.op == "ConvTranspose" else second * groups
     if problem := _mismatch(node, 1, weights, taken, "channel"):
         return problem + (f" in {groups} groups" if groups > 1 else "")
     if first % groups:
         return f"`{node.op}` cannot divide {counted(first, 'filter')} into {groups} groups"
-    if bias and _size(node, bias, 0) not in (None, made):
-        return (
-            f"`{node.op}` makes {counted(made, 'channel')}, but its bias is {node.input_type(bias)}"
-        )
     return None
+
+
+def _bias(node: Node, index: int) -> Iterator[Fault]:
+    shape = node.outputs[0].shape if node.outputs and node.outputs[0] else None
+    made, given = shape[1] if shape and len(shape) > 1 else None, _size(node, index, 0)
+    if isinstance(made, int) and given is not None and given != made:
+        message = f"`{node.op}` makes {counted(made, 'channel')}, but its bias has {given:,}"
+        # Older runtimes ignore a surplus.
+        yield Fault(node.location, message, guessed=given > made or not node.certain)
 
 
 def _mismatch(node: Node, axis: int, index: int, expected: int | None, noun: str) -> str | None:
