@@ -29,7 +29,7 @@ from irlint_checks.ttnn.facts import OldName
 from irlint_checks.ttnn.retired import RETIRED
 
 
-@rule("ttnn/old-release", OldName, Severity.INFO)
+@rule("ttnn/outdated-script", OldName, Severity.INFO)
 def check(use: OldName, setup: Setup) -> Iterator[Fault]:
     selection = setup.selection
     last = selection.choice.releases[-1]
