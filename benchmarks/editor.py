@@ -140,25 +140,27 @@ def run_pyflakes(path):
 
 
 def latency(editor, path, edits):
-    waits, cpu, pyflakes = [], 0, []
+    waits, costs, pyflakes = [], [], []
     for index in range(edits):
         before, start = editor.cpu(), time.perf_counter()
         editor.edit()
         editor.diagnostics()
         waits.append(time.perf_counter() - start - DEBOUNCE)
-        cpu += editor.cpu() - before
+        costs.append(editor.cpu() - before)
         editor.notes()
         if index % 10 == 0:
             pyflakes.append(run_pyflakes(path))
-    middle, p95 = statistics.median(waits), statistics.quantiles(waits, n=20)[-1]
-    their_wall, their_cpu = (statistics.median(times) for times in zip(*pyflakes, strict=True))
-    print(f"edit to diagnostics, beyond a debounce of {DEBOUNCE * 1000:.0f} ms:")
-    print(
-        f"  median {middle * 1000:.0f} ms, p95 {p95 * 1000:.0f} ms, CPU {cpu / edits * 1000:.0f} ms"
-    )
-    print(f"one run of pyflakes: median {their_wall * 1000:.0f} ms, CPU {their_cpu * 1000:.0f} ms")
-    print(f"p95 / pyflakes: {p95 / their_wall:.2f} (goal: at most 1)")
-    print(f"CPU / pyflakes: {cpu / edits / their_cpu:.2f}")
+    print(f"edit to diagnostics, beyond a debounce of {DEBOUNCE * 1000:.0f} ms (goal: ratio <= 1)")
+    # On a busy machine, only the CPU time means much.
+    for clock, ours, theirs in zip(
+        ("wall", "CPU"), (waits, costs), zip(*pyflakes, strict=True), strict=True
+    ):
+        middle, p95 = statistics.median(ours), statistics.quantiles(ours, n=20)[-1]
+        anchor = statistics.median(theirs)
+        print(
+            f"  {clock}: median {middle * 1000:.0f} ms, p95 {p95 * 1000:.0f} ms; "
+            f"pyflakes {anchor * 1000:.0f} ms; ratio of p95 to pyflakes {p95 / anchor:.2f}"
+        )
 
 
 def burst(editor):

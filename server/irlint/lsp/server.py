@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import gc
 import os
 import sys
 import threading
@@ -30,9 +29,6 @@ def serve() -> NoReturn:
     sys.setswitchinterval(0.001)
     session = Session(Connection())
     _route(session)
-    # The collector would walk lsprotocol's classes and each syntax tree over and over.
-    gc.freeze()
-    gc.set_threshold(50_000, 2, 2)
     session.connection.start_io(stdout=out)
     os._exit(0)  # without waiting for a check that is under way
 

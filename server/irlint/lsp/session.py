@@ -17,6 +17,7 @@ from irlint.lsp.checking import Lane, Result, Snapshot
 from irlint.lsp.connection import Connection
 from irlint.lsp.diagnostics import is_in_place
 from irlint.lsp.documents import Document
+from irlint.lsp.garbage import Collector
 from irlint.lsp.settings import ORIGIN, EditorSettings
 from irlint.lsp.watching import Watcher
 from irlint.output.text import place
@@ -78,6 +79,7 @@ class Session:
         self._open: dict[str, _Tracked] = {}
         self._quick, self._slow = Lane(), Lane()
         self._watcher = Watcher()
+        self._garbage = Collector()
         self._polling: asyncio.Task[NoReturn] | None = None
 
     def open(self, params: types.DidOpenTextDocumentParams) -> None:
@@ -232,6 +234,7 @@ class Session:
                 self._publish(tracked.document, [])
             if not tracked.outdated.is_set():
                 tracked.settled.set()
+            self._garbage.collect_if_due()
 
     async def _check(self, tracked: _Tracked) -> None:
         document, started = tracked.document, time.time_ns()
