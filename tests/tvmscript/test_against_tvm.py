@@ -18,7 +18,7 @@ SCHEDULE_RULES = {
     f"tvmscript/{name}"
     for name in (
         "block-move", "loop-structure", "reduction-loop", "split-factors", "stale-loop",
-        "unknown-block", "unpack-count",
+        "missing-block", "unpack-count",
     )
 }  # fmt: skip
 

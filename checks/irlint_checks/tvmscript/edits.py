@@ -113,3 +113,20 @@ def _is_bare(text: str) -> bool:
     """Whether a tuple has no brackets of its own."""
     call = ast.parse(f"f({text})", mode="eval").body
     return isinstance(call, ast.Call) and len(call.args) > 1
+
+
+def through_name(site: Site, target: ast.expr) -> Proposals:
+    """Turns `a, b = call()` into two statements. `site` is the assignment."""
+
+    def edits() -> Iterator[TextEdit]:
+        source, span, targets = site.module.source, site.span, site.at(target)
+        name = next(
+            n for n in (f"parts{'_' * i}" for i in range(len(source.text))) if n not in source.text
+        )
+        indent = source.lines[span.line - 1][: span.column]
+        end = (span.end_line, len(source.lines[span.end_line - 1]))
+        if indent.isspace():
+            yield targets.replaced_by(name)
+            yield between(source, end, end, f"\n{indent}{targets.text} = {name}")
+
+    return offer("Bind the result to a name first", edits)

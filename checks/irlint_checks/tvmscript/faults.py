@@ -34,6 +34,12 @@ def fault(
     )
 
 
+def doubt(setup: Setup, first: str) -> Severity | None:
+    """A development build of the release that brought a change may not have it yet."""
+    is_early = setup.ask(lambda release: "dev" in release.label and release.known == first)
+    return Severity.WARNING if is_early else None
+
+
 @dataclass(kw_only=True, eq=False)
 class Refusal(Fact):
     """A step that the model could not take, because TVM would not take it either.
@@ -71,7 +77,7 @@ class Refusal(Fact):
             self.site,
             self.message,
             *self.values,
-            severity=self.severity,
+            severity=self.severity or (doubt(setup, self.since) if self.since else None),
             related=self.related,
             fixes=self.fixes,
         )
@@ -88,7 +94,7 @@ class UnsupportedSyntax(Refusal):
     """Python that the parser of TVMScript has no meaning for."""
 
 
-class PythonOnRunTimeValue(Refusal):
+class PythonOnDeviceValue(Refusal):
     """One of Python's own operations, on a value that is not there until the program runs."""
 
 
@@ -152,7 +158,7 @@ class StaleLoop(Refusal):
     """A loop or block that an earlier primitive replaced."""
 
 
-class UnknownBlock(Refusal):
+class MissingBlock(Refusal):
     """A block, function or buffer that the schedule does not have."""
 
 

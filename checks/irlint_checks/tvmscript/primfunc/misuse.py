@@ -10,7 +10,7 @@ from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
 from irlint_checks.tvmscript.edits import alias_of, offer
-from irlint_checks.tvmscript.faults import IndexCount, PythonOnRunTimeValue, UnsupportedSyntax
+from irlint_checks.tvmscript.faults import IndexCount, PythonOnDeviceValue, UnsupportedSyntax
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Expr, dtype_of, is_tir, parts, record
 from irlint_checks.tvmscript.primfunc.intrinsics import FLOAT_ONLY
@@ -36,14 +36,14 @@ def of_call(name: str, call: Call) -> Value | None:
         return call.escape() if any(map(is_tir, arguments)) else None
     written = name.removeprefix("builtins.")
     message = f"Python's `{written}` cannot take a run-time value: use `T.{counterpart}`"
-    PythonOnRunTimeValue.note(call.site, message, fixes=_replace_callee(call, counterpart))
+    PythonOnDeviceValue.note(call.site, message, fixes=_replace_callee(call, counterpart))
     return call.escape()
 
 
 def of_subscript(owner: Value, index: Value, site: Site) -> Value | None:
     if isinstance(owner, Tuple | List) and _is_run_time(index):
         kind = "list" if isinstance(owner, List) else "tuple"
-        PythonOnRunTimeValue.note(site, f"a Python {kind} cannot be indexed by a run-time value")
+        PythonOnDeviceValue.note(site, f"a Python {kind} cannot be indexed by a run-time value")
         return Call(site, (index,)).escape()
     if isinstance(owner, Unknown):
         index.escape(site)
@@ -53,7 +53,7 @@ def of_subscript(owner: Value, index: Value, site: Site) -> Value | None:
 def of_operator(op: str, operands: Sequence[Value], site: Site) -> Value | None:
     if op == "**" and any(map(_is_run_time, operands)):
         message = "`**` cannot take a run-time value: use `T.pow`"
-        PythonOnRunTimeValue.note(site, message, fixes=_power(operands, site))
+        PythonOnDeviceValue.note(site, message, fixes=_power(operands, site))
     elif op in _ARITHMETIC and (
         buffer := next((o for o in operands if type(o) is TirBuffer), None)
     ):

@@ -13,8 +13,8 @@ from irlint_checks.evaluator.flow import PathEnded
 from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_str
-from irlint_checks.tvmscript.edits import before, between, offer, with_keyword
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value
+from irlint_checks.tvmscript.edits import before, offer, through_name, with_keyword
 from irlint_checks.tvmscript.faults import (
     DataflowOutput,
     ImpureCall,
@@ -24,10 +24,11 @@ from irlint_checks.tvmscript.faults import (
     UnsupportedSyntax,
 )
 from irlint_checks.tvmscript.parser import Ended, Meta, Parser
-from irlint_checks.tvmscript.primfunc.expressions import INT64, Typed, Var, dtype_of
+from irlint_checks.tvmscript.primfunc.expressions import Typed, Var, dtype_of
 from irlint_checks.tvmscript.relax.arguments import check_sizes
 from irlint_checks.tvmscript.relax.calls import Callee, ModuleName
 from irlint_checks.tvmscript.relax.dataflow import Dataflow
+from irlint_checks.tvmscript.relax.signature import declared
 from irlint_checks.tvmscript.relax.types import Bindings, Fields, Tensor, contradiction, extents_in
 from irlint_grammars.edits import TextEdit
 from irlint_grammars.python.tree import Damaged
@@ -81,41 +82,12 @@ class RelaxParser(Parser):
         parameters = {}
         for parameter in node.args.args:
             site = self.evaluator.site(parameter)
-            parameters[parameter.arg] = self._declared(self.annotation(parameter), site)
+            parameters[parameter.arg] = declared(self.annotation(parameter), site)
             self._bindings.mentions.append((site, parameters[parameter.arg]))
         for name, value in parameters.items():
             self.evaluator.store(name, value)
         result = self.signature_part(node.returns) if node.returns else UNKNOWN
-        return Callee(node.name, parameters, self._declared(result, self.function.site), is_pure)
-
-    def _declared(self, kind: Value, site: Site) -> Value:
-        """A type in the signature, where a size may be a name in quotes."""
-        if isinstance(kind, Fields):
-            return Fields([self._declared(each, site) for each in kind.values])
-        if not isinstance(kind, Tensor):
-            self._declare_quoted(site)
-            return UNKNOWN
-        return Tensor(kind.shape and [self._size(each, site) for each in kind.shape], kind.dtype)
-
-    def _declare_quoted(self, site: Site) -> None:
-        """The sizes in an annotation that has no model, such as `R.Shape(["n"])`."""
-        for node in ast.walk(getattr(site.node, "annotation", None) or ast.Pass()):
-            if isinstance(node, ast.Constant):
-                self._size(Const(node.value), site)
-
-    def _size(self, extent: Value, site: Site) -> Value:
-        name = as_str(extent)
-        if name is None:
-            extent.escape(site)
-            return extent
-        if not name.isidentifier():
-            return UNKNOWN
-        variables = self.evaluator.frame.scope.variables
-        if name not in variables:
-            outer = self.evaluator.lookup(name, site)
-            variables[name] = outer if isinstance(outer, Var) else Var(site, INT64, name)
-            variables[name].escape(site)
-        return variables[name] if isinstance(variables[name], Var) else UNKNOWN
+        return Callee(node.name, parameters, declared(result, self.function.site), is_pure)
 
     def macro_body(self, macro: Function) -> Value:
         assert isinstance(macro.node, ast.FunctionDef)
@@ -179,7 +151,7 @@ class RelaxParser(Parser):
                 UnpackCount.note(site.at(target), "a tensor cannot be unpacked")
             elif isinstance(value, Fields) and value.is_call:
                 message = "the result of a Relax call can be unpacked only once a name holds it"
-                UnpackCount.note(site.at(target), message, fixes=_through_name(site, target))
+                UnpackCount.note(site.at(target), message, fixes=through_name(site, target))
                 value = Fields(value.values) if len(value.values) == len(target.elts) else UNKNOWN
         self._bindings.inferred.update(ast.walk(target))
         super().assign(target, value, site)
@@ -330,18 +302,3 @@ def _has_inner_call(node: ast.expr) -> bool:
 def _is_leaf(node: ast.AST) -> bool:
     callee = getattr(node, "func", None)
     return getattr(callee, "attr", "") in ("const", "shape", "Tensor")
-
-
-def _through_name(site: Site, target: ast.expr) -> Proposals:
-    def edits() -> Iterator[TextEdit]:
-        source, span, targets = site.module.source, site.span, site.at(target)
-        name = next(
-            n for n in (f"parts{'_' * i}" for i in range(len(source.text))) if n not in source.text
-        )
-        indent = source.lines[span.line - 1][: span.column]
-        end = (span.end_line, len(source.lines[span.end_line - 1]))
-        if indent.isspace():
-            yield targets.replaced_by(name)
-            yield between(source, end, end, f"\n{indent}{targets.text} = {name}")
-
-    return offer("Bind the result to a name first", edits)

@@ -6,6 +6,8 @@
 - `compute_at` with a consumer outside the loop, and `reverse_compute_at` with a producer outside
   it; either on a loop that is already around the block.
 - `set_scope` on a parameter.
+- From 0.25, inlining or `compute_at` of a block whose buffer is from `T.alloc_buffer`. Only
+  `T.sblock_alloc_buffer` makes a buffer that a schedule takes for an intermediate one.
 
 ## What the toolchain says
 ```text

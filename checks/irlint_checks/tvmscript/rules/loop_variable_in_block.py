@@ -23,11 +23,12 @@ Use the axis. Where one is bound to just that variable, the fix is safe.
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.site import Site
 from irlint_checks.tvmscript.edits import offer
-from irlint_checks.tvmscript.faults import fault
+from irlint_checks.tvmscript.faults import doubt, fault
 from irlint_checks.tvmscript.primfunc.expressions import Local, Var
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop, Node, PrimFunc
 
@@ -39,7 +40,7 @@ def check(function: PrimFunc, setup: Setup) -> Iterator[Fault]:
             loop = var.owner if isinstance(var, Var) else None
             block = _crossed(node, loop) if loop and loop.kind != "launch_thread" else None
             if block and setup.since("0.16"):
-                yield _fault(var, site, block)
+                yield replace(_fault(var, site, block), severity=doubt(setup, "0.16"))
 
 
 def _crossed(node: Node, loop: Loop) -> Block | None:

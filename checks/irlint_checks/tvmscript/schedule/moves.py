@@ -73,6 +73,12 @@ def _need_intermediate(block: Block, verb: str, site: Site) -> None:
                 f"{label(block)} writes the output {access.buffer.label}, so it cannot be {verb}"
             )
             raise BlockMove.error(site, message)
+        if access.buffer.origin == "alloc_buffer":
+            message = (
+                f"{access.buffer.label} is from `T.alloc_buffer`, so its block cannot be {verb}"
+            )
+            hint = " (allocate it with `T.sblock_alloc_buffer`)"
+            BlockMove.note(site, message + hint, since="0.25")
 
 
 def _only_store(block: Block) -> tuple[Access, Sequence[Access]]:

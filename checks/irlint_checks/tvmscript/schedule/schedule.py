@@ -13,7 +13,7 @@ from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_str
 from irlint_checks.tvmscript.edits import changed_to
-from irlint_checks.tvmscript.faults import LoopStructure, Refused, StaleLoop, UnknownBlock
+from irlint_checks.tvmscript.faults import LoopStructure, MissingBlock, Refused, StaleLoop
 from irlint_checks.tvmscript.names import Member
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop, Node
 from irlint_checks.tvmscript.programs import IRModule, Program
@@ -105,7 +105,7 @@ class Schedule(Value):
             raise Unmodelled
         if name not in self._functions:
             names = listing(f"`{each}`" for each in self._functions)
-            raise UnknownBlock.error(site, f"the module has no function `{name}`, only {names}")
+            raise MissingBlock.error(site, f"the module has no function `{name}`, only {names}")
         function = self._functions[name]
         if not isinstance(function, Program) or function.function.hidden:
             raise Unmodelled
@@ -138,14 +138,14 @@ class Schedule(Value):
         if text is None or not all(block.name is not None for block in blocks):
             raise Unmodelled
         if len(found) > 1:
-            raise UnknownBlock.error(site, f"{len(found)} blocks are named `{text}`")
+            raise MissingBlock.error(site, f"{len(found)} blocks are named `{text}`")
         if found or (text == "root" and blocks):
             return Handle("block", site, nest, found[0] if found else None)
         known = [block.name for block in blocks if block.name]
         others = f"only {listing(f'`{each}`' for each in known[:8])}" if known else "and no other"
         nearest = nearest_name(text, known, cutoff=0.6) or (known[0] if len(known) == 1 else None)
         message = f"`{nest.program.function.name}` has no block `{text}`, {others}"
-        raise UnknownBlock.error(
+        raise MissingBlock.error(
             site, message, name, fixes=lambda: changed_to(name, nearest) if nearest else ()
         )
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from irlint_checks.core.wording import counted, listing
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
-from irlint_checks.tvmscript.faults import BlockMove, ReductionLoop, UnknownBlock
+from irlint_checks.tvmscript.faults import BlockMove, MissingBlock, ReductionLoop
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr
 from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Init, Loop, Node, Statement
@@ -47,7 +47,7 @@ def buffer_at(nest: Nest, block: Block, call: Call, name: str, *, written: bool)
         regions = counted(len(buffers), "buffer")
         has = f"{label(block)} {'writes' if written else 'reads'} {regions}{names}"
         message = f"{has}, so index {position} is out of range"
-        raise UnknownBlock.error(call.site_of(1, name), message, index)
+        raise MissingBlock.error(call.site_of(1, name), message, index)
     return buffers[position]
 
 

@@ -24,9 +24,9 @@ Use one of the names that the message lists. The fix to the nearest is unsafe.
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import UnknownBlock
+from irlint_checks.tvmscript.faults import MissingBlock
 
 
-@rule("tvmscript/unknown-block", UnknownBlock)
-def check(refusal: UnknownBlock, setup: Setup) -> Iterator[Fault]:
+@rule("tvmscript/missing-block", MissingBlock)
+def check(refusal: MissingBlock, setup: Setup) -> Iterator[Fault]:
     return refusal.faults(setup)

@@ -36,7 +36,7 @@ _SUCCESSORS = {
 }
 
 
-@rule("tvmscript/deprecated-form", Deprecated, Severity.INFO)
+@rule("tvmscript/deprecated-name", Deprecated, Severity.INFO)
 def check(use: Deprecated, setup: Setup) -> Iterator[Fault]:
     if names.number(setup.selection.choice.releases[0]) >= OLDEST:
         fixes = offer(

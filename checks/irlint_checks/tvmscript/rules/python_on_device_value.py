@@ -22,9 +22,9 @@ Use the function of `T`: `T.max`, `T.abs`, `T.pow`. These fixes are safe. Put a 
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import PythonOnRunTimeValue
+from irlint_checks.tvmscript.faults import PythonOnDeviceValue
 
 
-@rule("tvmscript/python-on-run-time-value", PythonOnRunTimeValue)
-def check(refusal: PythonOnRunTimeValue, setup: Setup) -> Iterator[Fault]:
+@rule("tvmscript/python-on-device-value", PythonOnDeviceValue)
+def check(refusal: PythonOnDeviceValue, setup: Setup) -> Iterator[Fault]:
     return refusal.faults(setup)

@@ -1,0 +1,36 @@
+"""The types in the signature of a Relax function, where a size may be a name in quotes."""
+
+import ast
+
+from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_str
+from irlint_checks.tvmscript.primfunc.expressions import INT64, Var
+from irlint_checks.tvmscript.relax.types import Fields, Tensor
+
+
+def declared(kind: Value, site: Site) -> Value:
+    """The type, with its sizes bound in the function's scope."""
+    if isinstance(kind, Fields):
+        return Fields([declared(each, site) for each in kind.values])
+    if isinstance(kind, Tensor):
+        return Tensor(kind.shape and [_size(each, site) for each in kind.shape], kind.dtype)
+    # An annotation with no model, such as `R.Shape(["n"])`, may name sizes too.
+    for node in ast.walk(getattr(site.node, "annotation", None) or ast.Pass()):
+        if isinstance(node, ast.Constant):
+            _size(Const(node.value), site)
+    return UNKNOWN
+
+
+def _size(extent: Value, site: Site) -> Value:
+    name = as_str(extent)
+    if name is None:
+        extent.escape(site)
+        return extent
+    if not name.isidentifier():
+        return UNKNOWN
+    variables = site.evaluator.frame.scope.variables
+    if name not in variables:
+        outer = site.evaluator.lookup(name, site)
+        variables[name] = outer if isinstance(outer, Var) else Var(site, INT64, name)
+        variables[name].escape(site)
+    return variables[name] if isinstance(variables[name], Var) else UNKNOWN
