@@ -18,6 +18,7 @@ from irlint.engine import Engine
 from irlint.project.files import file_source
 from irlint.project.settings import Overrides
 from irlint_checks.core.finding import Level, Severity
+from irlint_checks.core.toolchains import version
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from support.compilers import Question, ask
@@ -47,9 +48,11 @@ def main():
     counts = Counter()
     with tempfile.TemporaryDirectory() as folder:
         seeds = range(options.seed, options.seed + options.count)
-        paths = [Path(folder, f"program_{seed}.py") for seed in seeds]
-        for seed, path in zip(seeds, paths, strict=True):
-            path.write_text(Program(seed).text())
+        texts = {Path(folder, f"program_{seed}.py"): Program(seed).text() for seed in seeds}
+        has_fabric = version(options.release) >= version("0.75")  # before, the mock crashes on it
+        paths = [path for path, text in texts.items() if has_fabric or "set_fabric" not in text]
+        for path in paths:
+            path.write_text(texts[path])
         answers = ask([Question(path, "ttnn", options.release) for path in paths])
         for path, answer in zip(paths, answers, strict=True):
             checked = engine.check(file_source(path))

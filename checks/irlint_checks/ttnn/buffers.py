@@ -16,12 +16,15 @@ class Freed(NamedTuple):
     """It was another tensor that was deallocated."""
     as_view: bool
     """It is a view, and only its source was freed, which some releases survive."""
+    across_view: bool
+    """One of the two is a view of the other."""
 
 
 class _Release(Event):
-    def __init__(self, site: Site, tensor: Value) -> None:
+    def __init__(self, site: Site, tensor: Value, buffer: Buffer) -> None:
         super().__init__(site)
         self.tensor = tensor
+        self.buffer = buffer
 
 
 class Buffer:
@@ -42,10 +45,12 @@ class Buffer:
         if force or self._store["shared"] is NONE:
             for buffer in filter(None, (self, self._source)):
                 if not isinstance(buffer._store["freed"], Event):
-                    site.evaluator.flow.state.write(buffer._store, "freed", _Release(site, tensor))
+                    release = _Release(site, tensor, self)
+                    site.evaluator.flow.state.write(buffer._store, "freed", release)
 
     def freed(self, tensor: Value) -> Freed | None:
         for buffer in filter(None, (self, self._source)):
             if isinstance(event := buffer._store["freed"], _Release):
-                return Freed(event, event.tensor is not tensor, buffer is not self)
+                by_alias = event.tensor is not tensor
+                return Freed(event, by_alias, buffer is not self, event.buffer is not self)
         return None

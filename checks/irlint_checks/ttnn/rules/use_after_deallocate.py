@@ -8,6 +8,9 @@ A conversion with nothing to do, and a `reshape` that needs no copy, share their
 Freeing such a result frees the input too. Freeing the input kills a conversion's result, and before
 ttnn 0.69 a reshape's as well. Reading `shape` or `dtype`, and a second `deallocate`, are fine.
 
+Older releases may read memory that was freed through a reshape without a complaint, so before 0.72
+that is a warning.
+
 ## What the toolchain says
 ```text
 RuntimeError: Input Tensor is not allocated
@@ -53,10 +56,11 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
         if not freed or not _reads(op) or (freed.as_view and setup.since("0.69.0")):
             continue
         how = "through a tensor that shares its memory" if freed.by_alias else "earlier"
+        unnoticed = _may_pass(op, operand.tensor) or (freed.across_view and setup.before("0.72.0"))
         yield Fault(
             operand.site.location,
             f"{op.title} uses {named(operand)}, which was deallocated {how}",
-            severity=Severity.WARNING if _may_pass(op, operand.tensor) else None,
+            severity=Severity.WARNING if unnoticed else None,
             related=freed.event.related("the memory is freed here", op.trail.calls),
             guessed=freed.by_alias and operand.tensor.guessed,
             fixes=partial(_fixes, freed),
