@@ -126,7 +126,11 @@ class Either(Unknown):
 
     def __init__(self, options: Iterable[Value]) -> None:
         super().__init__()
-        flat = (one for some in options for one in getattr(some, "options", (some,)))
+        flat = (
+            one
+            for some in options
+            for one in (some.options if isinstance(some, Either) else [some])
+        )
         self.options: tuple[Value, ...] = tuple(
             dict.fromkeys(one for one in flat if not isinstance(one, Const | Unknown))
         )[:8]
