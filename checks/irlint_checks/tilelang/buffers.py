@@ -1,26 +1,26 @@
-"""Buffers, parts of them, and the calls that make them."""
+"""Buffers and parts of them, and what indexing them does."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 from irlint_checks.evaluator.containers import List, Slice, Tuple, tuple_of
 from irlint_checks.evaluator.provenance import literals
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import UNKNOWN, Const, Role, Unknown, Value, as_int, as_str
+from irlint_checks.evaluator.values import UNKNOWN, Const, Role, Unknown, Value, as_int
 from irlint_checks.tilelang.dtypes import Type, dtype_of
 from irlint_checks.tilelang.loops import Several
 from irlint_checks.tilelang.misuses import BufferArithmetic, IndexCount
-from irlint_checks.tilelang.program import Access, Use, View
+from irlint_checks.tilelang.program import Access, Use
 from irlint_checks.tilelang.scalars import Expr, expect_dtype, expect_integer, type_of, use
 from irlint_checks.tilelang.trace import needs_macro, report, trace_of
 from irlint_checks.tir import buffers
 from irlint_checks.tir.indices import difference
 
 FRAGMENT = "local.fragment"
-_FLOAT32 = Const("float32")
+DEFAULT_DTYPE = Const("float32")
 _ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "@")
 
 
@@ -106,7 +106,7 @@ class Buffer(buffers.Buffer):
             self.escape(site)
             return None
         several = next((each for each in (index, *indices) if isinstance(each, Several)), None)
-        if several and (several is not index or rank not in (None, len(indices))):
+        if several:
             several.taken_for_one()
             return None
         if rank is not None and len(indices) != rank:
@@ -194,7 +194,7 @@ class TensorType(Value):
 
     def call(self, call: Call) -> Value:
         strides = call.get(1, "strides") if self._strided else call.get(None, "strides")
-        dtype = call.get(1 + self._strided, "dtype") or _FLOAT32
+        dtype = call.get(1 + self._strided, "dtype") or DEFAULT_DTYPE
         if len(call.args) > 2 + self._strided or call.keywords.keys() & {"data", "scope"}:
             return call.escape()
         return Annotation(call.site, call.require(0, "shape"), dtype, strides)
@@ -254,77 +254,3 @@ def _extent(index: Value, size: Value) -> Value:
         return stop
     length = difference(stop, start)
     return UNKNOWN if length is None else Const.computed(length, literals(stop, start))
-
-
-def _allocate(scope: str, call: Call) -> Value:
-    dtype, given = call.require(1, "dtype"), call.get(2, "scope")
-    expect_dtype(dtype, call.site_of(1, "dtype"))
-    shape = call.require(0, "shape")
-    buffer = Buffer(
-        call.site,
-        shape_of(shape, call.site_of(0, "shape")),
-        dtype,
-        as_str(given) if given and scope != "local.reducer" else scope,
-    )
-    buffer.written_shape = shape
-    if scope == "shared.dyn" and as_str(dtype) == "bool":
-        buffer.scope = "shared"
-    trace = trace_of(call.site)
-    if trace and trace.kernel and not trace.block.dead:
-        trace.kernel.buffers.append(buffer)
-    return buffer
-
-
-def _variable(call: Call) -> Value:
-    dtype = call.require(0, "dtype")
-    expect_dtype(dtype, call.site_of(0, "dtype"))
-    use(*call.args, *call.keywords.values())
-    return Variable(Buffer(call.site, (Const(1),), dtype, "local.var"), (Const(0),))
-
-
-def _barrier(call: Call) -> Value:
-    barrier = Buffer(call.site, None, Const("uint64"), "shared.barrier")
-    trace = trace_of(call.site)
-    if trace and trace.kernel and not trace.maybe:
-        trace.kernel.buffers.append(barrier)
-    return barrier
-
-
-def _view(call: Call) -> Value:
-    source, trace = call.get(0, "src"), trace_of(call.site)
-    if not isinstance(source, Buffer) or not trace:
-        return call.escape()
-    shape, dtype = call.get(1, "shape"), call.get(2, "dtype")
-    result = Buffer(
-        call.site,
-        source.shape if not shape or shape.is_none() else shape_of(shape, call.site),
-        source.written_dtype if not dtype or dtype.is_none() else dtype,
-        source.scope,
-    )
-    result.base = source.base
-    result.tangled = source.tangled = True
-    trace.record(View(call.site, source, result))
-    return result
-
-
-def _match_buffer(call: Call) -> Value:
-    trace = trace_of(call.site)
-    if trace and trace.constants:
-        trace.constants.overlook()
-    if not isinstance(call.get(0), Expr):
-        return call.escape()
-    shape = shape_of(call.require(1, "shape"), call.site)
-    return Buffer(call.site, shape, call.get(2, "dtype") or _FLOAT32, "global")
-
-
-_SCOPES = {
-    "shared": "shared.dyn", "fragment": FRAGMENT, "local": "local", "tmem": "shared.tmem",
-    "reducer": "local.reducer",
-}  # fmt: skip
-CALLS: dict[str, Callable[[Call], Value]] = {
-    **{f"alloc_{name}": partial(_allocate, scope) for name, scope in _SCOPES.items()},
-    "alloc_var": _variable,
-    **dict.fromkeys(("alloc_barrier", "alloc_cluster_barrier"), _barrier),
-    **dict.fromkeys(("view", "reshape"), _view),
-    **dict.fromkeys(("match_buffer", "make_tensor"), _match_buffer),
-}

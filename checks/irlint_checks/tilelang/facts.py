@@ -50,9 +50,6 @@ class Kernel(Fact):
     """It stands for an autotuner's list, whose sizes are judged together."""
     derived: dict[object, Any] = field(default_factory=dict)
 
-    def limit_to_family(self, family: str | None) -> None:
-        self.family = family or self.family
-
     def finish(self, trail: Trail) -> None:
         self.trail = trail
         self.operations = [op for op in self.operations if not isinstance(op, Access) or op.live]

@@ -40,7 +40,7 @@ class Launch(Value):
         kernel = Kernel(site=call.site, name=trace.function.name, threads=self._threads())
         kernel.instance, kernel.parameters = trace.instance, trace.parameters
         on_cpu = (call.get(None, "is_cpu") or Const(False)).truth() is not False
-        kernel.limit_to_family("cpu" if on_cpu else self._family)
+        kernel.family = "cpu" if on_cpu else self._family
         kernel.thread_variables = [_variable(e, site, THREAD) for e in kernel.threads]
         grid = self._grid()
         kernel.block_variables = [_variable(extent, site, BLOCK) for extent in grid or ()]

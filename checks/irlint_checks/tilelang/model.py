@@ -16,7 +16,7 @@ from irlint_checks.evaluator.provenance import is_guessed
 from irlint_checks.evaluator.pure import pure
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, PROBE, UNKNOWN, Const, Value
-from irlint_checks.tilelang import api, buffers, eager, launch, loops, scalars, tiles
+from irlint_checks.tilelang import allocation, api, buffers, eager, launch, loops, scalars, tiles
 from irlint_checks.tilelang.bitblas import SCHEDULER, Scheduler
 from irlint_checks.tilelang.compiling import (
     Settings,
@@ -231,7 +231,7 @@ def _annotate_pass_configs(call: Call) -> Value:
 _LANGUAGE: dict[str | None, Callable[[Call], Value]] = {
     **{
         name: call
-        for module in (scalars, buffers, tiles, loops, launch)
+        for module in (scalars, allocation, tiles, loops, launch)
         for name, call in module.CALLS.items()
     },
     "const": eager.const,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from irlint_checks.core.hardware import Target
@@ -14,8 +14,8 @@ from irlint_checks.evaluator.values import Value, as_int, as_str
 
 _COMPARISONS = {name: getattr(operator, name) for name in ("ge", "gt", "eq", "le", "lt")}
 _NAMES_START = {
-    "cuda": "sm_", "rocm": "gfx", "cdna": "gfx9", "gfx950": "gfx950", "metal": "metal",
-    "cuda_or_cdna": ("sm_", "gfx9"),
+    "cuda": ["sm_"], "rocm": ["gfx"], "cdna": ["gfx9"], "gfx950": ["gfx950"], "metal": ["metal"],
+    "cuda_or_cdna": ["sm_", "gfx9"],
 }  # fmt: skip
 
 
@@ -43,8 +43,8 @@ def conditions_at(site: Site) -> list[Callable[[Target], bool]]:
     return [m.holds for f in functions for m in f.marks if isinstance(m, Requirement)]
 
 
-def _is_named(start: object, target: Target) -> bool:
-    return isinstance(start, str | tuple) and target.name.startswith(start)
+def _is_named(start: Sequence[str], target: Target) -> bool:
+    return target.name.startswith(tuple(start))
 
 
 def _capability(suffix: str, call: Call) -> Value:

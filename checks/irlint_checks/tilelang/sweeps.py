@@ -65,6 +65,18 @@ class Group:
     plain: bool = True
     """Everything that touches them is followed, and certain."""
 
+    @property
+    def broadcast(self) -> list[Buffer]:
+        """Those that some sweep reads along only some of its axes."""
+        touches = (touch for s in self.sweeps for touch in s.touches if not s.covers(touch))
+        return [touch.buffer for touch in touches if touch.axes != ()]
+
+    @property
+    def may_start_small(self) -> bool:
+        """Whether the compiler can lay out a smaller fragment first, and give each thread rows."""
+        sizes = {math.prod(sweep.sizes or ()) for sweep in self.sweeps}
+        return len(sizes) > 1 and bool(self.broadcast)
+
 
 def is_even(total: int, threads: int) -> bool:
     return total <= threads or total % threads == 0

@@ -6,7 +6,7 @@ which.
 
 | Fault | Since |
 |---|---|
-| Two different indices into one fragment in one `T.Parallel` nest | 0.1.8 |
+| Two different indices into one fragment in one `T.Parallel` nest | 0.1.6.post2 |
 | A constant index other than 0, in `T.Parallel` or outside all loops of the threads | 0.1.6.post2 |
 | The variable of a `T.Parallel` loop whose extent is not a constant | 0.1.7 |
 | A serial variable along the columns of a gemm's result, in `T.Parallel` | 0.1.8 |
@@ -84,7 +84,7 @@ def _problems(kernel: Kernel) -> list[Problem]:
                     (
                         access,
                         f"one `T.Parallel` loop cannot index a fragment as both {both}",
-                        "0.1.8",
+                        "0.1.6.post2",
                     )
                 )
     return found

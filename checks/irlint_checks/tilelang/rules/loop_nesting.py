@@ -1,7 +1,7 @@
 """A `T.Parallel` loop holds something that needs all the threads.
 
 ## What it finds
-Inside `T.Parallel`, TileLang refuses from 0.1.7:
+Inside `T.Parallel`, TileLang refuses from 0.1.7, and the two loops from 0.1.6.post2:
 
 - another `T.Parallel` loop, unless it is the only statement;
 - a tile operation, such as `T.copy`, `T.gemm`, `T.fill` or a reduction;
@@ -44,7 +44,7 @@ from irlint_checks.tilelang.scalars import variables_of
 @kernel_rule("tilelang/loop-nesting")
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     for site, what, nest, serial, maybe in _nested(kernel):
-        if is_checked(kernel, setup, "0.1.7"):
+        if is_checked(kernel, setup, "0.1.7" if serial is nest else "0.1.6.post2"):
             yield fault(
                 site,
                 f"{what} cannot stand inside `T.Parallel`",

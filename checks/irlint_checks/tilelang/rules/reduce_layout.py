@@ -91,6 +91,9 @@ def _widths(kernel: Kernel, reduction: Reduce, rows: int, columns: int, threads:
         w for w in (32, 16, 8, 4, 2) if columns % w == 0 and rows * columns % (threads * w) == 0
     ]
     fitting = [width for width in fitting if width * source.dtype.bits <= VECTOR_BITS] + [1]
+    # If this layout fails to be inferred, the compiler tries the other.
+    if group.may_start_small and not all(_tiles(rows, columns // w, threads) for w in fitting):
+        return []
     dtypes = {buffer.dtype for sweep in full for buffer in sweep.buffers}
     copied = all(sweep.copy for sweep in group.sweeps) and dtypes == {source.dtype}
     return fitting[:1] if copied else fitting if full or source.is_shared else []
@@ -100,9 +103,14 @@ def _is_upright(sweep: Sweep) -> bool:
     return all(list(touch.axes or ()) == sorted(touch.axes or ()) for touch in sweep.touches)
 
 
+def _tiles(rows: int, vectors: int, threads: int) -> bool:
+    used = min(threads, rows * vectors)
+    return vectors % used == 0 or used % vectors == 0
+
+
 def _problem(rows: int, vectors: int, threads: int, along_rows: bool) -> str | None:
     used = min(threads, rows * vectors)
-    if vectors % used and used % vectors:
+    if not _tiles(rows, vectors, threads):
         return f"the {vectors} vectors of a row and the {used} threads do not divide one another"
     across = min(vectors, used)
     if along_rows and rows == 1 and threads % used:

@@ -12,7 +12,8 @@ be no more than the threads, or a multiple of them.
 
 From 0.1.11 the last round of such a loop is guarded, and `tilelang/idle-threads` notes the cost. On
 sm_90 and later, a copy between global and shared memory may go through TMA and is not judged. Nor
-are a fragment that a gemm lays out, one with a layout of your own, or one that is broadcast.
+are a fragment that a gemm lays out, one with a layout of your own, or one that is broadcast
+from a smaller one with a loop of its own.
 BitBLAS's `MatmulFineGrainScheduler.apply_config` is checked as the kernel that it builds.
 
 ## What the toolchain says
@@ -103,4 +104,5 @@ def _is_one_to_one(group: Group) -> bool:
         return False
     if any(not reduction.source.buffer.is_fragment for reduction in group.reductions):
         return False
-    return all(s.covers(touch) or touch.axes == () for s in group.sweeps for touch in s.touches)
+    results = [reduction.destination.buffer for reduction in group.reductions]
+    return not group.may_start_small and all(buffer in results for buffer in group.broadcast)

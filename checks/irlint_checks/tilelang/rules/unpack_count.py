@@ -1,8 +1,8 @@
 """A loop or a `T.Kernel` binds more or fewer names than it has extents.
 
 ## What it finds
-Each extent gives one variable. One name for several is legal, until it is used as a number or as
-one index among others. `T.Parallel(4, 64)` is two loops, not a range from 4 to 64.
+Each extent gives one variable. One name for several is legal, until it is used as a number or as an
+index. `T.Parallel(4, 64)` is two loops, not a range from 4 to 64.
 
 ## What the toolchain says
 ```text

@@ -32,7 +32,6 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.tilelang.checking import fault
 from irlint_checks.tilelang.misuses import ExpiredName
 from irlint_checks.tilelang.program import Branch, Loop
-from irlint_checks.tilelang.scalars import Expr
 from irlint_checks.tilelang.variables import declarations
 
 
@@ -40,9 +39,6 @@ from irlint_checks.tilelang.variables import declarations
 def check(misuse: ExpiredName, setup: Setup) -> Iterator[Fault]:
     binding = misuse.binding
     block = {Branch: "an `if`", Loop: "a loop"}.get(type(binding.block), "a block")
-    # Only device values expired at first; a buffer could still be used.
-    if not isinstance(binding.value, Expr) and setup.before("0.1.9"):
-        return
     yield fault(
         misuse.site,
         f"`{misuse.name}` was bound inside {block}, and ended with it",
