@@ -57,7 +57,8 @@ def parse_file(path):
     for node in ast.parse(Path(path).read_text()).body:
         decorators = [ast.unparse(each) for each in getattr(node, "decorator_list", ())]
         # Importing the intrinsics takes half a minute, and only schedules use them.
-        if isinstance(node, ast.If) or "tensor_intrin" in (getattr(node, "module", None) or ""):
+        is_slow = "tensor_intrin" in (getattr(node, "module", None) or "")
+        if is_slow or isinstance(node, ast.If | ast.ClassDef):
             continue
         try:
             exec(compile(ast.Module([node], []), path, "exec"), module.__dict__)

@@ -32,6 +32,8 @@ def main(path):
     errors = [
         found.groups() for found in map(ERROR.match, Path(path).read_text().splitlines()) if found
     ]
+    for name in ("pytest", "tvm.testing", "tvm.script.tirx", "tvm.s_tir.meta_schedule.testing"):
+        importlib.import_module(name)  # once, for all the children
     for file, line, rule, message in errors:
         if os.fork() == 0:
             try:
@@ -57,7 +59,12 @@ def settle(file, line, rule, message):
         name = re.search(r"`(\w+)`", message)[1]
         bodies = [f.body for f in module.functions.values() if isinstance(f, tirx.PrimFunc)]
         found = (each for body in bodies for each in accesses(body, ()))
-        outside = any(leaves(*each) for each in found if each[0].buffer.name == name)
+        kind = "BufferStore" if "writes" in message else "BufferLoad"
+        own = [
+            (a, around) for a, around in found if (type(a).__name__, a.buffer.name) == (kind, name)
+        ]
+        rng, analyzer = random.Random(0), tvm.arith.Analyzer()
+        outside = any(leaves(*each, rng, analyzer) for _ in range(300) for each in own)
         return "confirmed: an index is outside" if outside else "unsettled: no iteration found"
     try:
         tvm.compile(module, target="llvm")
@@ -75,7 +82,9 @@ def run_up_to(file, line):
     for node in ast.parse(Path(file).read_text()).body:
         decorators = " ".join(map(ast.unparse, getattr(node, "decorator_list", ())))
         holds = node.lineno <= line <= node.end_lineno
-        if holds or not (isinstance(node, ast.If) or re.search("prim_func|ir_module", decorators)):
+        text = f"{decorators} {getattr(node, 'module', '')}"
+        is_slow = re.search("prim_func|ir_module|tensor_intrin", text)
+        if holds or not (is_slow or isinstance(node, ast.If)):
             with contextlib.suppress(Exception):
                 exec(compile(ast.Module([node], []), file, "exec"), module.__dict__)
         if holds:
@@ -133,29 +142,23 @@ def accesses(node, around):
                 yield from accesses(each, around) if isinstance(each, tvm.Object) else ()
 
 
-def leaves(access, around):
-    rng, analyzer = random.Random(0), tvm.arith.Analyzer()
-    for _ in range(600):
-        point = {}
+def leaves(access, around, rng, analyzer):
+    """Tries one iteration. A symbolic size is 64."""
+    point = {}
 
-        def at(expression, point=point):
-            for var in tirx.analysis.undefined_vars(expression):
-                point.setdefault(var, tirx.const(64, "int32"))
-            typed = {
-                var: tirx.Cast(var.ty, value)
-                for var, value in point.items()
-                if var.ty == value.ty or "int" in str(var.ty)
+    def at(expression):
+        if not isinstance(expression, tirx.IntImm):
+            used = tirx.analysis.undefined_vars(expression)
+            values = {
+                var: tirx.Cast(var.ty, tirx.const(point.get(var, 64), "int64")) for var in used
             }
-            result = analyzer.simplify(tirx.stmt_functor.substitute(expression, typed))
-            return result.value if isinstance(result, tirx.IntImm) else None
+            expression = analyzer.simplify(tirx.stmt_functor.substitute(expression, values))
+        return expression.value if isinstance(expression, tirx.IntImm) else None
 
-        if all(enter(step, at, point, rng) for step in around):
-            for index, extent in zip(
-                map(at, access.indices), map(at, access.buffer.shape), strict=True
-            ):
-                if None not in (index, extent) and not 0 <= index < extent:
-                    return True
-    return False
+    if not all(enter(step, at, point, rng) for step in around):
+        return False
+    pairs = zip(map(at, access.indices), map(at, access.buffer.shape), strict=True)
+    return any(None not in pair and not 0 <= pair[0] < pair[1] for pair in pairs)
 
 
 def enter(step, at, point, rng):
@@ -169,7 +172,7 @@ def enter(step, at, point, rng):
             return False
         value += rng.choice((0, count - 1, count - 1, rng.randrange(count)))
     if value is not None:
-        point[step[1]] = tirx.const(value, "int64")
+        point[step[1]] = value
     return True
 
 

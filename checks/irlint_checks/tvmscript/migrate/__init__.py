@@ -27,7 +27,7 @@ from irlint_grammars.source import Source, Span
 RULES = frozenset(
     f"tvmscript/{name}"
     for name in (
-        "old-release", "unknown-name", "call-arguments", "deprecated-name",
+        "outdated-script", "unknown-name", "call-arguments", "deprecated-name",
         "ignored-attribute", "target-string", "missing-s-tir", "scalar-in-block",
         "undeclared-buffer",
     )

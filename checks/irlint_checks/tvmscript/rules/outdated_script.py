@@ -30,7 +30,7 @@ from irlint_checks.tvmscript.names import NEWEST
 from irlint_checks.tvmscript.usage import Era
 
 
-@rule("tvmscript/old-release", Era, Severity.INFO)
+@rule("tvmscript/outdated-script", Era, Severity.INFO)
 def check(era: Era, setup: Setup) -> Iterator[Fault]:
     choice = setup.selection.choice
     if not choice.named and names.number(choice.releases[-1]) <= era.last:
