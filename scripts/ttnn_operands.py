@@ -76,7 +76,6 @@ def trials():
 def attempt(name, sample, device):
     """The result's dtype and layout, and whether it has memory of its own. None if it fails."""
     import torch
-
     import ttnn
 
     made = []
@@ -115,7 +114,6 @@ def run_trials(cluster, output):
     runpy.run_path(str(MOCK))["use_mock_cluster"](Path.cwd(), Path(cluster).read_text())
     os.environ["TT_METAL_DISABLE_BACKTRACE"] = "1"
     import torch  # noqa: F401
-
     import ttnn
 
     pending = {repr(trial): trial for trial in trials()}

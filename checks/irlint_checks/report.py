@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -86,7 +86,15 @@ class Report:
 
     @cached_property
     def unfiltered(self) -> list[Finding]:
-        return _in_order(self.judge(self.analysis.facts()))
+        found = self.judge(self.analysis.facts())
+        # A place that one path reaches for sure needs no warning for a doubtful path.
+        errors = {(f.rule, f.location, f.message) for f in found if f.severity is Severity.ERROR}
+        return _in_order(
+            finding
+            for finding in found
+            if finding.severity is Severity.ERROR
+            or (finding.rule, finding.location, finding.message) not in errors
+        )
 
     def judge(self, facts: Facts) -> list[Finding]:
         """What the rules find in some facts, each finding once."""
@@ -172,5 +180,5 @@ class Report:
         return None
 
 
-def _in_order(findings: list[Finding]) -> list[Finding]:
+def _in_order(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: finding.location.span or ())
