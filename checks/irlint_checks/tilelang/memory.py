@@ -62,15 +62,22 @@ def dynamic_peak(kernel: Kernel) -> list[Share]:
 
 
 def dynamic_shares(kernel: Kernel, target: Target) -> list[Share]:
-    """Where TMA exists, a loop that loads a tile on both sides of an `if` is not pipelined."""
     shares = kernel.derive(dynamic_peak)
     if (target.capability or 0) < 90:
         return shares
-    plain = kernel.derive(_loading_twice)
+    plain = kernel.derive(unspecialised)
     return [Share(s.buffer, None) if s.pipeline in plain else s for s in shares]
 
 
-def _loading_twice(kernel: Kernel) -> set[Loop | None]:
+def unspecialised(kernel: Kernel) -> set[Loop | None]:
+    """The pipelined loops that warp specialisation gives up on, which then run without stages.
+
+    It does so for all of them if one stands in a `while`, and for one that loads a tile twice.
+    """
+    pipelines = [loop for loop in kernel.loops if loop.stages]
+    around = (block for loop in pipelines for block in loop.outwards())
+    if any(isinstance(block, Loop) and block.kind in ("while", "unknown") for block in around):
+        return set(pipelines)
     copies = filter(is_prefetch, kernel.all(Copy))
     loads = Counter((pipeline_of(copy), copy.destination.buffer) for copy in copies)
     return {loop for (loop, _), count in loads.items() if count > 1}

@@ -5,7 +5,7 @@ The compiler does not check this; the launch fails. The rule adds up the buffers
 once:
 
 - In `T.Pipelined(num_stages=s)`, one that the loop fills from global memory and then reads counts
-  `s` times.
+  `s` times. From sm_90 it counts once if the loop stands in a `while`, or loads it twice.
 - Buffers whose lifetimes do not overlap share their space. Those used in one loop do not.
 - An unused buffer costs nothing.
 

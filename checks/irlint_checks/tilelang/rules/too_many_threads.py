@@ -29,7 +29,7 @@ from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_ints
 from irlint_checks.tilelang.checking import fault, gpu, has_threads, size_rule
 from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.memory import is_prefetch, pipeline_of
+from irlint_checks.tilelang.memory import is_prefetch, pipeline_of, unspecialised
 from irlint_checks.tilelang.program import Copy, Im2Col
 from irlint_checks.tilelang.search import retunings
 
@@ -69,8 +69,8 @@ def _gets_producers(kernel: Kernel, setup: Setup) -> bool:
         return False
     if any(buffer.scope == "shared.barrier" for buffer in kernel.buffers):
         return False
-    patches = any(map(pipeline_of, kernel.all(Im2Col)))
-    if not (patches or any(map(_is_bulk_load, kernel.all(Copy)))):
+    loads = (*kernel.all(Im2Col), *filter(_is_bulk_load, kernel.all(Copy)))
+    if not set(map(pipeline_of, loads)) - {None, *kernel.derive(unspecialised)}:
         return False
     return bool((target := gpu(kernel, setup)) and target.capability == 90)
 
@@ -78,7 +78,7 @@ def _gets_producers(kernel: Kernel, setup: Setup) -> bool:
 def _is_bulk_load(copy: Copy) -> bool:
     """TMA takes rows of whole 16-byte units, and does not convert."""
     source, tile = copy.source.buffer, copy.destination.buffer
-    if not (is_prefetch(copy) and copy.block is pipeline_of(copy)) or copy.options or copy.maybe:
+    if not is_prefetch(copy) or copy.options or copy.maybe:
         return False
     rows = as_ints([buffer.shape[-1] for buffer in (source, tile) if buffer.shape]) or (1,)
     aligned = source.dtype and all(row * source.dtype.bits % 128 == 0 for row in rows)
