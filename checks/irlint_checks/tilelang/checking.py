@@ -58,6 +58,11 @@ def gpu(kernel: Kernel, setup: Setup) -> Target | None:
     return setup.target if is_meant_for(kernel, setup.target) else None
 
 
+def is_unasked_rocm(kernel: Kernel, setup: Setup) -> bool:
+    """Most kernels are tuned for NVIDIA alone, so a fault of ROCm's own is told only on request."""
+    return not (setup.selection.targets or kernel.family) and setup.target.family == "rocm"
+
+
 def is_meant_for(kernel: Kernel, target: Target) -> bool:
     fits = target.family in _GPUS and kernel.family in (None, target.family)
     return fits and all(holds(target) for holds in kernel.conditions)

@@ -41,7 +41,7 @@ from irlint_checks.core.hardware import Target
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import by, counted
 from irlint_checks.evaluator.values import as_int
-from irlint_checks.tilelang.checking import fault, gpu, size_rule
+from irlint_checks.tilelang.checking import fault, gpu, is_unasked_rocm, size_rule
 from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.program import Gemm
 from irlint_checks.tilelang.search import retunings
@@ -62,6 +62,9 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
         target = gpu(kernel, setup)
         tiling = tiling_of(gemm, kernel, target) if target else None
         if not (target and tiling) or not gemm.c.buffer.is_fragment:
+            continue
+        on_cuda = tiling._replace(warps=(as_int(gemm.threads) or 0) // 32, unit=8)
+        if is_unasked_rocm(kernel, setup) and on_cuda.splits:
             continue
         problem, severity = _problem(gemm, tiling, target, setup), Severity.ERROR
         if problem and target.family == "rocm" and _compiles_on_rocm(tiling):

@@ -33,15 +33,17 @@ with which the whole kernel passes, edited where they were written.
 
 from collections.abc import Iterator
 
+from irlint_checks.core.hardware import parse_target
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import size
 from irlint_checks.evaluator.values import as_str
-from irlint_checks.tilelang.checking import fault, gpu, size_rule
+from irlint_checks.tilelang.checking import fault, gpu, is_unasked_rocm, size_rule
 from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.memory import Share, dynamic_peak, dynamic_shares, static_peak, total
 from irlint_checks.tilelang.search import retunings
 
 _STATIC_LIMIT = 48 << 10
+_SMALLEST_CUDA_LIMIT = parse_target("sm_86").shared_bytes or 0
 _MAX_LISTED = 4
 
 
@@ -49,6 +51,8 @@ _MAX_LISTED = 4
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     dynamic, static = kernel.derive(dynamic_peak), kernel.derive(static_peak)
     if max(total(dynamic), total(static)) <= _STATIC_LIMIT or not (target := gpu(kernel, setup)):
+        return
+    if is_unasked_rocm(kernel, setup) and total(dynamic) <= _SMALLEST_CUDA_LIMIT:
         return
     dynamic = dynamic_shares(kernel, target)
     if target.shared_bytes and total(dynamic) > target.shared_bytes:
