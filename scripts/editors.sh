@@ -10,7 +10,7 @@ case "${1:-}" in
 install)
     if [ ! -x "$editors/bin/code-server" ]; then
         micromamba create --quiet --yes --prefix "$editors" --override-channels \
-            --channel conda-forge 'nvim=0.12' 'code-server=4.114'
+            --channel conda-forge 'nvim=0.12' 'code-server=4.114' 'tree-sitter-cli=0.26.7'
     fi
     if ! command -v chromium >/dev/null; then
         as_root=$([ "$(id -u)" = 0 ] || echo sudo)
