@@ -82,7 +82,7 @@ def run_up_to(file, line):
     for node in ast.parse(Path(file).read_text()).body:
         decorators = " ".join(map(ast.unparse, getattr(node, "decorator_list", ())))
         holds = node.lineno <= line <= node.end_lineno
-        text = f"{decorators} {getattr(node, 'module', '')}"
+        text = ast.unparse(node) if isinstance(node, ast.Import | ast.ImportFrom) else decorators
         is_slow = re.search("prim_func|ir_module|tensor_intrin", text)
         if holds or not (is_slow or isinstance(node, ast.If)):
             with contextlib.suppress(Exception):
@@ -96,7 +96,7 @@ def run_up_to(file, line):
 def watching(parse, line):
     def watched(program, *args, **keywords):
         lines, first = inspect.getsourcelines(program)
-        if not first <= line < first + len(lines):
+        if program.__module__ != "checked" or not first <= line < first + len(lines):
             return parse(program, *args, **keywords)
         try:
             result = parse(program, *args, **keywords)
@@ -149,6 +149,8 @@ def leaves(access, around, rng, analyzer):
     def at(expression):
         if not isinstance(expression, tirx.IntImm):
             used = tirx.analysis.undefined_vars(expression)
+            if not all(isinstance(var.ty, tvm.ir.PrimType) for var in used):
+                return None  # it reads memory
             values = {
                 var: tirx.Cast(var.ty, tirx.const(point.get(var, 64), "int64")) for var in used
             }

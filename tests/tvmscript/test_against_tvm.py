@@ -9,6 +9,7 @@ from irlint.fixing import fix
 from irlint.project.files import file_source
 from irlint.project.settings import Overrides
 from irlint_checks.core.facts import NoteKind
+from irlint_checks.core.finding import Severity
 from irlint_grammars.edits import apply_edits
 from irlint_grammars.source import Source
 from support.compilers import Question, ask, installed, needs
@@ -58,10 +59,23 @@ def test_random_schedules():
     assert followed > len(scripts) / 2
 
 
+def repaired(engine, source):
+    """The text after each fix on offer and then all the others, unless an error has no fix."""
+    checked = engine.check(source)
+    offered = [each for finding in checked.findings for each in checked.with_fixes(finding).fixes]
+    results = [
+        fix(engine, apply_edits(source, each.edits), unsafe=True).checked for each in offered
+    ]
+    return {
+        result.source.text
+        for result in results
+        if all(finding.severity < Severity.ERROR for finding in result.findings)
+    }
+
+
 @needs_shared
 @needs("tvm", "0.27")
 def test_tvm_accepts_the_fixed_cases(tmp_path):
-    """Takes each fix on offer in turn, and then those that are left."""
     questions = []
     for folder in ("cases", "programs"):
         for line in (SHARED / "tvmscript" / folder / "expected.jsonl").read_text().splitlines():
@@ -73,15 +87,7 @@ def test_tvm_accepts_the_fixed_cases(tmp_path):
                 engine_for(release, target),
                 file_source(SHARED / "tvmscript" / folder / row["file"]),
             )
-            checked = engine.check(source)
-            offered = [
-                each for finding in checked.findings for each in checked.with_fixes(finding).fixes
-            ]
-            texts = {
-                fix(engine, apply_edits(source, each.edits), unsafe=True).checked.source.text
-                for each in offered
-            }
-            for number, text in enumerate(sorted(texts)):
+            for number, text in enumerate(sorted(repaired(engine, source))):
                 (path := tmp_path / f"{release[2:]}_{number}_{row['file']}").write_text(text)
                 questions.append(Question(path, "tvmscript", release, target))
     assert questions

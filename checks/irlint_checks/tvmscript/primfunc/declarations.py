@@ -39,6 +39,9 @@ class Attribute(Fact):
     """A key of `T.func_attr`."""
 
     key: Const
+    value: Value
+    site: Site
+    """The call."""
 
 
 class BufferType(Value):
@@ -129,7 +132,7 @@ def _attributes(builder: Builder, call: Call) -> Value:
         if name in function.attributes and builder.node is function.root:
             BlockClause.note(key.site or call.site, f"attribute `{name}` is set twice")
         function.attributes[name] = value
-        evaluator.emit(Attribute(trail=evaluator.trail, key=key))
+        evaluator.emit(Attribute(trail=evaluator.trail, key=key, value=value, site=call.site))
         if name == "s_tir":
             function.s_tir = value.truth()
         elif name == "target":
