@@ -133,9 +133,8 @@ if __name__ == "__main__":
     answers = os.fdopen(os.dup(1), "w")
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    import torch
-
     import tilelang
+    import torch
 
     for line in sys.stdin:
         print(in_child(json.loads(line)), file=answers, flush=True)
