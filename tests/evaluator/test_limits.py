@@ -52,6 +52,24 @@ def test_hostile_code(text, notice):
     assert notice in done.stderr if notice else done.stderr == ""
 
 
+LONG_LOOP = """
+total = 0
+for i in range(100):
+    for j in range(100):
+        total += j
+    {}
+see(total)
+"""
+
+
+def test_a_long_loop_that_touches_no_dsl_is_finished_in_one_pass():
+    assert seen(LONG_LOOP.format("total += i")) == [UNKNOWN]
+
+
+def test_a_long_loop_that_gives_facts_is_followed_to_its_end():
+    assert seen(LONG_LOOP.format("see(i)")) == [*range(100), 495_000]
+
+
 _atoms = st.sampled_from(
     ["0", "1", "-3", "7", "64", "2.5", "True", "None", "'ab'", "''", "()", "[1]"]
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from irlint_checks.evaluator.containers import List
@@ -38,8 +39,14 @@ def assign(evaluator: Evaluator, target: ast.expr, value: Value) -> None:
 
 def forget_names(evaluator: Evaluator, block: Iterable[ast.AST]) -> None:
     """Makes unknown the variables that some code assigns to."""
-    for name in bound_names(block):
-        evaluator.store(name, UNKNOWN)
+    for node in block:
+        for name in _bound_by(node):
+            evaluator.store(name, UNKNOWN)
+
+
+@lru_cache(maxsize=256)
+def _bound_by(node: ast.AST) -> set[str]:
+    return bound_names([node])
 
 
 def bound_names(block: Iterable[ast.AST]) -> set[str]:

@@ -48,8 +48,10 @@ def _name(evaluator: Evaluator, node: ast.Name) -> Value:
 
 
 def _constant(evaluator: Evaluator, node: ast.Constant) -> Value:
-    huge = isinstance(node.value, int) and node.value.bit_length() > MAX_INT_BITS
-    return UNKNOWN if huge else Const(node.value, evaluator.site(node))
+    if node not in evaluator.literals:
+        huge = isinstance(node.value, int) and node.value.bit_length() > MAX_INT_BITS
+        evaluator.literals[node] = UNKNOWN if huge else Const(node.value, evaluator.site(node))
+    return evaluator.literals[node]
 
 
 def _attribute(evaluator: Evaluator, node: ast.Attribute) -> Value:
@@ -89,9 +91,12 @@ def _spread(evaluator: Evaluator, nodes: Sequence[ast.expr]) -> tuple[list[Value
     values: list[Value] = []
     complete = True
     for node in nodes:
-        starred = isinstance(node, ast.Starred)
-        value = evaluator.evaluate(node.value if isinstance(node, ast.Starred) else node)
-        items = value.items() if starred else (value,)
+        if isinstance(node, ast.Starred):
+            value = evaluator.evaluate(node.value)
+            items = value.items()
+        else:
+            value = evaluator.evaluate(node)
+            items = (value,)
         if complete and items is not None:
             values += items
         else:

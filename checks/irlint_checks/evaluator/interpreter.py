@@ -44,6 +44,7 @@ class Evaluator:
         """The values that a comment states for the function being explored."""
         self.libraries: dict[MakeLibrary, Library] = {}
         """Those that the code has used so far."""
+        self.literals: dict[ast.Constant, Value] = {}
         self.modules: dict[str, Module] = {}
         self.main: Module | None = None
         """The file that is being checked."""
@@ -52,7 +53,9 @@ class Evaluator:
         self._calls: list[Site] = []
         self.importing = 0
         """How many imports of the project's modules are running."""
-        self._steps = 0
+        self.steps = 0
+        self.last_busy = 0
+        """The step at which a DSL was last used."""
         self._steps_elsewhere = 0
         self._step_limit = limits.MAX_STEPS_PER_ENTRY
         self._file_limit = limits.MAX_STEPS_PER_FILE
@@ -68,12 +71,13 @@ class Evaluator:
 
     def emit(self, fact: Fact | Notice) -> None:
         """What an imported module does by itself belongs to the check of that module."""
+        self.last_busy = self.steps
         if not self.importing:
             self.facts.append(fact)
 
     def spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > self._step_limit:
+        self.steps += steps
+        if self.steps > self._step_limit:
             raise OutOfBudget
 
     def follows(self, function: Function, *, traced: bool) -> bool:
@@ -103,6 +107,8 @@ class Evaluator:
         frame = self.frames[-1]
         dialect = frame.dialect
         self.spend(len(block))
+        if self.dialect:
+            self.last_busy = self.steps
         if frame.module is not self.main and not self.importing:
             self._steps_elsewhere += len(block)
         for node in block:
@@ -221,18 +227,19 @@ class Evaluator:
     @contextmanager
     def aside(self) -> Iterator[None]:
         """For running another file: it leaves only facts, and spends none of this file's budget."""
-        budget, first = (self._steps, self._steps_elsewhere, self._file_limit), len(self.facts)
-        self._steps_elsewhere, self._file_limit = 0, self._steps + limits.MAX_STEPS_PER_CALLER
+        budget, first = (self.steps, self._steps_elsewhere, self._file_limit), len(self.facts)
+        self._steps_elsewhere, self._file_limit = 0, self.steps + limits.MAX_STEPS_PER_CALLER
         with self.flow.isolated():
             yield
-        self._steps, self._steps_elsewhere, self._file_limit = budget
+        self.steps, self._steps_elsewhere, self._file_limit = budget
+        self.last_busy = self.steps
         self.facts[first:] = [fact for fact in self.facts[first:] if isinstance(fact, Fact)]
 
     def attempt(self, site: Site, action: Callable[[], object]) -> bool:
         """Runs something on a budget of its own. False if it did not come to its end."""
         outer_limit = self._step_limit
-        self._step_limit = min(self._steps + limits.MAX_STEPS_PER_ENTRY, self._file_limit)
-        spent_before = self._steps > self._file_limit
+        self._step_limit = min(self.steps + limits.MAX_STEPS_PER_ENTRY, self._file_limit)
+        spent_before = self.steps > self._file_limit
         try:
             action()
         except (PathEnded, Jump):
@@ -248,7 +255,7 @@ class Evaluator:
     def _why_stopped(self, error: Exception) -> str:
         if isinstance(error, RecursionError):
             return "this is nested too deeply to evaluate, so part of it is not checked"
-        if self._steps > limits.MAX_STEPS_PER_FILE:
+        if self.steps > limits.MAX_STEPS_PER_FILE:
             limit = f"{limits.MAX_STEPS_PER_FILE:,} steps for a file"
             return f"evaluation reached its limit of {limit}, so the rest is not checked"
         limit = f"{limits.MAX_STEPS_PER_ENTRY:,} steps"

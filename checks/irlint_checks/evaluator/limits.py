@@ -14,6 +14,8 @@ MAX_ITERATIONS = 256
 """A longer loop is evaluated once, with an unknown loop variable."""
 MAX_REPEATS = 8
 """The same for a loop that ignores its variable, such as a benchmark's."""
+MAX_IDLE_STEPS = 1_500
+"""In passes of a loop that touch no DSL, such as a reference's. Past it, the rest is one pass."""
 MAX_ITEMS = 2048
 MAX_INT_BITS = 1024
 MAX_STRING = 10_000

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from irlint_checks.core.facts import Reach
 from irlint_checks.evaluator.assignment import forget_names
 from irlint_checks.evaluator.flow import Exit
-from irlint_checks.evaluator.limits import MAX_ITERATIONS, MAX_REPEATS
+from irlint_checks.evaluator.limits import MAX_IDLE_STEPS, MAX_ITERATIONS, MAX_REPEATS
 from irlint_checks.evaluator.values import UNKNOWN, Const, Either, Unknown, Value
 from irlint_grammars.python.tree import words_in
 
@@ -40,19 +40,26 @@ def while_loop(evaluator: Evaluator, node: ast.While) -> None:
 def _python_for(evaluator: Evaluator, node: ast.For | ast.AsyncFor, iterable: Value) -> Value:
     items = iterable.items()
     if items is None or len(items) > MAX_ITERATIONS or _only_repeats(evaluator, node, len(items)):
-        item: Value = iterable if isinstance(iterable, Unknown) else Either((iterable,))
-        _any_number_of_times(evaluator, node, item, Reach.SURE)
-        if node.orelse:
-            return evaluator.flow.fork((partial(_otherwise, evaluator, node), lambda: UNKNOWN))
-    else:
-        evaluator.flow.rely_on(iterable)
-        for item in items:
-            _iteration(evaluator, node, item)
-            if not isinstance(iterable, Const) and len(iterable.items() or ()) != len(items):
-                # The loop changes what it runs over.
-                _any_number_of_times(evaluator, node, UNKNOWN, Reach.MAYBE)
-                break
+        return _in_one_pass(evaluator, node, iterable)
+    evaluator.flow.rely_on(iterable)
+    start = evaluator.steps
+    for item in items:
+        if evaluator.steps - max(start, evaluator.last_busy) > MAX_IDLE_STEPS:
+            return _in_one_pass(evaluator, node, iterable)
+        _iteration(evaluator, node, item)
+        if not isinstance(iterable, Const) and len(iterable.items() or ()) != len(items):
+            # The loop changes what it runs over.
+            _any_number_of_times(evaluator, node, UNKNOWN, Reach.MAYBE)
+            break
     return _otherwise(evaluator, node)
+
+
+def _in_one_pass(evaluator: Evaluator, node: ast.For | ast.AsyncFor, iterable: Value) -> Value:
+    item = iterable if isinstance(iterable, Unknown) else Either((iterable,))
+    _any_number_of_times(evaluator, node, item, Reach.SURE)
+    if node.orelse:
+        return evaluator.flow.fork((partial(_otherwise, evaluator, node), lambda: UNKNOWN))
+    return UNKNOWN
 
 
 def _only_repeats(evaluator: Evaluator, node: ast.For | ast.AsyncFor, count: int) -> bool:

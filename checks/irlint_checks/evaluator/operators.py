@@ -29,6 +29,11 @@ def operate(op: str, operands: Sequence[Value], site: Site) -> Value:
     dialect = site.evaluator.dialect
     if dialect and (result := dialect.operate(op, operands, site)):
         return result
+    if op in BINARY and len(operands) == 2:
+        left, right = operands
+        if isinstance(left, Const) and isinstance(right, Const):
+            too_large = _too_large(op, left.value, right.value)
+            return UNKNOWN if too_large else apply(BINARY[op], operands, op=op)
     if op in ("is", "is not"):
         return _verdict(_identical(*operands), operands, negate=op == "is not")
     if op in ("in", "not in"):
@@ -41,9 +46,6 @@ def operate(op: str, operands: Sequence[Value], site: Site) -> Value:
     if len(operands) == 1:
         return apply(_UNARY[op], operands, op=op)
     left, right = operands
-    if isinstance(left, Const) and isinstance(right, Const):
-        too_large = _too_large(op, left.value, right.value)
-        return UNKNOWN if too_large else apply(BINARY[op], operands, op=op)
     if op in ("==", "!="):
         return _verdict(_equal(left, right, site), operands, negate=op == "!=")
     return _on_containers(op, left, right, site)

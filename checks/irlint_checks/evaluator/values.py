@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from irlint_checks.evaluator.limits import MAX_ITEMS
 
@@ -176,8 +176,12 @@ class Const(Value):
     def computed(cls, value: Any, operands: Iterable[Value], op: str = "") -> Const:
         result = cls(value)
         result.op = op
-        result.operands = tuple(operand for operand in operands if isinstance(operand, Const))
-        result.guessed = any(operand.guessed for operand in result.operands)
+        known = []
+        for operand in operands:
+            if isinstance(operand, Const):
+                known.append(operand)
+                result.guessed |= operand.guessed
+        result.operands = tuple(known)
         return result
 
     def named(self, name: str, role: Role) -> Const:
@@ -240,9 +244,8 @@ def as_str(value: Value | None) -> str | None:
 
 def as_ints(values: Iterable[Value] | None) -> tuple[int, ...] | None:
     """None unless every one is a known integer."""
-    numbers = [] if values is None else [as_int(value) for value in values]
-    known = tuple(number for number in numbers if number is not None)
-    return known if values is not None and len(known) == len(numbers) else None
+    numbers = None if values is None else tuple(map(as_int, values))
+    return None if numbers is None or None in numbers else cast("tuple[int, ...]", numbers)
 
 
 def unknown_from(values: Iterable[Value]) -> Unknown:

@@ -25,6 +25,7 @@ def is_measured(release: Release) -> bool:
     return not release.stands_in and release.version == version(release.known)
 
 
+@lru_cache(maxsize=2048)
 def releases_with(name: str) -> frozenset[str] | None:
     """None if the table does not cover the name."""
     owner, _, member = name.rpartition(".")

@@ -20,6 +20,8 @@ from irlint_grammars.source import Source
 MIN_FILES_PER_WORKER = 32
 MAX_VERIFIED_FOR_PEOPLE = 5000
 """Past this many findings in a file, the terminal's report does not look for their fixes."""
+MAX_UNCOLLECTED = 1_000_000
+"""Objects. What a check makes lives until its end, so garbage is best collected between files."""
 
 _worker_engine: Engine
 
@@ -45,13 +47,14 @@ class Outcome(NamedTuple):
 
 
 def check_source(engine: Engine, source: Source, output_format: str) -> Outcome:
+    if gc.get_count()[0] > MAX_UNCOLLECTED // 10:
+        gc.collect(1)
     return Outcome.of(engine.check(source), output_format)
 
 
 def check_files(engine: Engine, paths: Sequence[Path], output_format: str) -> list[Outcome]:
     """The outcomes in the order of the paths, however the work was shared."""
-    # Syntax trees are large and free of cycles: frequent collections would only walk them again.
-    gc.set_threshold(100_000, 10, 10)
+    gc.set_threshold(MAX_UNCOLLECTED)
     workers = min(_cores(), len(paths) // MIN_FILES_PER_WORKER)
     if workers < 2:
         return [_check_watched(engine, path, output_format) for path in paths]
