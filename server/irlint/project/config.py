@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from irlint.project.files import read_toml
+from irlint.project.files import read_toml, strings_at
 from irlint_checks.catalog import check_selector
 from irlint_checks.core.selection import Request
 from irlint_checks.core.wording import UsageError, unknown_name
@@ -61,18 +61,18 @@ def _parse(path: Path, table: Any) -> Config:
         if key not in _KEYS:
             raise UsageError(unknown_name("setting", key, _KEYS))
     toolchains = _table(table, "toolchain")
-    pairs = [f"{name}={text}" for name in toolchains for text in _strings(toolchains, name)]
+    pairs = [f"{name}={text}" for name in toolchains for text in strings_at(toolchains, name)]
     per_file = _table(table, "per-file-ignores")
-    python = _strings(table, "python")
+    python = strings_at(table, "python")
     return Config(
         path=path,
-        request=Request.parse(str(path), pairs, _strings(table, "target")),
+        request=Request.parse(str(path), pairs, strings_at(table, "target")),
         select=_selectors(table, "select"),
         ignore=_selectors(table, "ignore"),
         per_file_ignores={pattern: _selectors(per_file, pattern) for pattern in per_file},
-        exclude=_strings(table, "exclude"),
+        exclude=strings_at(table, "exclude"),
         python=path.parent / Path(python[0]).expanduser() if python else None,
-        src=tuple(path.parent / folder for folder in _strings(table, "src")),
+        src=tuple(path.parent / folder for folder in strings_at(table, "src")),
         input_shapes={
             name: _shape(name, sizes) for name, sizes in _table(table, "input-shape").items()
         },
@@ -86,16 +86,8 @@ def _table(table: Mapping[str, Any], key: str) -> dict[str, Any]:
     return value
 
 
-def _strings(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
-    value = table.get(key, [])
-    values = value if isinstance(value, list) else [value]
-    if not all(isinstance(item, str) for item in values):
-        raise UsageError(f"`{key}` must be a quoted string or a list of them")
-    return tuple(values)
-
-
 def _selectors(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
-    return tuple(map(check_selector, _strings(table, key)))
+    return tuple(map(check_selector, strings_at(table, key)))
 
 
 def _shape(name: str, sizes: object) -> tuple[int, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -58,3 +58,12 @@ def backup_path(path: Path) -> Path:
     """`NAME.bak`, or the first of `NAME.bak2`, `NAME.bak3` and so on that is free."""
     names = (path.with_name(f"{path.name}.bak{n if n > 1 else ''}") for n in count(1))
     return next(name for name in names if not os.path.lexists(name))
+
+
+def strings_at(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
+    """A setting that takes one string or several."""
+    value = table.get(key, [])
+    values = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in values):
+        raise UsageError(f"`{key}` must be a quoted string or a list of them")
+    return tuple(values)

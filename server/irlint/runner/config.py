@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from irlint.project.files import read_toml
+from irlint.project.files import read_toml, strings_at
 from irlint_checks.core.hardware import parse_target
 from irlint_checks.core.toolchains import parse_toolchain
 from irlint_checks.core.wording import UsageError, listing, unknown_name
@@ -115,14 +115,14 @@ def _runner(name: str, table: Mapping[str, Any], folder: Path) -> Runner:
     return Runner(
         name=name,
         default=bool(_value(table, "default", bool)),
-        toolchains={parse_toolchain(key).name: _strings(toolchains, key) for key in toolchains},
+        toolchains={parse_toolchain(key).name: strings_at(toolchains, key) for key in toolchains},
         environment={key: _value(variables, key, str) for key in variables},
         device=device if device in (None, "cpu") else parse_target(device).name,
         jobs=_value(table, "jobs", int),
         timeout=_value(table, "timeout", float) or Runner.timeout,
         ttnn_clusters={parse_target(key).name: _path(clusters, key, folder) for key in clusters},
         ssh=ssh,
-        ssh_options=_strings(table, "ssh-options"),
+        ssh_options=strings_at(table, "ssh-options"),
         python=_value(table, "python", str) or Runner.python,
         dask=dask,
         tls=tuple(_path(table, key, folder) for key in TLS_KEYS if dask),
@@ -137,14 +137,6 @@ def _value(table: Mapping[str, Any], key: str, kind: type) -> Any:
     wanted = {str: "a quoted string", bool: "true or false", dict: "a table"}
     number = "a whole number above 0" if kind is int else "a number above 0"
     raise UsageError(f"`{key}` must be {wanted.get(kind, number)}")
-
-
-def _strings(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
-    value = table.get(key, [])
-    values = value if isinstance(value, list) else [value]
-    if not all(isinstance(item, str) for item in values):
-        raise UsageError(f"`{key}` must be a quoted string or a list of them")
-    return tuple(values)
 
 
 def _path(table: Mapping[str, Any], key: str, folder: Path) -> Path:
