@@ -45,6 +45,7 @@ class Source:
         self.path = path
         self.open = opener
         self._encoding = encoding
+        self._mentions: dict[str, bool] = {}
 
     @classmethod
     def from_bytes(cls, path: str, data: bytes, encoding: str | None = None) -> Source:
@@ -101,6 +102,12 @@ class Source:
     @cached_property
     def text(self) -> str:
         return self.decode(self.data.removeprefix(self.bom))
+
+    def mentions(self, phrase: str) -> bool:
+        """Whether the text holds it. Asking again, as for each function, costs no search."""
+        if phrase not in self._mentions:
+            self._mentions[phrase] = phrase in self.text
+        return self._mentions[phrase]
 
     @cached_property
     def lines(self) -> list[str]:

@@ -24,7 +24,7 @@ def comprehension(evaluator: Evaluator, node: Comprehension) -> Value:
     collector = _Collector(evaluator, node)
     with evaluator.running(frame, None):
         collector.iterate(0, first)
-    for inner in ast.walk(node) if ":=" in frame.module.source.text else ():
+    for inner in ast.walk(node) if frame.module.source.mentions(":=") else ():
         if isinstance(inner, ast.NamedExpr):
             evaluator.assign(inner.target, UNKNOWN)
     values = collector.values if collector.complete else None

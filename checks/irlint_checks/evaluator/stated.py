@@ -21,7 +21,7 @@ _COMMENT = re.compile(r"\s*#\s*(?:(?P<own>irlint:\s*values\b)|<typecheck>)")
 def value_comments(function: Function) -> list[tuple[int, re.Match[str]]]:
     """The line and the match of each such comment around a function's header."""
     source = function.site.module.source
-    if "irlint:" not in source.text and "<typecheck>" not in source.text:
+    if not (source.mentions("irlint:") or source.mentions("<typecheck>")):
         return []
     if isinstance(function.node, ast.Lambda):
         return []

@@ -47,8 +47,8 @@ def _mesh_shape(given: Value | None) -> Shape | None:
 
 def _set_elsewhere(site: Site) -> bool:
     """Whether the project's own fixtures may open devices with other options."""
-    own = site.module.source.text
-    if "use_module_device" in own or "def device_params" in own:
+    own = site.module.source
+    if own.mentions("use_module_device") or own.mentions("def device_params"):
         return True
     return any("l1_small_size" in text for text in _conftests(site))
 

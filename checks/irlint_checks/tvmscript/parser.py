@@ -187,7 +187,7 @@ class Parser(Dialect):
         module = self.evaluator.frame.module
         around = [each.function.node for each in frames if each.function]
         blocks = [module.tree.body, *(n.body for n in around if not isinstance(n, ast.Lambda))]
-        return "globals()" in module.source.text or any(name in bound_names(b) for b in blocks)
+        return module.source.mentions("globals()") or any(name in bound_names(b) for b in blocks)
 
 
 def check_count(site: Site, count: int, targets: int, noun: str) -> None:
