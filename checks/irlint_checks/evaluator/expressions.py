@@ -207,7 +207,7 @@ def _yield(evaluator: Evaluator, node: ast.Yield | ast.YieldFrom) -> Value:
         items = [value] if isinstance(node, ast.Yield) else value.items()
         frame.yields.extend(items, evaluator.site(node))
     elif frame.returns:
-        frame.returns.take(value if isinstance(node, ast.Yield) else UNKNOWN)
+        frame.returns.suspend(value if isinstance(node, ast.Yield) else UNKNOWN)
     return UNKNOWN
 
 

@@ -134,6 +134,10 @@ class Exit:
         flow = self._flow
         if flow.undecided == self._undecided and flow.doubts == self._doubts:
             raise Jump(self, value)
+        self.suspend(value)
+
+    def suspend(self, value: Value) -> None:
+        """Leaves with the present state: what a `finally` or `with` does on the way is undone."""
         self._record(value)
         raise PathEnded
 
