@@ -75,7 +75,7 @@ class Report:
     def findings(self) -> list[Finding]:
         """In the order of the file, without those that a comment silences."""
         suppressions = self.directives.suppressions
-        found = self.unfiltered
+        found = _once_for_each_call(self.unfiltered)
         if suppressions:
             found = [
                 finding
@@ -182,3 +182,12 @@ class Report:
 
 def _in_order(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: finding.location.span or ())
+
+
+def _once_for_each_call(findings: Iterable[Finding]) -> list[Finding]:
+    """One call may bring the same fault about in many places of another file."""
+    first: dict[object, Finding] = {}
+    for each in findings:
+        here = tuple(r for r in each.related if r.location.path == each.location.path)
+        first.setdefault((each.rule, each.severity, each.location, each.message, here), each)
+    return list(first.values())

@@ -128,3 +128,14 @@ def test_values_come_from_a_call_in_another_file(tmp_path):
     assert seen(text, tmp_path) == [(U, 96)]
     (tmp_path / "run.py").write_text("import snippet\ndef main(): snippet.build(4, threads=64)")
     assert seen(text, tmp_path) == [(4, 64)]
+
+
+def test_a_caller_is_run_only_for_what_leads_to_the_call(tmp_path):
+    text = "def build(rows): see(rows)"
+    (tmp_path / "snippet.py").write_text(text)
+    costly = "def other(): return [a for a in range(100) for b in range(100)]"
+    (tmp_path / "run.py").write_text(
+        f"from snippet import build as make\n{costly}\n"
+        "TABLE = {'a': make}\ndef helper(n): TABLE['a'](n)\ndef main(): helper(4)"
+    )
+    assert seen(text, tmp_path) == [4]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 
@@ -22,13 +22,14 @@ from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.standard.pytest import Case, cases_of, fixture_value, is_test
 from irlint_checks.evaluator.stated import stated_values, value_comments
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
-from irlint_grammars.python.tree import words_in
+from irlint_grammars.python.tree import words_in, words_of
 
 _GLOBAL = re.compile(r"^\s*global\s+([\w, ]+)", re.MULTILINE)
 _SELF_STORE = re.compile(r"\bself\.(\w+)\s*(?:\[[^\]\n]*\]\s*)?(?::[^=\n]+|[-+*/%|&]*)=(?!=)")
 
 
-def run_file(evaluator: Evaluator, module: Module, *, seek_callers: bool = True) -> None:
+def run_file(evaluator: Evaluator, module: Module, *, only_for: Collection[str] = ()) -> None:
+    """With `only_for`, the file is of interest only for what it does with those names."""
     first = len(evaluator.defined)
     evaluator.run_module(module)
     with evaluator.running(Frame(module, module.scope), None):
@@ -36,7 +37,13 @@ def run_file(evaluator: Evaluator, module: Module, *, seek_callers: bool = True)
         for names in _GLOBAL.findall(module.source.text) if "global" in module.source.text else ():
             for name in names.replace(",", " ").split():
                 evaluator.store(name, UNKNOWN)
-        _explore_all(module, evaluator.defined[first:], seek_callers)
+        functions = evaluator.defined[first:]
+        if only_for:
+            from irlint_grammars.python.slicing import lines_using
+
+            lines = lines_using(module.source, only_for)
+            functions = [function for function in functions if function.node.lineno in lines]
+        _explore_all(module, functions, seek_callers=not only_for)
 
 
 def _explore_all(module: Module, functions: Sequence[Function], seek_callers: bool) -> None:
@@ -67,14 +74,13 @@ def _run_callers(module: Module, functions: Sequence[Function]) -> None:
         if (function.parameters or function.owner) and not is_test(function)
         if _may_give_facts(function)
     }
-    mention = re.compile(rf"\b(?:{'|'.join(sorted(names))})\b")
     paths = evaluator.workspace.importers(module.source.path) if names else ()
     sources = filter(
         None, (evaluator.workspace.read(p) for p in paths if p not in evaluator.modules)
     )
-    for source in islice((s for s in sources if mention.search(s.text)), MAX_CALLERS):
+    for source in islice((s for s in sources if names & words_of(s)), MAX_CALLERS):
         with evaluator.aside():
-            run_file(evaluator, Module(evaluator, source, "__main__"), seek_callers=False)
+            run_file(evaluator, Module(evaluator, source, "__main__"), only_for=names)
 
 
 def _words(function: Function) -> set[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary
 
 from irlint_checks.catalog import IMPORTS
@@ -24,31 +24,38 @@ _IMPORT = re.compile(
 )
 
 _Import = tuple[str, int, tuple[str, ...]]
-_imports: WeakKeyDictionary[Source, list[_Import] | None] = WeakKeyDictionary()
+_imports: WeakKeyDictionary[Source, list[_Import]] = WeakKeyDictionary()
+_direct: WeakKeyDictionary[Source, bool] = WeakKeyDictionary()
 
 
 def imports_dsl(source: Source) -> bool:
-    return _imports_of(source) is None
+    if source not in _direct:
+        data = source.data
+        _direct[source] = any(root in data for root in _ROOTS) and bool(_DSL_IMPORT.search(data))
+    return _direct[source]
 
 
 def may_use_dsl(source: Source, workspace: Workspace) -> bool:
     """Whether it imports a DSL, or a module of the project's that does."""
-    seen, level = {source.path}, [source]
+    return any(map(imports_dsl, within_reach([source], workspace)))
+
+
+def within_reach(sources: Sequence[Source], workspace: Workspace) -> Iterator[Source]:
+    """The sources and the project's modules that they import, nearest first."""
+    seen, level = {source.path for source in sources}, sources
+    yield from sources
     for _ in range(MAX_HOPS):
         following = []
-        for importer in level:
-            if imports_dsl(importer):
-                return True
-            for path in imported_paths(importer, workspace):
-                if path not in seen and (module := workspace.read(path)):
-                    seen.add(path)
-                    following.append(module)
+        for path in (p for importer in level for p in imported_paths(importer, workspace)):
+            if path not in seen and (module := workspace.read(path)):
+                seen.add(path)
+                following.append(module)
+                yield module
         level = following
-    return any(map(imports_dsl, level))
 
 
 def imported_paths(source: Source, workspace: Workspace) -> Iterator[str]:
-    for name, level, members in _imports_of(source) or ():
+    for name, level, members in _imports_of(source):
         path = workspace.find_module(source.path, name, level)
         if path:
             yield path
@@ -57,18 +64,17 @@ def imported_paths(source: Source, workspace: Workspace) -> Iterator[str]:
             yield from filter(None, (workspace.find_module(source.path, d, level) for d in dotted))
 
 
-def _imports_of(source: Source) -> list[_Import] | None:
-    """The imports that may be of the project's own modules; None if one is of a DSL."""
+def _imports_of(source: Source) -> list[_Import]:
+    """The imports that may be of the project's own modules."""
     if source not in _imports:
-        data = source.data
-        direct = any(root in data for root in _ROOTS) and _DSL_IMPORT.search(data)
-        _imports[source] = None if direct else list(_scan(data.removeprefix(source.bom)))
+        _imports[source] = list(_scan(source.data.removeprefix(source.bom)))
     return _imports[source]
 
 
 def _scan(data: bytes) -> Iterator[_Import]:
     for dots, module, members, plain in _IMPORT.findall(data):
         name = (module or plain).decode()
-        if dots or name.partition(".")[0] not in sys.stdlib_module_names:
+        root = name.partition(".")[0]
+        if dots or not (root in sys.stdlib_module_names or root.encode() in _ROOTS):
             names = re.findall(rb"(?:^|[(,])\s*(\w+)", members)
             yield name, len(dots), tuple(member.decode() for member in names)

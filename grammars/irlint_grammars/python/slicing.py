@@ -39,6 +39,11 @@ class _Outline:
     def index(self, span: Span) -> int:
         return max(bisect_right(self.starts, span.line) - 1, 0)
 
+    def reached_from(self, seeds: Iterable[int]) -> set[int]:
+        return _closure(
+            seeds, lambda at: (i for name in self.changes[at] for i in self.users[name])
+        )
+
 
 _outlines: WeakKeyDictionary[Source, _Outline] = WeakKeyDictionary()
 
@@ -48,15 +53,10 @@ def slice_around(source: Source, changed: Iterable[Span], needed: Span) -> Sourc
 
     It keeps whatever a change at the `changed` places can reach, and all that this depends on.
     """
-    if source not in _outlines:
-        _outlines[source] = _Outline(source)
-    outline = _outlines[source]
+    outline = _outline_of(source)
     if not outline.statements:
         return None
-    reached = _closure(
-        map(outline.index, changed),
-        lambda index: (i for name in outline.changes[index] for i in outline.users[name]),
-    )
+    reached = outline.reached_from(map(outline.index, changed))
     kept = _closure(
         (*reached, outline.index(needed), *outline.changers["*"]),
         lambda index: (i for word in outline.words[index] for i in outline.changers.get(word, ())),
@@ -71,6 +71,20 @@ def slice_around(source: Source, changed: Iterable[Span], needed: Span) -> Sourc
         end = outline.statements[index].end_lineno
         lines[top:end] = source.lines[top:end]
     return Source.from_text(source.path, "\n".join(lines))
+
+
+def lines_using(source: Source, names: Iterable[str]) -> set[int]:
+    """The lines of the top-level statements that use these names, directly or through others."""
+    outline = _outline_of(source)
+    reached = outline.reached_from(index for name in names for index in outline.users[name])
+    statements = (outline.statements[index] for index in reached)
+    return {line for s in statements for line in range(s.lineno, (s.end_lineno or 0) + 1)}
+
+
+def _outline_of(source: Source) -> _Outline:
+    if source not in _outlines:
+        _outlines[source] = _Outline(source)
+    return _outlines[source]
 
 
 def _closure(seeds: Iterable[int], step: Callable[[int], Iterable[int]]) -> set[int]:

@@ -62,6 +62,11 @@ def words_in(source: Source, statement: ast.stmt) -> set[str]:
     return set(_words("\n".join(lines)))
 
 
+def words_of(source: Source) -> frozenset[str]:
+    """The same for a whole file, which is not parsed for it."""
+    return _words(source.text)
+
+
 @lru_cache(maxsize=512)
 def _words(text: str) -> frozenset[str]:
     return frozenset(WORD.findall(text))

@@ -27,6 +27,7 @@ from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
 from irlint_checks.evaluator.site import Site
+from irlint_checks.python.patches import is_patched
 from irlint_checks.tilelang import api
 from irlint_checks.tilelang.checking import fault
 from irlint_checks.tilelang.misuses import ApiCall, BadCall, MacroCall
@@ -46,7 +47,8 @@ def check(call: BadCall, setup: Setup) -> Iterator[Fault]:
         )
     elif isinstance(call, ApiCall):
         objections = api.objections(call.name, call.positional, call.keywords)
-        if problem := setup.ask(lambda release: objections.get(release.known)):
+        problem = setup.ask(lambda release: objections.get(release.known))
+        if problem and not is_patched(call.site, call.name.rpartition(".")[2]):
             names = api.parameters_of(call.name, setup.selection.choice.releases[-1].known)
             certain = setup.ask(api.is_measured)
             yield fault(

@@ -31,6 +31,7 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
+from irlint_checks.python.patches import is_patched
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.edits import renamed, without_statement
 from irlint_checks.ttnn.facts import NameUse
@@ -44,10 +45,12 @@ def check(use: NameUse, setup: Setup) -> Iterator[Fault]:
     marks = api.presence(use.name) or ""
     owner, _, member = use.name.rpartition(".")
     ever = "1" in marks or use.name in RETIRED
-    if (owner == "MeshDevice" and not ever) or _is_assigned(use, member):
+    if owner == "MeshDevice" and not ever:
         return
     severity = api.RELEASES.severity(marks.translate(_FLIP), setup)
     if not severity or (not ever and setup.ask(lambda release: release.stands_in)):
+        return
+    if _is_assigned(use, member) or is_patched(use.site, member):
         return
     successor, nearest = RETIRED.get(use.name), None
     if successor:
@@ -66,7 +69,7 @@ def check(use: NameUse, setup: Setup) -> Iterator[Fault]:
 
 
 def _is_assigned(use: NameUse, member: str) -> bool:
-    """Programs add attributes of their own to ttnn's modules and classes."""
+    """Programs add attributes of their own to tensors and devices."""
     pattern = rf"\.{re.escape(member)}\s*=[^=]|setattr\(.*\b{re.escape(member)}\b"
     return bool(re.search(pattern, use.site.module.source.text))
 

@@ -35,6 +35,7 @@ from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.toolchains import Release
 from irlint_checks.core.wording import nearest_name
+from irlint_checks.python.patches import is_patched
 from irlint_checks.tvmscript import names, renames
 from irlint_checks.tvmscript.edits import renamed
 from irlint_checks.tvmscript.faults import fault
@@ -44,7 +45,8 @@ from irlint_checks.tvmscript.usage import NameUse
 
 @rule("tvmscript/unknown-name", NameUse)
 def check(use: NameUse, setup: Setup) -> Iterator[Fault]:
-    if not use.is_printed and (verdict := setup.ask(partial(_verdict, use))):
+    verdict = None if use.is_printed else setup.ask(partial(_verdict, use))
+    if verdict and not is_patched(use.site, verdict.member.name):
         yield fault(
             use.site,
             verdict.message,
