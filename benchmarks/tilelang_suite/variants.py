@@ -24,7 +24,8 @@ def standalone(text, function, arguments):
         for node in more:
             if getattr(node, "name", None) == function:
                 node.decorator_list = [d for d in node.decorator_list if "jit" in ast.unparse(d)]
-            needed |= {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
+            inner = {each.name for each in ast.walk(node) if isinstance(each, ast.FunctionDef)}
+            needed |= {name.id for name in ast.walk(node) if isinstance(name, ast.Name)} - inner
         kept.update(more)
     call = f"{function}.compile({', '.join(f'{n}={value}' for n, value in arguments.items())})"
     return HEADER + "\n".join([*(ast.unparse(node) for node in body if node in kept), call, ""])

@@ -107,7 +107,8 @@ def answer(job):
     except Exception as error:
         result = {"error": f"{type(error).__name__}: {str(error).strip()[:400]}"}
         frames = traceback.extract_tb(error.__traceback__)
-        if isinstance(error, AssertionError) and frames[-1].filename == job.get("judge"):
+        own = [frame.line for frame in frames if frame.filename == job.get("judge")]
+        if isinstance(error, AssertionError) and own and own[-1].startswith("assert "):
             result["own_assertion"] = True
     return {**result, "seconds": round(time.process_time() - start, 2)}
 
