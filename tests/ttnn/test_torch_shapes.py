@@ -22,6 +22,11 @@ SHAPES = {
     "torch.nn.Conv2d(4, 8, 3, groups=2).weight": (8, 2, 3, 3),
     "torch.nn.Embedding(10, 4).eval().weight": (10, 4),
     "torch.nn.LayerNorm(4).bias": (4,),
+    "torch.nn.BatchNorm2d(4).running_var": (4,),
+    "torch.nn.Linear(4, 8).state_dict()['weight']": (8, 4),
+    "torch.nn.ModuleList([torch.nn.Linear(4, 8)])[0].bias": (8,),
+    "torch.rand(torch.nn.Conv2d(4, 8, 3, stride=2).stride)": (2, 2),
+    "torch.outer(torch.arange(5), torch.randperm(3))": (5, 3),
 }
 
 
@@ -33,3 +38,15 @@ def test_shape(expression, shape):
 def test_a_weight_that_is_replaced():
     text = "import torch\nw = torch.nn.Linear(4, 8).weight\nw.data = load()\nsee(w.shape)"
     assert seen(text) == ["?"]
+
+
+def test_the_state_of_nested_modules():
+    text = """\
+from torch import nn
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.ModuleList(nn.Linear(4, 8 * n) for n in (1, 2))
+state = Net().state_dict()
+see(state["layers.1.weight"].shape); see(state["other"].shape)"""
+    assert seen(text) == [(16, 4), "?"]

@@ -9,7 +9,7 @@ from functools import partial
 from irlint_checks.evaluator.library import Library, Native, first_argument
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_ints
-from irlint_checks.python.torch.layers import LAYERS
+from irlint_checks.python.torch.layers import LAYERS, state_dict
 from irlint_checks.python.torch.shaping import joined, literal, padded
 from irlint_checks.python.torch.tensor import ALIASES, Tensor, TorchDType, find_method, sizes
 
@@ -54,6 +54,8 @@ class Model(Library):
             case "randint":
                 shape = call.keywords.get("size") or call.require(max(len(call.args) - 1, 0))
                 return Tensor(shape.items(), _dtype(call, TorchDType("int64")))
+            case "randperm":
+                return Tensor((call.require(0, "n"),), _dtype(call, TorchDType("int64")))
             case "arange":
                 return _arange(call)
             case (
@@ -77,6 +79,8 @@ class Model(Library):
             return None
         if name == "__call__":
             return instance.attribute("forward", site)
+        if name == "state_dict":
+            return Native(partial(state_dict, instance))
         if name in _MODULE_RETURNS_ITSELF:
             return Native(lambda call: instance)
         return Native(lambda call: NONE) if name == "__init__" else UNKNOWN

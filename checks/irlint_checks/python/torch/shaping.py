@@ -133,6 +133,12 @@ def _reduce(tensor: Tensor, call: Call) -> Value:
     return Tensor([*shape[:axis], *[Const(1)] * keep, *shape[axis + 1 :]], UNKNOWN)
 
 
+def _outer(tensor: Tensor, call: Call) -> Value:
+    other = call.require(0, "vec2")
+    known = tensor.shape and isinstance(other, Tensor) and other.shape
+    return Tensor([*(tensor.shape or ()), *known] if known else None, UNKNOWN)
+
+
 SHAPING: dict[str, Callable[[Tensor, Call], Value]] = {
     "flatten": _flatten,
     "expand": _stretched(expands=True),
@@ -140,6 +146,7 @@ SHAPING: dict[str, Callable[[Tensor, Call], Value]] = {
     "repeat_interleave": _repeat_interleave,
     "chunk": _cut(by_count=True),
     "split": _cut(by_count=False),
+    "outer": _outer,
     "matmul": lambda tensor, call: matmul(tensor, call.require(0, "other")),
     **dict.fromkeys(("sum", "mean", "argmax"), _reduce),
 }
