@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from irlint_checks.core.finding import Finding, Location, Severity
 from irlint_checks.core.selection import Selection
 from irlint_checks.core.toolchains import Toolchain
 from irlint_checks.core.verdict import SETTLE
 from irlint_checks.core.wording import counted
+
+
+def introduced(selections: dict[str, Selection]) -> dict[str, Selection]:
+    """Lets each rule know which back ends the user has: not all refuse the same models."""
+    had = {n: s.choice for n, s in selections.items() if s.toolchain.back_end and s.requested}
+    return {n: replace(s, back_ends=had) for n, s in selections.items()} if had else selections
 
 
 def passed_over(selections: Mapping[str, Selection]) -> list[str]:

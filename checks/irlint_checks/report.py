@@ -56,12 +56,13 @@ class Report:
         self.notices = dict.fromkeys(self.directives.problems)
         """In order, without repeats. It is complete once `findings` has been read."""
         requests = (options.flags, self.directives.request, *options.project())
-        self.selections = {
+        selections = {
             toolchain.name: Selection.resolve(
                 toolchain, requests, analysis.allows.get(toolchain.name)
             )
             for toolchain in (DOMAINS[domain] for domain in analysis.domains)
         }
+        self.selections = back_ends.introduced(selections)
         self.rules = [
             load_rule(name)
             for domain in analysis.domains

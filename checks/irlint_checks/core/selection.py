@@ -57,6 +57,8 @@ class Selection:
     target_origin: str
     requested: bool
     """Whether anything says that the user has this toolchain."""
+    back_ends: Mapping[str, Choice] = field(default_factory=dict)
+    """The back ends that the user has for the same file."""
 
     @classmethod
     def resolve(
