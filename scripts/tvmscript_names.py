@@ -33,6 +33,8 @@ PACKAGES = (
     ".tirx", ".tirx.analysis", ".tirx.transform",
 )  # fmt: skip
 SPACES = {**SCRIPT_SPACES, **{f"tvm{name}": (f"tvm{name}",) for name in PACKAGES}}
+SIGNED = ("tvm.build", "tvm.compile", "tvm.relax.build")
+"""The functions outside the script's own spaces whose signatures are kept."""
 ANY = "*,**"
 """A signature lists parameters: `a=` has a default, `*` takes any more, `;` starts keyword-only."""
 LAZY_NAMES = ["tirx", "relax", "ir", "ir_module", "from_source", "parse"]
@@ -90,8 +92,12 @@ def from_installed():
             names |= {each.name for each in pkgutil.iter_modules(getattr(owner, "__path__", []))}
             for name in (name for name in names if not name.startswith("__")):
                 signature = installed_signature(space, getattr(owner, name, None))
-                row.setdefault(space, {})[name] = signature
+                row.setdefault(space, {})[name] = signature if is_signed(space, name) else ANY
     return row
+
+
+def is_signed(space, name):
+    return space in SCRIPT_SPACES or f"{space}.{name}" in SIGNED
 
 
 def imported(path):
@@ -103,7 +109,7 @@ def imported(path):
 
 
 def installed_signature(space, value):
-    if space not in SCRIPT_SPACES or not callable(value) or inspect.isclass(value):
+    if not callable(value) or inspect.isclass(value):
         return ANY
     try:
         # The wrappers of `T` take keywords that the functions inside them do not.
@@ -123,9 +129,8 @@ def from_source(root):
     row = {}
     for space, paths in SPACES.items():
         for members in filter(None, (members_of(root, path) for path in paths)):
-            script = space in SCRIPT_SPACES
             row[space] = row.get(space, {}) | {
-                name: source_signature(followed(root, member)) if script else ANY
+                name: source_signature(followed(root, member)) if is_signed(space, name) else ANY
                 for name, member in members.items()
                 if not name.startswith("__")
             }

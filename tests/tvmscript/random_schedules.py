@@ -54,6 +54,8 @@ def step(rng, sch):
     factors = rng.choice([[None, 2], [None, 4], [2, None], [None, 2, 2], [None, 5], [4, 4], [2, 4]])
     scope = rng.choice(["local", "shared", "global"])
     tag = rng.choice(["blockIdx.x", "threadIdx.x", "threadIdx.y", "vthread.x"])
+    reduction, axis = rng.choice(["conv", name]), rng.randrange(-1, 4)
+    layout = rng.choice(["lambda i, j: (j, i)", "lambda i, j: (j // 4, i, j % 4)", "lambda i: [i]"])
     return rng.choice(
         [
             *[f"sch.split({loop}, {factors})"] * 4,
@@ -67,6 +69,10 @@ def step(rng, sch):
             f'sch.cache_write("{name}", 0, "{scope}")',
             f'sch.set_scope("{name}", 0, "{scope}")',
             f'sch.decompose_reduction("{name}", {loop})',
+            *[f'sch.rfactor(sch.get_loops("{reduction}")[-{rng.randint(1, 2)}], {axis})'] * 2,
+            f'sch.transform_layout("{name}", ("{rng.choice(["read", "write"])}", 0), {layout})',
+            f'sch.compute_at(sch.get_producers("{name}")[0], {loop})',
+            f'sch.reverse_compute_at(sch.get_consumers("{name}")[0], {loop})',
         ]
     )
 

@@ -19,7 +19,7 @@ SCHEDULE_RULES = {
     f"tvmscript/{name}"
     for name in (
         "block-move", "loop-structure", "reduction-loop", "split-factors", "stale-loop",
-        "missing-block", "unpack-count",
+        "missing-block", "unpack-count", "index-count",
     )
 }  # fmt: skip
 

@@ -118,6 +118,22 @@ def migrated(text, release="0.27"):
     return None
 
 
+def test_a_relax_script_of_before_the_types():
+    old = """\
+    import tvm
+    from tvm import relax
+
+    y = relax.op.matmul(x, x, out_dtype="void")
+    print(y.struct_info)
+    relax.build(mod, target="llvm -mcpu=x86-64")
+    """
+    assert migrated(old)[0].splitlines()[3:] == [
+        "y = relax.op.matmul(x, x)",
+        "print(y.ty)",
+        'relax.build(mod, target=tvm.target.Target({"kind": "llvm", "mcpu": "x86-64"}))',
+    ]
+
+
 def test_whole_script():
     assert migrated(OLD) == (NEW, {})
 

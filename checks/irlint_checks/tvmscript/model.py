@@ -11,13 +11,14 @@ from irlint_checks.evaluator.interpreter import Evaluator
 from irlint_checks.evaluator.library import External, Library
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, Unknown, Value
-from irlint_checks.tvmscript import names
+from irlint_checks.tvmscript import computes, names
 from irlint_checks.tvmscript.decorators import Decorators
 from irlint_checks.tvmscript.primfunc import declarations, frames, intrinsics
 from irlint_checks.tvmscript.primfunc.builder import current_builder
 from irlint_checks.tvmscript.primfunc.expressions import Operation
 from irlint_checks.tvmscript.primfunc.variables import Let
 from irlint_checks.tvmscript.programs import IRModule
+from irlint_checks.tvmscript.relax.calls import Callee
 from irlint_checks.tvmscript.relax.dispatch import call_operator
 from irlint_checks.tvmscript.schedule.schedule import Schedule
 from irlint_checks.tvmscript.targets import make_target
@@ -25,6 +26,7 @@ from irlint_checks.tvmscript.usage import Deprecated, Usage, uses_fork
 
 _STATEMENTS = {**frames.HANDLERS, **declarations.HANDLERS}
 _DEPRECATED = ("T.var", "T.buffer_decl", "T.Ptr")
+_BUILDS = ("tvm.compile", "tvm.build", "tvm.relax.build", "tvm.tir.build", "tvm.tirx.build")
 _JUMPS = (
     "T.ret", "T.Return", "T.thread_return", "T.Break", "T.break_loop", "T.Continue",
     "T.continue_loop", "T.Assert", "T.assume",
@@ -40,8 +42,7 @@ class Model(Library):
         self._schedules: list[Schedule] = []
         self._handlers: Mapping[str, Callable[[Call], Value]] = {
             **self._decorators.handlers(),
-            **dict.fromkeys(("tvm.compile", "tvm.build", "tvm.relax.build"), self._build),
-            **dict.fromkeys(("tvm.tir.build", "tvm.tirx.build"), self._build),
+            **{name: partial(self._build, name) for name in _BUILDS},
             **dict.fromkeys(("T.target", "tvm.target.Target"), make_target),
             "T.buffer_decl": partial(declarations.described, "Buffer"),
             "tvm.IRModule": _module,
@@ -68,6 +69,8 @@ class Model(Library):
             self._usage.note_call(names.members(name)[-1], call)
         if handler := self._handlers.get(known):
             return handler(call)
+        if known in computes.HANDLERS and self.evaluator.dialect is None:
+            return computes.HANDLERS[known](call)
         space, _, rest = known.partition(".")
         if space == "R":
             return call_operator(rest, call)
@@ -115,9 +118,12 @@ class Model(Library):
         call.escape()
         return self._schedules[-1]
 
-    def _build(self, call: Call) -> Value:
-        target, module = make_target(call, 1).target, IRModule.holding(call.require(0, "mod"))
+    def _build(self, name: str, call: Call) -> Value:
+        module = IRModule.holding(call.require(0, "mod"))
         own_passes = any("pipeline" in keyword for keyword in call.keywords) or len(call.args) > 2
+        has_relax = module and any(isinstance(each, Callee) for each in module.functions.values())
+        is_relax = name == "tvm.relax.build" or (name == "tvm.compile" and bool(has_relax))
+        target = make_target(call, 1, takes_dict=own_passes or not is_relax).target
         for program in module.programs() if module and not own_passes else ():
             self.evaluator.emit(program.kernel(self.evaluator.trail, target, is_built=True))
         return call.escape()

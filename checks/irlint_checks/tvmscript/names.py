@@ -84,10 +84,11 @@ def lacking(member: Member) -> frozenset[int]:
     """The releases that have a name's space, but not the name.
 
     Packages gain names in ways that their source does not show, so there a name that no release
-    is known to have is given the benefit of the doubt.
+    is known to have is given the benefit of the doubt. The packages of passes do not.
     """
     having = member.releases
-    if member.name.startswith("_") or (not having and member.space.startswith("tvm")):
+    is_open = member.space.startswith("tvm") and not member.space.endswith(".transform")
+    if member.name.startswith("_") or (not having and is_open):
         return frozenset()
     return _covered(member.space) - having
 

@@ -75,6 +75,8 @@ ADVICE = {
 """For what has no successor that is used in the same way."""
 
 KEYWORDS = {"out_sinfo": "out_ty", "sinfo_args": "ty_args"}
+FIELDS = {"struct_info": "ty", "ret_struct_info": "ret_ty"}
+"""Those of Relax's expressions and functions, until 0.25 and since."""
 DROPPED_KEYWORDS = ("is_size_var",)
 """They can go with no change in meaning."""
 ATTRIBUTES = ("noalias", "is_scheduled", "is_host_func", "is_entry_func", "is_global_func")

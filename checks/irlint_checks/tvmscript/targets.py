@@ -9,7 +9,7 @@ from irlint_checks.core.facts import Fact
 from irlint_checks.core.hardware import Target, find_target
 from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.site import Call
-from irlint_checks.evaluator.values import Const, Value, as_str
+from irlint_checks.evaluator.values import Value, as_str
 
 _FAMILIES = {
     "cuda": Target("cuda", "cuda", 32, None, 1024),
@@ -17,15 +17,20 @@ _FAMILIES = {
 }
 """For a kind that is written with no architecture."""
 _OPTION = re.compile(r"--?([\w-]+)(?:=([^\s'\"]+))?")
+TARGET = "tvm.target.Target"
 _LISTS = ("mattr", "keys", "libs", "cl-opt")
 
 
 @dataclass(kw_only=True, eq=False)
 class TargetString(Fact):
-    """A target in the form of a command line, such as `llvm -mcpu=skylake`."""
+    """A target in the form of a command line, such as `llvm -mcpu=skylake`.
 
-    text: Const
+    Or a dict where none is taken.
+    """
+
+    value: Value
     call: Call
+    takes_dict: bool
 
 
 class TargetValue(Value):
@@ -33,12 +38,14 @@ class TargetValue(Value):
         self.target = target
 
 
-def make_target(call: Call, position: int = 0) -> TargetValue:
+def make_target(call: Call, position: int = 0, *, takes_dict: bool = True) -> TargetValue:
     """The target that a call is given."""
     value, evaluator = call.require(position, "target", "target_config"), call.site.evaluator
-    for text in (value, call.get(None, "host")):
-        if isinstance(text, Const) and has_options(as_str(text) or ""):
-            evaluator.emit(TargetString(trail=evaluator.trail, text=text, call=call))
+    for each in (value, call.require(None, "host")):
+        if has_options(as_str(each) or "") or (isinstance(each, Dict) and not takes_dict):
+            evaluator.emit(
+                TargetString(trail=evaluator.trail, value=each, call=call, takes_dict=takes_dict)
+            )
     return TargetValue(target_of(value))
 
 
@@ -75,7 +82,8 @@ def as_dict(text: str) -> dict[str, object] | None:
     return options
 
 
-def dict_source(text: str) -> str | None:
+def dict_source(text: str, *, as_target: bool = False) -> str | None:
     """A target string, written as the dict that means the same."""
     options = as_dict(text)
-    return None if options is None else repr(options).replace("'", '"')
+    source = options and repr(options).replace("'", '"')
+    return (f"{TARGET}({source})" if as_target else source) if source else None

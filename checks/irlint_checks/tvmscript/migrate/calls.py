@@ -18,18 +18,21 @@ _OLD_KEY = re.compile(r"tir\.\w+")
 
 
 def rewrite_calls(script: Script) -> None:
-    targets: set[ast.AST] = set()
+    targets: dict[ast.AST, bool] = {}  # with whether a dict will do
     formats = {part for n in script.nodes if isinstance(n, ast.JoinedStr) for part in n.values}
     for node in script.nodes:
         if isinstance(node, ast.Call):
             _call(script, node)
-            targets.update(_targets(script, node))
+            targets |= dict.fromkeys(_targets(script, node), _takes_dict(script, node))
         elif isinstance(node, ast.Subscript) and script.meaning(node.value) == "T.Buffer":
             script.add(called_buffer(script.source, node))
+        elif isinstance(node, ast.Attribute) and node.attr in renames.FIELDS:
+            if script.release >= 26 and isinstance(node.ctx, ast.Load) and not script.dotted(node):
+                script.add([renamed(script.source, node, renames.FIELDS[node.attr])])
         elif isinstance(node, ast.Dict):
             _plain_flags(script, node)
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            _string(script, node, node.value, node in targets, node not in formats)
+            _string(script, node, node.value, targets.get(node), node not in formats)
 
 
 def _call(script: Script, call: ast.Call) -> None:
@@ -39,11 +42,16 @@ def _call(script: Script, call: ast.Call) -> None:
     for keyword in call.keywords if meaning and script.release >= 26 else ():
         if keyword.arg in renames.KEYWORDS:
             script.add([renamed(source, keyword, renames.KEYWORDS[keyword.arg])])
-        elif keyword.arg in renames.DROPPED_KEYWORDS or _is_empty_separators(keyword):
+        elif keyword.arg in renames.DROPPED_KEYWORDS or _is_default(keyword, meaning):
             script.add([without_keyword(source, call, keyword)])
 
 
-def _is_empty_separators(keyword: ast.keyword) -> bool:
+def _is_default(keyword: ast.keyword, meaning: str) -> bool:
+    """Whether a keyword says what its absence said, in a way that no longer works."""
+    if keyword.arg == "out_dtype" and meaning.startswith(("R.", "tvm.relax.")):
+        return getattr(keyword.value, "value", None) in ("", "void")
+    if keyword.arg == "dtype":
+        return meaning == "T.tvm_storage_sync"
     return keyword.arg == "axis_separators" and ast.unparse(keyword.value) in ("[]", "None")
 
 
@@ -69,6 +77,13 @@ def _targets(script: Script, call: ast.Call) -> list[ast.expr]:
     return [] if position is None else [*call.args[position : position + 1], *named]
 
 
+def _takes_dict(script: Script, call: ast.Call) -> bool:
+    """The build of a Relax module does not."""
+    meaning = script.meaning(call)
+    has_relax = any("relax" in each.dotted for each in script.imports.values())
+    return not (meaning == "tvm.relax.build" or (meaning == "tvm.compile" and has_relax))
+
+
 def _plain_flags(script: Script, attributes: ast.Dict) -> None:
     """`T.bool(True)` no longer equals the `True` in a tuning record's workload."""
     for key, value in zip(attributes.keys, attributes.values, strict=True):
@@ -82,12 +97,16 @@ def _is_old_attribute(text: str) -> bool:
     return text.startswith("tir.") and text.removeprefix("tir.") in renames.ATTRIBUTES
 
 
-def _string(script: Script, node: ast.Constant, text: str, is_target: bool, is_whole: bool) -> None:
+def _string(
+    script: Script, node: ast.Constant, text: str, takes_dict: bool | None, is_whole: bool
+) -> None:
+    """`takes_dict` is None unless the string is given as a target."""
     new = f"tirx{text.removeprefix('tir')}" if _is_old_attribute(text) else renames.new_dtype(text)
     if new and is_whole:
         script.replace(node, script.text(node).replace(text, new))
     elif has_options(text) and text.split()[0] in _KINDS:
-        if is_target and (source := dict_source(text)):
+        can_write = takes_dict or (takes_dict is False and "tvm" in script.imports)
+        if can_write and (source := dict_source(text, as_target=not takes_dict)):
             script.replace(node, source)
         else:
             script.leave(node, "a target with options must now be a dict")

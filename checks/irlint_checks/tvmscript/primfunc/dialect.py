@@ -146,6 +146,10 @@ class TirParser(Parser):
             )
         elif isinstance(target, ast.Name) and isinstance(value, frames.Axes):
             BlockAxis.note(site.at(target), f"{len(value.values)} axes need as many names")
+        elif isinstance(target, ast.Tuple | ast.List) and any(
+            isinstance(each, ast.Subscript) for each in target.elts
+        ):
+            UnsupportedSyntax.note(site.at(target), "each store needs a statement of its own")
         super().assign(target, value, site)
 
     def _with(self, site: Site, node: ast.With) -> None:

@@ -14,6 +14,7 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.symbols import Symbol
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_int, as_str
 from irlint_checks.tir.dtypes import DType, parse_dtype
+from irlint_checks.tvmscript.faults import UnsupportedSyntax
 
 if TYPE_CHECKING:
     from irlint_checks.tvmscript.primfunc.nodes import Loop, Node
@@ -26,6 +27,13 @@ ORDERINGS = ("<", "<=", ">", ">=")
 COMPARISONS = ("==", "!=", *ORDERINGS)
 LOGICAL = ("and", "or", "not")
 _FOLDED = ("+", "-", "*", "//", "%")
+_METHODS = {
+    **{
+        name: f"T.{name}" for name in ("exp", "log", "sqrt", "abs", "tanh", "sigmoid", "max", "min")
+    },
+    **dict.fromkeys(("to", "cast", "float", "half"), "astype"),
+}
+"""What scalars have in other libraries, with what does the same."""
 _MAX_DEPTH = 100
 _TYPE_WORDS = {"float": "float32", "int": "int32", "uint": "uint32"}
 
@@ -73,6 +81,11 @@ class Expr(Symbol):
     def attribute(self, name: str, site: Site) -> Value:
         if name == "astype":
             return Native(lambda call: cast(self, dtype_argument(call, 0, "dtype"), call.site))
+        if self.dtype and name in _METHODS:
+            message = f"a TIR value has no `{name}`: use `{_METHODS[name]}`"
+            UnsupportedSyntax.note(site, message)
+        elif self.dtype and name == "dtype" and self.op in ("load", *_FOLDED):
+            UnsupportedSyntax.note(site, "a TIR value's `dtype` is `ty.dtype`", since="0.27")
         self.escape(site)
         return UNKNOWN
 

@@ -51,6 +51,9 @@ def loop(kind: str, builder: Builder, call: Call) -> Value:
     start, stop = call.require(0, "start"), call.get(1, "stop")
     thread = call.get(2, "thread") if kind == "thread_binding" else None
     if kind == "thread_binding" and thread is None:
+        if (stop is None or dtype_of(stop)) and not call.keywords:
+            UnsupportedSyntax.note(call.site, '`T.thread_binding` needs a thread, as "threadIdx.x"')
+            stop = None
         stop, thread = None, stop or UNKNOWN
     if stop is None or stop.is_none():
         start, stop = ZERO, start
@@ -169,6 +172,8 @@ def axis(kind: str, builder: Builder, call: Call) -> Value:
 
 def remap(builder: Builder, call: Call) -> Value:
     letters, bindings = as_str(call.get(0, "kinds")), call.require(1, "bindings").items()
+    if isinstance(call.get(1, "bindings"), Var) or isinstance(call.get(0), Tuple | List):
+        BlockAxis.note(call.site, "`T.axis.remap` takes the kinds, and then a list of loops")
     if letters is None or bindings is None:
         builder.function.hidden = True
         return UNKNOWN

@@ -26,6 +26,8 @@ _ARITHMETIC = ("+", "-", "*", "/", "//", "%")
 
 
 def of_call(name: str, call: Call) -> Value | None:
+    if name == "builtins.len" and type(call.get(0)) is TirBuffer:
+        PythonOnDeviceValue.note(call.site, "a buffer has no `len`: read its `shape`")
     counterpart = _COUNTERPARTS.get(name)
     if counterpart is None:
         return None

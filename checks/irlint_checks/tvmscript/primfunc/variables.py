@@ -42,12 +42,7 @@ class Variables:
 
     def parameter(self, name: str, annotation: Value, site: Site) -> None:
         value = UNKNOWN if isinstance(annotation, Const) else _instance(annotation, site)
-        if isinstance(annotation, External) and annotation.name in (
-            "builtins.int",
-            "builtins.float",
-        ):
-            kind = annotation.name.removeprefix("builtins.")
-            UnsupportedSyntax.note(site, f"`{kind}` is not a TIR type: use `T.{kind}32`")
+        _refuse_python_type(annotation, site)
         if isinstance(value, TirBuffer):
             value = copy.copy(value)  # one annotation may serve several parameters
             value.origin, value.name, value.target, value.mentions = "parameter", name, None, [site]
@@ -84,6 +79,7 @@ class Variables:
         if not (isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name)):
             return value
         kind = annotation.kind if isinstance(annotation, Let) else annotation
+        _refuse_python_type(annotation, site.at(node.annotation))
         declared = _instance(kind, site) if kind else value
         dtype = dtype_of(declared or UNKNOWN)
         if dtype is None and not isinstance(value, Expr):
@@ -174,6 +170,12 @@ class Variables:
         )
         message = f"`{name}` would be a run-time variable, which cannot hold a string"
         UnsupportedSyntax.note(site, message, since="0.25", fixes=wrap)
+
+
+def _refuse_python_type(annotation: Value, site: Site) -> None:
+    if isinstance(annotation, External) and annotation.name in ("builtins.int", "builtins.float"):
+        kind = annotation.name.removeprefix("builtins.")
+        UnsupportedSyntax.note(site, f"`{kind}` is not a TIR type: use `T.{kind}32`")
 
 
 def _instance(annotation: Value, site: Site) -> Value:

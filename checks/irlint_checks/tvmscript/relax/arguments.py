@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from irlint_checks.core.finding import Proposals
+from irlint_checks.core.finding import Proposals, Severity
 from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
@@ -18,8 +18,16 @@ from irlint_checks.tvmscript.faults import (
     TensorShape,
     UnboundSize,
 )
-from irlint_checks.tvmscript.primfunc.expressions import Var, dtype_of, parts
-from irlint_checks.tvmscript.relax.types import Fields, Shape, Tensor, written
+from irlint_checks.tvmscript.primfunc.buffers import shown
+from irlint_checks.tvmscript.primfunc.expressions import Typed, Var, dtype_of, parts
+from irlint_checks.tvmscript.relax.types import (
+    Fields,
+    Shape,
+    ShapeValue,
+    Tensor,
+    unrelated,
+    written,
+)
 from irlint_grammars.edits import TextEdit
 
 
@@ -28,7 +36,14 @@ def tensor(call: Call, position: int, *names: str) -> Tensor:
     if isinstance(value, Fields):
         message = f"this is a tuple of {counted(len(value.values), 'value')}, not a tensor"
         raise NotATensor.error(call.site_of(position, *names), message)
+    if is_number(value):
+        message = f"Relax needs a tensor here, and {shown(value)} is a Python number"
+        raise NotATensor.error(call.site_of(position, *names), message)
     return value if isinstance(value, Tensor) else Tensor()
+
+
+def is_number(value: Value) -> bool:
+    return isinstance(value, Const) and not isinstance(value, Typed) and bool(dtype_of(value))
 
 
 def data(call: Call) -> Tensor:
@@ -56,6 +71,24 @@ def need_rank(name: str, value: Tensor, rank: int, site: Site) -> Shape:
     return [UNKNOWN] * rank if value.shape is None else value.shape
 
 
+def need_multiple(whole: Value, what: str, part: Value, parts_of: str, site: Site) -> None:
+    if (numbers := as_ints((whole, part))) and numbers[1] > 0 and numbers[0] % numbers[1]:
+        message = f"{numbers[0]} {what} cannot be shared among {numbers[1]} {parts_of}"
+        raise TensorShape.error(site, message, whole, part)
+
+
+def need_one_axis(name: str, call: Call) -> None:
+    if isinstance(call.get(1, "axis"), Tuple | List):
+        raise TensorShape.error(call.site_of(1, "axis"), f"`R.{name}` takes one axis, not a list")
+
+
+def warn_unproven(what: str, ours: Value, theirs: Value, site: Site) -> None:
+    """The parser lets two unrelated sizes pass, but the result then has no shape to lower."""
+    if unrelated(ours, theirs):
+        message = f"{what} only if {shown(ours)} is {shown(theirs)}, which a build cannot prove"
+        TensorShape.note(site, message, severity=Severity.WARNING)
+
+
 def axes_of(value: Value, rank: int, site: Site) -> list[int] | None:
     """One axis or several, counted from the front."""
     given = value.items() if isinstance(value, Tuple | List) else (value,)
@@ -75,7 +108,9 @@ def shape_argument(call: Call, position: int, *names: str) -> Shape | None:
     value, site = call.require(position, *names), call.site_of(position, *names)
     if as_int(value) is not None:
         raise TensorShape.error(site, f"a shape must be a tuple: write `({as_int(value)},)`")
-    extents = value.items() if isinstance(value, Tuple | List) else None
+    if isinstance(value, Tensor) and value.shape:
+        raise TensorShape.error(site, "a shape is needed here, and this is a tensor")
+    extents = value.items() if isinstance(value, Tuple | List | ShapeValue) else None
     for extent in extents or ():
         if isinstance(extent, Tensor):
             message = "an extent is a tensor: a number assigned in the function becomes one"

@@ -10,7 +10,7 @@ from irlint_checks.core.facts import Fact
 from irlint_checks.core.wording import counted, nearest_name
 from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
 from irlint_checks.tvmscript.faults import (
     InvalidAnnotation,
     TensorDtype,
@@ -29,6 +29,8 @@ class CallTir(Fact):
     inputs: Sequence[Value] | None
     outputs: Sequence[Value] | None
     verified: bool
+    in_place: Sequence[int] | None = None
+    """For each output, the input that it is written over, or -1."""
 
 
 class ModuleName(Value):
@@ -104,9 +106,9 @@ def note_impure(what: str, site: Site) -> None:
         note(what, site)
 
 
-def _outputs(name: str, call: Call) -> Sequence[Value] | None:
+def _outputs(name: str, call: Call, position: int = 2) -> Sequence[Value] | None:
     names = ("out_ty", "out_sinfo")
-    given, site = call.require(2, *names), call.site_of(2, *names)
+    given, site = call.require(position, *names), call.site_of(position, *names)
     outputs = (given,) if isinstance(given, Tensor) else given.items()
     for output in outputs or ():
         if isinstance(output, Tensor) and not output.has_shape:
@@ -121,12 +123,15 @@ def _result(outputs: Sequence[Value] | None) -> Value:
     return as_result(outputs[0] if len(outputs) == 1 else Fields(outputs))
 
 
-def _call_tir(call: Call) -> Value:
-    given, outputs = call.require(1, "args"), _outputs("call_tir", call)
+def _call_tir(name: str, call: Call) -> Value:
+    mutates = name == "call_tir_inplace"
+    given, outputs = call.require(1, "args"), _outputs(name, call, 2 + mutates)
     inputs = given.items() if isinstance(given, Tuple | List) else None
     if isinstance(given, Tensor):
         inputs = (given,)
-    if len(call.args) > 3 or "tir_vars" in call.keywords:
+    indices = call.require(2, "inplace_indices")
+    in_place = as_ints(indices.items() or (indices,)) if mutates else None
+    if len(call.args) > 3 + mutates or "tir_vars" in call.keywords or (mutates and not in_place):
         inputs = None
     evaluator = call.site.evaluator
     evaluator.emit(
@@ -137,6 +142,7 @@ def _call_tir(call: Call) -> Value:
             inputs=inputs,
             outputs=outputs,
             verified=getattr(evaluator.dialect, "verified", False),
+            in_place=in_place,
         )
     )
     return _result(outputs)
@@ -167,7 +173,7 @@ def _match_cast(call: Call) -> Value:
 
 HANDLERS: dict[str, Callable[[Call], Value]] = {
     **{name: partial(_effect, name) for name in ("print", "assert_op")},
-    "call_tir": _call_tir,
+    **{name: partial(_call_tir, name) for name in ("call_tir", "call_tir_inplace")},
     "call_dps_packed": lambda call: _result(_outputs("call_dps_packed", call)),
     "call_packed": partial(_packed, False),
     "call_pure_packed": partial(_packed, True),

@@ -29,7 +29,15 @@ from irlint_checks.tvmscript.relax.arguments import check_sizes
 from irlint_checks.tvmscript.relax.calls import Callee, ModuleName
 from irlint_checks.tvmscript.relax.dataflow import Dataflow
 from irlint_checks.tvmscript.relax.signature import declared
-from irlint_checks.tvmscript.relax.types import Bindings, Fields, Tensor, contradiction, extents_in
+from irlint_checks.tvmscript.relax.types import (
+    Bindings,
+    Fields,
+    ShapeValue,
+    Tensor,
+    common_type,
+    contradiction,
+    extents_in,
+)
 from irlint_grammars.edits import TextEdit
 from irlint_grammars.python.tree import Damaged
 
@@ -46,6 +54,8 @@ class RelaxParser(Parser):
         self.module = module
         self.trusts_annotation = False
         """While it is set, TVM takes a variable's annotation in place of inferring its type."""
+        self.annotated: ast.expr | None = None
+        """The latest value whose variable has an annotation."""
         self._bindings = Bindings(
             trail=self.evaluator.trail, function=function.site, mentions=[], inferred=set()
         )
@@ -194,7 +204,7 @@ class RelaxParser(Parser):
             UnsupportedSyntax.note(site, "the result of a Relax call must be bound to a name")
 
     def _annotated(self, site: Site, node: ast.AnnAssign) -> None:
-        self.trusts_annotation = not self.verified
+        self.trusts_annotation, self.annotated = not self.verified, node.value
         value = self.evaluator.evaluate(node.value) if node.value else UNKNOWN
         stated, where = self.evaluator.evaluate(node.annotation), site.at(node.annotation)
         self.trusts_annotation = False
@@ -247,9 +257,11 @@ class RelaxParser(Parser):
     def _if(self, site: Site, node: ast.If) -> None:
         test = site.at(node.test)
         self.evaluator.evaluate(node.test)
+        arms = []
         for arm in (node.body, node.orelse):
-            with self.scope(test, "an `if`"):
+            with self.scope(test, "an `if`") as scope:
                 self.evaluator.execute(arm)
+            arms.append(scope.variables)
         lasts = [bound_names(arm[-1:]) for arm in (node.body, node.orelse)]
         plain = all(
             isinstance(a[-1], ast.Assign | ast.AnnAssign | ast.Return)
@@ -264,7 +276,7 @@ class RelaxParser(Parser):
             )
             self._is_whole = False
         for name in lasts[0] | lasts[1]:
-            self.evaluator.store(name, UNKNOWN)
+            self.evaluator.store(name, common_type(*(arm.get(name, UNKNOWN) for arm in arms)))
 
     def _return(self, site: Site, node: ast.Return) -> None:
         value = self.evaluator.evaluate(node.value) if node.value else UNKNOWN
@@ -289,7 +301,7 @@ def _as_variable(value: Value) -> Value:
         )
     if isinstance(value, Const) and not isinstance(value, Typed) and (dtype := dtype_of(value)):
         return Tensor((), dtype)
-    return value
+    return UNKNOWN if isinstance(value, ShapeValue) else value
 
 
 def _has_inner_call(node: ast.expr) -> bool:

@@ -8,12 +8,18 @@ from functools import partial
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value
 from irlint_checks.tvmscript.faults import Refused, UnsupportedSyntax
-from irlint_checks.tvmscript.relax import arithmetic, calls, layout, nn
+from irlint_checks.tvmscript.relax import arithmetic, calls, layout, nn, windows
 from irlint_checks.tvmscript.relax.dialect import RelaxParser
 from irlint_checks.tvmscript.relax.types import Tensor, tensor_type, tuple_type
 
 _TYPES = {"Tensor": tensor_type, "Tuple": tuple_type}
-_OPERATORS = {**arithmetic.HANDLERS, **layout.HANDLERS, **nn.HANDLERS, **calls.HANDLERS}
+_OPERATORS = {
+    **arithmetic.HANDLERS,
+    **layout.HANDLERS,
+    **nn.HANDLERS,
+    **windows.HANDLERS,
+    **calls.HANDLERS,
+}
 _SPELT = {**arithmetic.ARITHMETIC, **arithmetic.COMPARISONS}
 
 

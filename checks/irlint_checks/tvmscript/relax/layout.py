@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.containers import List, Tuple
@@ -14,14 +14,17 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
 from irlint_checks.tvmscript.faults import NotATensor, TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import shown
+from irlint_checks.tvmscript.primfunc.expressions import Var
 from irlint_checks.tvmscript.primfunc.ranges import Resolver
 from irlint_checks.tvmscript.relax.arguments import (
     axes_of,
     common_dtype,
     data,
+    is_number,
     need_rank,
     shape_argument,
     tensor,
+    warn_unproven,
 )
 from irlint_checks.tvmscript.relax.types import (
     Fields,
@@ -30,13 +33,9 @@ from irlint_checks.tvmscript.relax.types import (
     combined,
     differ,
     same,
+    size_of,
     written,
 )
-
-
-def _count(shape: Shape) -> Value:
-    one: Value = Const(1)
-    return reduce(partial(combined, "*"), shape, one)
 
 
 def _reshape(call: Call) -> Value:
@@ -51,14 +50,28 @@ def _reshape(call: Call) -> Value:
     open_axes = [i for i, extent in enumerate(shape) if as_int(extent) == -1]
     if len(open_axes) > 1:
         raise TensorShape.error(call.site, "only one extent of a new shape can be -1")
-    total = UNKNOWN if old is None else _count(old)
+    total = UNKNOWN if old is None else size_of(old)
     if open_axes:
-        rest = _count([extent for extent in shape if as_int(extent) != -1])
-        shape[open_axes[0]] = combined("//", total, rest) if as_ints((total, rest)) else UNKNOWN
-    if old is not None and _never_equal(total, _count(shape)):
+        rest = [extent for extent in shape if as_int(extent) != -1]
+        shape[open_axes[0]] = UNKNOWN if old is None else _quotient(old, rest)
+    if old is not None and _never_equal(total, size_of(shape)):
         message = f"{written(old)} has {shown(total)} elements, which do not fill {written(wanted)}"
         raise TensorShape.error(call.site, message, *old, *wanted)
     return Tensor(shape, value.dtype)
+
+
+def _quotient(whole: Shape, part: Shape) -> Value:
+    """The extent that `part` lacks to have as many elements as `whole`."""
+    sizes = [extent for extent in whole if as_int(extent) is None]
+    for extent in (each for each in part if as_int(each) is None):
+        if not isinstance(extent, Var) or extent not in sizes:
+            return UNKNOWN
+        sizes.remove(extent)
+    total, rest = (size_of([e for e in each if as_int(e) is not None]) for each in (whole, part))
+    is_symbolic = as_ints(whole) is None
+    if is_symbolic and (as_int(total) or 1) % (as_int(rest) or 2):
+        return UNKNOWN
+    return size_of([*sizes, combined("//", total, rest)])
 
 
 def _never_equal(left: Value, right: Value) -> bool:
@@ -88,7 +101,7 @@ def _permute(call: Call) -> Value:
 
 def _flatten(call: Call) -> Value:
     value = data(call)
-    return Tensor([UNKNOWN if value.shape is None else _count(value.shape)], value.dtype)
+    return Tensor([UNKNOWN if value.shape is None else size_of(value.shape)], value.dtype)
 
 
 def _expand(call: Call) -> Value:
@@ -111,10 +124,11 @@ def _squeeze(call: Call) -> Value:
         axes = axes_of(given, len(value.shape), call.site)
     elif extents is not None:
         axes = [axis for axis, extent in enumerate(extents) if extent == 1]
-    # What becomes of an axis that is not 1 depends on the release.
-    if value.shape is None or axes is None or any(as_int(value.shape[a]) != 1 for a in axes):
+    if value.shape is None or axes is None or as_ints(value.shape[a] for a in axes) is None:
         return Tensor(None, value.dtype)
-    return Tensor([e for axis, e in enumerate(value.shape) if axis not in axes], value.dtype)
+    # The releases that accept an axis that is not 1 keep it.
+    kept = [each for axis, each in enumerate(value.shape) if axis not in axes or as_int(each) != 1]
+    return Tensor(kept, value.dtype)
 
 
 def _concat(call: Call) -> Value:
@@ -136,9 +150,56 @@ def _joined(axis: int, site: Site, left: Shape, right: Shape) -> Shape:
     if len(left) != len(right) or any(differ(*pair) for pair in others):
         message = f"{written(left)} and {written(right)} cannot be joined along axis {axis}"
         raise TensorShape.error(site, message, *left, *right)
-    if not all(same(*pair) for pair in others):
+    if unequal := next((pair for pair in others if not same(*pair)), None):
+        warn_unproven(f"{written(left)} and {written(right)} can be joined", *unequal, site)
         return [UNKNOWN] * len(left)
     return [*left[:axis], combined("+", left[axis], right[axis]), *left[axis + 1 :]]
+
+
+def _stack(call: Call) -> Value:
+    listed = call.require(0, "tensors").items()
+    tensors = [each if isinstance(each, Tensor) else Tensor() for each in listed or ()]
+    dtype = common_dtype("stack", tensors, call.site)
+    first, *others = [each.shape for each in tensors] or [None]
+    if first is None or None in others:
+        return Tensor(None, dtype)
+    for other in filter(None, others):
+        if len(other) != len(first) or any(map(differ, first, other)):
+            message = f"{written(first)} and {written(other)} cannot be stacked"
+            raise TensorShape.error(call.site, message, *first, *other)
+    axes = axes_of(call.get(1, "axis") or Const(0), len(first) + 1, call.site)
+    if not axes or not all(all(map(same, first, other or ())) for other in others):
+        return Tensor(None, dtype)
+    return Tensor([*first[: axes[0]], Const(len(tensors)), *first[axes[0] :]], dtype)
+
+
+def _repeat(call: Call) -> Value:
+    value, count, given = data(call), call.require(1, "repeats"), call.get(2, "axis")
+    if value.shape is None:
+        return Tensor(None, value.dtype)
+    if given is None or given.is_none():
+        return Tensor([size_of([*value.shape, count])], value.dtype)
+    axes = axes_of(given, len(value.shape), call.site)
+    shape = [
+        combined("*", each, count) if [i] == axes else each for i, each in enumerate(value.shape)
+    ]
+    return Tensor(shape if axes else None, value.dtype)
+
+
+def _tile(call: Call) -> Value:
+    value, given = data(call), call.require(1, "repeats")
+    counts = given.items() if as_int(given) is None else (given,)
+    if value.shape is None or counts is None:
+        return Tensor(None, value.dtype)
+    pairs = zip_longest(value.shape[::-1], counts[::-1], fillvalue=Const(1))
+    return Tensor([combined("*", *pair) for pair in pairs][::-1], value.dtype)
+
+
+def _flip(call: Call) -> Value:
+    value = data(call)
+    if value.shape:
+        axes_of(call.require(1, "axis"), len(value.shape), call.site)
+    return Tensor(value.shape, value.dtype)
 
 
 def _split(call: Call) -> Value:
@@ -152,15 +213,18 @@ def _split(call: Call) -> Value:
     if shape is None or not (axes := axes_of(given, len(shape), call.site)):
         return Fields([Tensor(None, value.dtype)] * count, is_call=True)
     axis = axes[0]
-    lengths = _lengths(shape[axis], cuts, count)
+    lengths = _lengths(shape[axis], cuts, count, call.site)
     shapes = ([*shape[:axis], length, *shape[axis + 1 :]] for length in lengths)
     return Fields([Tensor(each, value.dtype) for each in shapes], is_call=True)
 
 
-def _lengths(extent: Value, cuts: Value, count: int) -> Sequence[Value]:
+def _lengths(extent: Value, cuts: Value, count: int, site: Site) -> Sequence[Value]:
     whole, indices = as_int(extent), as_ints(cuts.items())
     if whole is not None and indices is None and as_int(cuts) and whole % count == 0:
         return [combined("//", extent, cuts)] * count
+    if indices and any(low >= high for low, high in pairwise((0, *indices))):
+        message = f"the positions to split at must rise from above 0, and are {list(indices)}"
+        raise TensorShape.error(site, message)
     ends = [0, *(indices or ()), whole or 0]
     if whole is not None and indices is not None and ends == sorted(ends):
         return [Const.computed(high - low, (extent,)) for low, high in pairwise(ends)]
@@ -178,10 +242,22 @@ def _broadcast_to(call: Call) -> Value:
     return Tensor(wanted, value.dtype)
 
 
-def _take(call: Call) -> Value:
-    value, indices, given = data(call), tensor(call, 1, "indices"), call.get(2, "axis")
+def _indices(call: Call) -> Tensor:
+    indices = Tensor(()) if is_number(call.require(1, "indices")) else tensor(call, 1, "indices")
     if indices.dtype and indices.dtype.is_float:
         raise TensorDtype.error(call.site, f"indices must be integers, and are {indices.dtype}")
+    return indices
+
+
+def _gather(call: Call) -> Value:
+    value, indices = data(call), _indices(call)
+    if value.shape is not None:
+        need_rank("gather_elements", indices, len(value.shape), call.site)
+    return Tensor(indices.shape, value.dtype)
+
+
+def _take(call: Call) -> Value:
+    value, indices, given = data(call), _indices(call), call.get(2, "axis")
     if given is None or given.is_none():
         need_rank("take", value, 1, call.site)
         given = Const(0)
@@ -202,12 +278,19 @@ def _strided_slice(call: Call) -> Value:
     )
     if value.shape is None or axes is None:
         return Tensor(None, value.dtype)
-    begin, end = (as_ints(call.require(i, name).items()) for i, name in ((2, "begin"), (3, "end")))
-    plain = len(call.args) < 5 and call.keywords.keys() <= {"x", "axes", "begin", "end"}
+    given = [call.get(i, name) for i, name in enumerate(("begin", "end", "strides"), 2)]
+    lists = [
+        each.items() if each and not each.is_none() else [Const(1)] * len(axes) for each in given
+    ]
+    if any(each is not None and len(each) != len(axes) for each in lists):
+        raise TensorShape.error(call.site, "`begin`, `end` and `strides` need one entry per axis")
+    clamps = (call.get(5, "assume_inbound") or Const(False)).truth() is False
     shape = [UNKNOWN if axis in axes else extent for axis, extent in enumerate(value.shape)]
-    for axis, low, high in zip(axes, begin or (), end or (), strict=False) if plain else ():
-        if (whole := as_int(value.shape[axis])) and whole < 1 << 62:
-            shape[axis] = Const(len(range(whole)[low:high])) if range(whole)[low:high] else UNKNOWN
+    for axis, *bounds in zip(axes, *(each or () for each in lists), strict=False) if clamps else ():
+        whole, numbers = as_int(value.shape[axis]), as_ints(bounds)
+        if whole and whole < 1 << 62 and numbers and numbers[2] > 0:
+            taken = range(whole)[slice(*numbers)]
+            shape[axis] = Const(len(taken)) if taken else UNKNOWN
     return Tensor(shape, value.dtype)
 
 
@@ -221,5 +304,10 @@ HANDLERS: dict[str, Callable[[Call], Value]] = {
     "split": _split,
     "broadcast_to": _broadcast_to,
     "take": _take,
+    "gather_elements": _gather,
+    "stack": _stack,
+    "repeat": _repeat,
+    "tile": _tile,
+    "flip": _flip,
     "strided_slice": _strided_slice,
 }

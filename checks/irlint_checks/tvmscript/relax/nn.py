@@ -1,12 +1,14 @@
-"""The operators under `R.nn`."""
+"""The operators under `R.nn` that take no layout."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
 
+from irlint_checks.core.wording import counted
+from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call
-from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
+from irlint_checks.evaluator.values import Const, Value, as_int
 from irlint_checks.tvmscript.faults import TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.relax.arguments import (
@@ -14,18 +16,18 @@ from irlint_checks.tvmscript.relax.arguments import (
     common_dtype,
     data,
     need_float,
+    need_multiple,
+    need_one_axis,
     need_rank,
     tensor,
 )
-from irlint_checks.tvmscript.relax.arithmetic import result_dtype
-from irlint_checks.tvmscript.relax.types import Fields, Shape, Tensor, combined, differ, written
-
-_SPATIAL = {1: "W", 2: "HW", 3: "DHW"}
+from irlint_checks.tvmscript.relax.types import Fields, Tensor, combined, differ, size_of, written
 
 
 def _softmax(name: str, call: Call) -> Value:
     value = data(call)
     need_float(name, value, call.site)
+    need_one_axis(name, call)
     if value.shape:
         axes_of(call.get(1, "axis") or Const(-1), len(value.shape), call.site)
     return Tensor(value.shape, value.dtype)
@@ -60,93 +62,78 @@ def _dropout(call: Call) -> Value:
     return Fields([Tensor(value.shape, value.dtype)] * 2, is_call=True)
 
 
-def _has_default_layouts(call: Call, rank: int, most_positional: int) -> bool:
-    defaults = {"kernel_layout": "OI" + _SPATIAL[rank]}
-    return (
-        call.complete
-        and len(call.args) <= most_positional
-        and all(
-            as_str(value) == defaults.get(name, "NC" + _SPATIAL[rank]) or value.is_none()
-            for name, value in call.keywords.items()
-            if name.endswith("layout")
-        )
-    )
+def _channel_norm(name: str, call: Call) -> Value:
+    """`group_norm`, which has one more argument, and `instance_norm`."""
+    value, grouped = data(call), name == "nn.group_norm"
+    weights = {"gamma": tensor(call, 1, "gamma"), "beta": tensor(call, 2, "beta")}
+    if grouped:
+        common_dtype(name, (value, *weights.values()), call.site)
+    given = call.require(3 + grouped, "channel_axis")
+    if value.shape and (axes := axes_of(given, len(value.shape), call.site)):
+        channels = value.shape[axes[0]]
+        if grouped:
+            need_multiple(channels, "channels", call.require(3, "num_groups"), "groups", call.site)
+            if axes[0] in (axes_of(call.require(5, "axes"), len(value.shape), call.site) or ()):
+                raise TensorShape.error(call.site, "`axes` must leave out the channel axis")
+        for weight, each in weights.items():
+            if each.shape and differ(each.shape[0], channels):
+                has = f"the input has {shown(channels)} channels"
+                message = f"`{weight}` is {written(each.shape)}, but {has}"
+                raise TensorShape.error(call.site, message, channels, *each.shape)
+    return Tensor(value.shape, value.dtype)
 
 
-def _convolution(rank: int, call: Call) -> Value:
-    name, operands = f"nn.conv{rank}d", (data(call), tensor(call, 1, "weight"))
-    if not _has_default_layouts(call, rank, 6):
-        return Tensor()
-    dtype = result_dtype(name, call, None, operands)
-    shape, kernel = (need_rank(name, each, rank + 2, call.site) for each in operands)
-    groups = call.get(5, "groups") or Const(1)
-    if differ(shape[1], expected := combined("*", kernel[1], groups)):
-        message = (
-            f"the input has {shown(shape[1])} channels, but the kernel takes {shown(expected)}"
-        )
-        raise TensorShape.error(call.site, message, shape[1], expected)
-    return Tensor([shape[0], kernel[0], *_slid(shape[2:], as_ints(kernel[2:]), call)], dtype)
-
-
-def _pool(name: str, rank: int, call: Call) -> Value:
-    value = data(call)
-    if not _has_default_layouts(call, rank, 5):
+def _pad(call: Call) -> Value:
+    value, widths = data(call), call.require(1, "pad_width").items()
+    if any(isinstance(each, Tuple | List) for each in widths or ()):
+        raise TensorShape.error(call.site, "`pad_width` is one flat list, not a list of pairs")
+    if value.shape is None or widths is None:
         return Tensor(None, value.dtype)
-    shape = need_rank(name, value, rank + 2, call.site)
-    rounds_up = (call.get(None, "ceil_mode") or Const(False)).truth() is not False
-    window = None if rounds_up else _per_axis(call.get(1, "pool_size") or Const(1), rank)
-    return Tensor([*shape[:2], *_slid(shape[2:], window, call)], value.dtype)
+    if len(widths) != 2 * len(value.shape):
+        needs = f"{written(value.shape)} needs {2 * len(value.shape)}"
+        message = f"`pad_width` has {counted(len(widths), 'number')}, and {needs}"
+        raise TensorShape.error(call.site_of(1, "pad_width"), message)
+    added = map(partial(combined, "+"), widths[::2], widths[1::2])
+    return Tensor(list(map(partial(combined, "+"), value.shape, added)), value.dtype)
 
 
-def _adaptive_pool(call: Call) -> Value:
+def _batch_flatten(call: Call) -> Value:
     value = data(call)
-    if not _has_default_layouts(call, 2, 2):
-        return Tensor(None, value.dtype)
-    shape = need_rank("nn.adaptive_avg_pool2d", value, 4, call.site)
-    sizes = _per_axis(call.require(1, "output_size"), 2)
-    return Tensor([*shape[:2], *(map(Const, sizes) if sizes else [UNKNOWN] * 2)], value.dtype)
-
-
-def _slid(extents: Shape, window: tuple[int, ...] | None, call: Call) -> Shape:
-    """The extents after a window has moved over them."""
-    rank = len(extents)
-    strides = _per_axis(call.get(2, "strides") or Const(1), rank)
-    padding = _per_axis(call.get(3, "padding") or Const(0), 2 * rank)
-    dilation = _per_axis(call.get(4, "dilation") or Const(1), rank)
-    if not (window and strides and padding and dilation and all(strides)):
-        return [UNKNOWN] * rank
-    slack = [
-        padding[i] + padding[rank + i] - dilation[i] * (window[i] - 1) - 1 for i in range(rank)
-    ]
-    return [
-        UNKNOWN if (whole := as_int(extent)) is None else Const((whole + more) // stride + 1)
-        for extent, more, stride in zip(extents, slack, strides, strict=True)
-    ]
-
-
-def _per_axis(value: Value, count: int) -> tuple[int, ...] | None:
-    numbers = as_ints(value.items() or (value,))
-    return numbers * (count // len(numbers)) if numbers and count % len(numbers) == 0 else None
+    return Tensor([value.shape[0], size_of(value.shape[1:])] if value.shape else None, value.dtype)
 
 
 def _attention(call: Call) -> Value:
     operands = [tensor(call, i, name) for i, name in enumerate(("query", "key", "value"))]
-    query, _, value = (need_rank("nn.attention", each, 4, call.site) for each in operands)
+    query, key, value = (need_rank("nn.attention", each, 4, call.site) for each in operands)
+    pairs = [
+        ("batch size", query[0], key[0]),
+        ("batch size", query[0], value[0]),
+        ("number of keys", key[1], value[1]),
+        ("head size", query[3], key[3]),
+    ]
+    if isinstance(given := call.get(3, "bias"), Tensor):
+        bias = need_rank("nn.attention", given, 4, call.site_of(3, "bias"))
+        whats = ("batch size", "number of heads", "number of queries")
+        broadcast = zip(whats, (query[0], query[2], query[1]), bias, strict=False)
+        pairs += [each for each in broadcast if as_int(each[2]) != 1]
+        pairs.append(("number of keys", key[1], bias[3]))
+    for what, ours, theirs in pairs:
+        if differ(ours, theirs):
+            message = f"the {what} of this attention is both {shown(ours)} and {shown(theirs)}"
+            raise TensorShape.error(call.site, message, ours, theirs)
+    for shape in (key, value):
+        need_multiple(query[2], "query heads", shape[2], "key or value heads", call.site)
     return Tensor([*query[:3], value[3]], operands[0].dtype)
 
 
 HANDLERS: dict[str, Callable[[Call], Value]] = {
     **{f"nn.{name}": partial(_softmax, f"nn.{name}") for name in ("softmax", "log_softmax")},
-    **{f"nn.conv{rank}d": partial(_convolution, rank) for rank in _SPATIAL},
-    **{
-        f"nn.{kind}_pool{rank}d": partial(_pool, f"nn.{kind}_pool{rank}d", rank)
-        for kind in ("max", "avg")
-        for rank in _SPATIAL
-    },
-    "nn.adaptive_avg_pool2d": _adaptive_pool,
+    **{name: partial(_channel_norm, name) for name in ("nn.group_norm", "nn.instance_norm")},
+    **dict.fromkeys(("nn.attention", "nn.attention_bias"), _attention),
     "nn.layer_norm": partial(_normalised, "nn.layer_norm", ("gamma", "beta"), "axes"),
     "nn.rms_norm": partial(_normalised, "nn.rms_norm", ("weight",), "axes"),
     "nn.batch_norm": _batch_norm,
+    "nn.batch_flatten": _batch_flatten,
     "nn.dropout": _dropout,
-    "nn.attention": _attention,
+    "nn.pad": _pad,
 }

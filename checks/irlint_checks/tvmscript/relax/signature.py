@@ -1,11 +1,14 @@
 """The types in the signature of a Relax function, where a size may be a name in quotes."""
 
 import ast
+import re
 
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_str
 from irlint_checks.tvmscript.primfunc.expressions import INT64, Var
-from irlint_checks.tvmscript.relax.types import Fields, Tensor
+from irlint_checks.tvmscript.relax.types import Fields, Tensor, combined
+
+_TERM = re.compile(r"\s*(\w+)\s*([+*])\s*(\w+)\s*", re.ASCII)
 
 
 def declared(kind: Value, site: Site) -> Value:
@@ -27,10 +30,22 @@ def _size(extent: Value, site: Site) -> Value:
         extent.escape(site)
         return extent
     if not name.isidentifier():
-        return UNKNOWN
+        return _formula(name, site)
     variables = site.evaluator.frame.scope.variables
     if name not in variables:
         outer = site.evaluator.lookup(name, site)
         variables[name] = outer if isinstance(outer, Var) else Var(site, INT64, name)
         variables[name].escape(site)
     return variables[name] if isinstance(variables[name], Var) else UNKNOWN
+
+
+def _formula(text: str, site: Site) -> Value:
+    """A sum or product of numbers and of sizes that are already known, such as `"n + 1"`."""
+    if not (term := _TERM.fullmatch(text)):
+        return UNKNOWN
+    known = site.evaluator.frame.scope.variables
+    left, right = (
+        Const(int(word[:20])) if word.isdigit() else known.get(word, UNKNOWN)
+        for word in (term[1], term[3])
+    )
+    return combined(term[2], left, right)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 
 from irlint_checks.core.facts import Fact, Note, NoteKind
 from irlint_checks.core.finding import Proposals
@@ -16,13 +17,20 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
 from irlint_checks.tir.dtypes import DType
 from irlint_checks.tvmscript.edits import offer, wrapped
-from irlint_checks.tvmscript.faults import InvalidAnnotation, NotATensor
+from irlint_checks.tvmscript.faults import InvalidAnnotation, NotATensor, UnsupportedSyntax
 from irlint_checks.tvmscript.primfunc.buffers import shown
-from irlint_checks.tvmscript.primfunc.expressions import Expr, dtype_argument, named_dtype
+from irlint_checks.tvmscript.primfunc.expressions import Expr, Var, dtype_argument, named_dtype
 from irlint_checks.tvmscript.primfunc.ranges import Resolver
 from irlint_grammars.edits import TextEdit
 
 Shape = Sequence[Value]
+_METHODS = {
+    **{name: name for name in ("reshape", "sum", "mean", "max", "flatten", "squeeze", "split")},
+    **dict.fromkeys(("T", "t", "transpose", "permute"), "permute_dims"),
+    **dict.fromkeys(("to", "float", "half"), "astype"),
+    "unsqueeze": "expand_dims",
+}
+"""What arrays have in other libraries, with the operator that does the same."""
 
 
 class Tensor(Value):
@@ -46,6 +54,14 @@ class Tensor(Value):
     def attribute(self, name: str, site: Site) -> Value:
         if name == "astype":
             return Native(lambda call: Tensor(self.shape, dtype_argument(call, 0, "dtype")))
+        if name == "struct_info":
+            UnsupportedSyntax.note(site, "`struct_info` is `ty`", since="0.26")
+        elif name in ("shape", "dtype"):
+            message = f"a Relax tensor has no `{name}`: read `ty.{name}`"
+            UnsupportedSyntax.note(site, message, since="0.27")
+        elif name in _METHODS:
+            message = f"a Relax tensor has no `{name}`: use `R.{_METHODS[name]}`"
+            UnsupportedSyntax.note(site, message)
         return UNKNOWN
 
     def item(self, index: Value, site: Site) -> Value:
@@ -55,6 +71,17 @@ class Tensor(Value):
     def escape(self, site: Site) -> None:
         """An annotation in code out of sight may bind its sizes."""
         Call(site, self.shape or ()).escape()
+
+
+class ShapeValue(Value):
+    """`R.shape([...])`, until a name holds it and TVM stops looking inside."""
+
+    def __init__(self, call: Call) -> None:
+        self._extents = call.require(0, "value").items()
+        call.escape()
+
+    def items(self) -> Sequence[Value] | None:
+        return self._extents
 
 
 class Fields(Value):
@@ -147,6 +174,13 @@ def same(left: Value, right: Value) -> bool:
     return _gap(left, right) == 0
 
 
+def unrelated(left: Value, right: Value) -> bool:
+    """Whether TVM certainly cannot prove two extents equal."""
+    forms = [Resolver().linear(each) for each in (left, right)]
+    plain = all(form and all(isinstance(size, Var) for size in form.factors) for form in forms)
+    return plain and not same(left, right)
+
+
 def _gap(left: Value, right: Value) -> int | None:
     ours, theirs = as_int(left), as_int(right)
     if ours is not None and theirs is not None:
@@ -161,11 +195,28 @@ def combined(op: str, left: Value, right: Value) -> Value:
     if ours is not None and theirs is not None and max(abs(ours), abs(theirs)) < 1 << 63:
         results = {"+": ours + theirs, "*": ours * theirs, "//": theirs and ours // theirs}
         return Const.computed(results[op], (left, right), op)
+    if op == "+" and theirs == 0:
+        return left
     if op == "*" and 1 in (ours, theirs):
         return right if ours == 1 else left
     site = next((each.site for each in (left, right) if isinstance(each, Expr)), None)
     known = all(isinstance(each, Expr) or as_int(each) is not None for each in (left, right))
     return Expr(op, site, (left, right)) if site and known else UNKNOWN
+
+
+def size_of(shape: Shape) -> Value:
+    one: Value = Const(1)
+    return reduce(partial(combined, "*"), shape, one)
+
+
+def common_type(left: Value, right: Value) -> Value:
+    """What the two arms of an `if` agree on."""
+    if not (isinstance(left, Tensor) and isinstance(right, Tensor)):
+        return UNKNOWN
+    ours, theirs = left.shape, right.shape or ()
+    agree = ours is not None and len(ours) == len(theirs) and all(map(same, ours, theirs))
+    known = agree and right.shape is not None
+    return Tensor(ours if known else None, left.dtype if left.dtype == right.dtype else None)
 
 
 def contradiction(stated: Value, actual: Value) -> str | None:

@@ -2,9 +2,11 @@
 
 ## What it finds
 - `compute_inline` or `compute_at` of a block that writes a parameter, and inlining a reduction.
-- `reverse_compute_inline` into a reduction, or of a block without exactly one producer.
+- `reverse_compute_inline` into a reduction or an output, or without exactly one producer.
 - `compute_at` with a consumer outside the loop, and `reverse_compute_at` with a producer outside
   it; either on a loop that is already around the block.
+- Inlining or moving a block that reads what it writes with no `T.init`, or whose buffer another
+  block writes too, as after `decompose_reduction`. Such a buffer cannot be cached either.
 - `set_scope` on a parameter.
 - From 0.25, inlining or `compute_at` of a block whose buffer is from `T.alloc_buffer`. Only
   `T.sblock_alloc_buffer` makes a buffer that a schedule takes for an intermediate one.

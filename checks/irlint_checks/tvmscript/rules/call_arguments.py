@@ -1,9 +1,9 @@
 """A call with arguments that this release's function does not take.
 
 ## What it finds
-A call of a function of `T`, `R`, `I` or a `Schedule` with a keyword that the release does not know,
-an argument missing, or too many. Keywords changed often: `out_sinfo=` became `out_ty=` in 0.26,
-which also dropped `is_size_var=`, and `s_tir=` came in 0.25.
+A call of a function of `T`, `R`, `I` or a `Schedule`, or of a build, with a keyword that the
+release does not know, an argument missing, or too many. Keywords changed often: `out_sinfo=` became
+`out_ty=` in 0.26, which also dropped `is_size_var=`, and `s_tir=` came in 0.25.
 
 ## What the toolchain says
 ```text

@@ -5,6 +5,11 @@
   axis.
 - Any of these on any loop around a reduction that has no `T.init`, as after `decompose_reduction`.
 - `decompose_reduction` of a block that is no reduction, or at a loop below a reduction loop.
+- `rfactor` of a loop that is spatial, is not serial or holds several blocks, or with a
+  `factor_axis` out of range.
+
+A block that updates a buffer in place, or indexes its output by a reduce axis, counts as a broken
+reduction too.
 
 ## What the toolchain says
 ```text

@@ -5,6 +5,8 @@ Constant factors whose product is below the loop's extent; more than one `None`;
 float, zero or negative; and a bare number in place of a list. Factors that do not divide the
 extent, or exceed it, are fine: TVM adds a guard.
 
+The tiles of a `transform_layout` must divide the buffer, unless it is given a `pad_value`.
+
 ## What the toolchain says
 ```text
 The product of factors is not larger than or equal to the extent of loop

@@ -6,6 +6,9 @@ dtype, and so must those of `matmul`, `linear` and convolutions unless `out_dtyp
 `R.const(2)` is int32 and `R.const(2.0)` float32. `exp`, `softmax` and their kin need floats, `take`
 needs integer indices, and `where` a bool condition.
 
+Older releases print `out_dtype="void"` to mean the dtype of the operands. From 0.26 the result is
+really void: an error under an annotation, and otherwise a warning.
+
 ## What the toolchain says
 ```text
 Binary operators must have the same datatype for both operands.

@@ -4,11 +4,12 @@
 irlint infers shapes through the common operators, and reports only what is wrong for every value of
 the symbolic sizes: inner extents of `matmul` and `linear`, broadcasting, the element count of
 `reshape`, axes out of range or repeated, `permute_dims`, `concat`, `broadcast_to`, `match_cast`,
-the rank and channels of convolutions and pools, the weights of normalisations, and the arguments of
+`stack`, `split`, `pad`, `einsum`, the layouts, channels, groups and options of convolutions, pools
+and `resize2d`, the operands of `attention`, the weights of normalisations, and the arguments of
 another Relax function.
 
-Broadcasting `n` against `m` or a constant parses, but fails in the default build. That is a
-warning, since a pass may still settle it.
+Broadcasting or joining `n` with `m`, `n + 1` or a constant parses, but fails in the default build.
+That is a warning, since a pass may still settle it.
 
 ## What the toolchain says
 ```text

@@ -4,6 +4,7 @@
 Unlike in Python, a loop, a `with` block and each arm of a run-time `if` have a scope of their own,
 and so has the arm of an `if` on a Python value before 0.26. A dataflow block keeps only the names
 in its `R.output`. A module's functions are reached through the module's name, and must exist.
+`te.create_prim_func` must be given every placeholder that is read.
 
 ## What the toolchain says
 ```text

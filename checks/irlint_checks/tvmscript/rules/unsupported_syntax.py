@@ -10,6 +10,10 @@
 - In a Relax function: `for`, `while`, `assert`, `+=`, `@`, a result that is not bound, no `return`
   or two, an `if` whose arms do not end by binding the same name, and an `if` or a second block
   inside a dataflow block.
+- Several stores in one assignment, and `T.thread_binding` with no thread.
+- Methods that values have only in other libraries, such as `x.reshape(...)` and `a[i].to(...)`;
+  from 0.26 `struct_info`, and in 0.27 `shape` and `dtype`, which are under `ty`.
+- In `te.compute`, arithmetic around a reduction.
 
 ## What the toolchain says
 ```text

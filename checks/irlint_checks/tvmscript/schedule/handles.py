@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 from irlint_checks.core.facts import Fact, Note, NoteKind
 from irlint_checks.core.hardware import Target
+from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.containers import List
 from irlint_checks.evaluator.site import Site
-from irlint_checks.evaluator.values import Value
+from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
+from irlint_checks.tvmscript.faults import UnpackCount
 from irlint_checks.tvmscript.parser import check_count
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.primfunc.nodes import Loop, Node
@@ -51,6 +53,14 @@ class Loops(List):
     """A list of loops, which must be unpacked into as many names."""
 
     __slots__ = ()
+
+    def item(self, index: Value, site: Site) -> Value:
+        items, position = self.items(), as_int(index)
+        if items is not None and position is not None and not -len(items) <= position < len(items):
+            message = f"a list of {counted(len(items), 'loop')} has no index {position}"
+            UnpackCount.note(site, message, index)
+            return UNKNOWN
+        return super().item(index, site)
 
     def unpack(self, count: int, site: Site) -> Sequence[Value] | None:
         if (items := self.items()) is not None:

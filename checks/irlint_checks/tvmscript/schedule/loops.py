@@ -19,6 +19,8 @@ from irlint_checks.tvmscript.schedule.nest import (
     Nest,
     Unmodelled,
     blocks_under,
+    decompose_hint,
+    irregularity,
     label,
     loops_of,
     nested,
@@ -153,14 +155,9 @@ def mark(nest: Nest, loop: Loop, primitive: str, thread: Value | None, site: Sit
 
 def _need_independent(nest: Nest, loop: Loop, verb: str, may_reduce: bool, site: Site) -> None:
     for block in blocks_under(loop):
-        if block.reduces and not block.has_init and not block.body[0].below(type(block)):
-            message = f"{label(block)} reduces with no `T.init`, so no loop around it can be {verb}"
-            hint = (
-                "; call `decompose_reduction` last"
-                if (block.name or "").endswith("_update")
-                else ""
-            )
-            raise ReductionLoop.error(site, message + hint)
+        if reason := irregularity(block):
+            message = f"{reason}, so no loop around it can be {verb}"
+            raise ReductionLoop.error(site, message + decompose_hint(block))
         reducing = [axis for axis in block.axes if axis.kind == "reduce"]
         if not may_reduce and any(nest.feeds(loop, axis) for axis in reducing):
             message = f"this loop runs the reduction of {label(block)}, so it cannot be {verb}"

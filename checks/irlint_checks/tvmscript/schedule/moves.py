@@ -15,6 +15,8 @@ from irlint_checks.tvmscript.primfunc.regions import Span, expression, running, 
 from irlint_checks.tvmscript.schedule.nest import (
     Nest,
     Unmodelled,
+    decompose_hint,
+    irregularity,
     label,
     nested,
     new_loop,
@@ -28,6 +30,7 @@ def compute_inline(nest: Nest, block: Block, site: Site) -> None:
     nest.stages()
     _need_simple(block, site)
     _need_intermediate(block, "inlined", site)
+    _need_regular(nest, block, "inlined", site)
     store, loads = _only_store(block)
 
     def inlined(access: Access) -> Sequence[Access]:
@@ -43,6 +46,7 @@ def compute_inline(nest: Nest, block: Block, site: Site) -> None:
 
 def reverse_compute_inline(nest: Nest, block: Block, site: Site) -> None:
     _need_simple(block, site)
+    _need_regular(nest, block, "inlined", site)
     produced = [access for access in reads_of(block) if nest.writers(access.buffer)]
     count = len({access.buffer for access in produced})
     if count != 1:
@@ -52,6 +56,9 @@ def reverse_compute_inline(nest: Nest, block: Block, site: Site) -> None:
     if producer.reduces:
         message = f"{label(block)} cannot be inlined into {label(producer)}, which is a reduction"
         raise BlockMove.error(site, message + ": use `reverse_compute_at`")
+    if load.buffer.origin == "parameter":
+        message = f"{label(producer)} writes the output {load.buffer.label}"
+        raise BlockMove.error(site, f"{message}, so {label(block)} cannot be inlined into it")
     if others or nest.readers(load.buffer) != [block]:
         raise Unmodelled
     store, loads = _only_store(block)
@@ -64,6 +71,13 @@ def reverse_compute_inline(nest: Nest, block: Block, site: Site) -> None:
 def _need_simple(block: Block, site: Site) -> None:
     if block.has_init:
         raise BlockMove.error(site, f"{label(block)} is a reduction, so it cannot be inlined")
+
+
+def _need_regular(nest: Nest, block: Block, verb: str, site: Site) -> None:
+    if reason := irregularity(block):
+        raise BlockMove.error(site, f"{reason}, so it cannot be {verb}{decompose_hint(block)}")
+    for access in writes_of(block):
+        nest.need_one_writer(access.buffer, f"neither can be {verb}", site)
 
 
 def _need_intermediate(block: Block, verb: str, site: Site) -> None:
@@ -116,6 +130,7 @@ def _remove(nest: Nest, block: Block, site: Site) -> None:
 def compute_at(nest: Nest, block: Block, loop: Loop, keep_units: bool, site: Site) -> None:
     _need_outside(block, loop, site)
     _need_intermediate(block, "moved to its consumers", site)
+    _need_regular(nest, block, "moved", site)
     own = writes_of(block)
     consumers = [b for a in own for b in nest.readers(a.buffer) if b is not block]
     _need_under(consumers, loop, f"reads what {label(block)} writes", site)
@@ -125,6 +140,7 @@ def compute_at(nest: Nest, block: Block, loop: Loop, keep_units: bool, site: Sit
 
 def reverse_compute_at(nest: Nest, block: Block, loop: Loop, keep_units: bool, site: Site) -> None:
     _need_outside(block, loop, site)
+    _need_regular(nest, block, "moved", site)
     own = reads_of(block)
     producers = [b for a in own for b in nest.writers(a.buffer) if b is not block]
     _need_under(producers, loop, f"writes what {label(block)} reads", site)

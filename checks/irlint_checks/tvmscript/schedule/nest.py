@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from irlint_checks.core.wording import listing
 from irlint_checks.evaluator.site import Site
-from irlint_checks.evaluator.values import Value, as_int
+from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
+from irlint_checks.tvmscript.faults import BlockMove
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
-from irlint_checks.tvmscript.primfunc.expressions import Axis, Var
-from irlint_checks.tvmscript.primfunc.nodes import ZERO, Access, Block, Loop, Node
+from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Local, Var
+from irlint_checks.tvmscript.primfunc.nodes import ZERO, Access, Block, Init, Loop, Node, Statement
 from irlint_checks.tvmscript.primfunc.ranges import Resolver, value_at, variables
 from irlint_checks.tvmscript.programs import Program
 
@@ -83,6 +85,12 @@ class Nest:
     def readers(self, buffer: TirBuffer) -> list[Block]:
         return [b for b in self.stages() if any(a.buffer is buffer for a in reads_of(b))]
 
+    def need_one_writer(self, buffer: TirBuffer, verb: str, site: Site) -> None:
+        if len(writers := self.writers(buffer)) > 1:
+            blocks = listing(map(label, writers[:4]))
+            message = f"{blocks} write {buffer.label}, so {verb}"
+            raise BlockMove.error(site, message + decompose_hint(writers[-1]))
+
     def stages(self) -> list[Block]:
         """The blocks, if they all lie in one scope and their accesses are known."""
         blocks = self.blocks
@@ -125,6 +133,15 @@ def nested(loops: Sequence[Loop], body: Iterable[Node]) -> Node:
     return inner[0]
 
 
+def fill(block: Block, store: Access, loads: Sequence[Access]) -> None:
+    """Makes one store the whole of a block, with a `T.init` if the block reduces."""
+    block.body, block.accesses, block.reads, block.writes = [], [], None, None
+    if block.reduces:
+        block.add(Init(block.site)).add(Statement(block.site, accesses=[store]))
+        loads = [store._replace(is_write=False), *loads]
+    block.add(Statement(block.site, accesses=[*loads, store]))
+
+
 def loops_of(node: Node) -> list[Loop]:
     """Those around a node within the block that holds it, outermost first."""
     loops = []
@@ -155,6 +172,29 @@ def reads_of(block: Block) -> list[Access]:
     return [access for access in accesses if not access.is_write and access.buffer not in own]
 
 
+def irregularity(block: Block) -> str | None:
+    """Why TVM takes a block neither for a complete one nor for a reduction, by the block alone."""
+    if len(block.below(Block)) > 1:
+        return None
+    written = [access for access in writes_of(block) if _is_outside(access.buffer, block)]
+    if block.has_init:
+        reducing = {axis for axis in block.axes if axis.kind == "reduce"}
+        indexed = any(index in reducing for access in written for index in access.indices)
+        return f"{label(block)} indexes its output by a reduction axis" if indexed else None
+    if block.reduces:
+        return f"{label(block)} reduces with no `T.init`"
+    read = {access.buffer for access in reads_of(block)}
+    both = next((access.buffer for access in written if access.buffer in read), None)
+    return f"{label(block)} reads and writes {both.label} with no `T.init`" if both else None
+
+
+def _is_outside(buffer: TirBuffer, block: Block) -> bool:
+    """Whether the block's regions name it."""
+    owner = buffer.owner
+    is_inside = owner is not None and block.site in (n.site for n in (owner, *owner.ancestors()))
+    return not is_inside and buffer.origin in ("parameter", "sblock_alloc_buffer")
+
+
 def buffers_of(block: Block, *, written: bool) -> list[TirBuffer]:
     """In the order in which `cache_read` and `cache_write` count them."""
     buffers = [access.buffer for access in (writes_of if written else reads_of)(block)]
@@ -171,6 +211,19 @@ def rewrite(block: Block, change: Callable[[Access], Sequence[Access]]) -> None:
         node.accesses = changed(node.accesses)
     block.reads = block.reads and changed(block.reads)
     block.writes = block.writes and changed(block.writes)
+
+
+def substituted(index: Value, meanings: Mapping[Value, Value]) -> Value:
+    """An index with some of its axes and variables replaced."""
+    if isinstance(index, Axis | Var | Local):
+        return meanings.get(index, UNKNOWN if isinstance(index, Local) else index)
+    if not isinstance(index, Expr):
+        return index if as_int(index) is not None else UNKNOWN
+    return Expr(index.op, index.site, [substituted(each, meanings) for each in index.operands])
+
+
+def decompose_hint(block: Block) -> str:
+    return "; call `decompose_reduction` last" if (block.name or "").endswith("_update") else ""
 
 
 def label(block: Block) -> str:

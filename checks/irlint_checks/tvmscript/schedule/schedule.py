@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
@@ -11,20 +12,30 @@ from irlint_checks.core.wording import listing, nearest_name
 from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_str
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_ints, as_str
 from irlint_checks.tvmscript.edits import changed_to
 from irlint_checks.tvmscript.faults import LoopStructure, MissingBlock, Refused, StaleLoop
 from irlint_checks.tvmscript.names import Member
+from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop, Node
 from irlint_checks.tvmscript.programs import IRModule, Program
 from irlint_checks.tvmscript.schedule import loops, moves, stages
 from irlint_checks.tvmscript.schedule.handles import Handle, Loops, path_of
-from irlint_checks.tvmscript.schedule.nest import Nest, Unmodelled, copied, loops_of
+from irlint_checks.tvmscript.schedule.layouts import transform_layout
+from irlint_checks.tvmscript.schedule.nest import (
+    Nest,
+    Unmodelled,
+    copied,
+    loops_of,
+    reads_of,
+    writes_of,
+)
+from irlint_checks.tvmscript.schedule.rfactor import rfactor
 from irlint_checks.tvmscript.usage import Usage
 
 _N = TypeVar("_N", Loop, Block)
 _QUERIES = frozenset(
-    "show get get_sref seed fork_seed copy get_child_blocks get_consumers get_producers "  # noqa: SIM905
+    "show get get_sref seed fork_seed copy get_child_blocks "  # noqa: SIM905
     "get_output_blocks sample_categorical storage_align can_decompose_padding".split()
 )
 
@@ -164,11 +175,25 @@ class Schedule(Value):
         nest, block = self._node(Block, call, 0, "block")
         return _handles(nest, loops_of(block), call.site)
 
+    def _neighbours(self, call: Call, producers: bool) -> Value:
+        nest, block = self._node(Block, call, 0, "block")
+        blocks, read, written = nest.stages(), _read(block), _written(block)
+        if block not in blocks or any(len(nest.writers(each)) > 1 for each in read | written):
+            raise Unmodelled
+        position = blocks.index(block)
+        if producers:
+            found = [other for other in blocks[:position] if _written(other) & read]
+        else:
+            found = [other for other in blocks[position + 1 :] if _read(other) & written]
+        if len(found) == 1:
+            return List([Handle("block", call.site, nest, found[0])])
+        return List(Handle("block", call.site) for _ in found)  # TVM's order is its own
+
     def _split(self, call: Call) -> Value:
         factors = loops.factors_of(call)
         try:
             nest, loop = self._node(Loop, call, 0, "loop")
-            if factors is None or call.keywords.keys() - {"loop", "factors"} or len(call.args) > 2:
+            if factors is None or call.get(3, "disable_predication"):
                 raise Unmodelled
             return _handles(nest, loops.split(nest, loop, factors, call), call.site)
         except Unmodelled:
@@ -207,6 +232,11 @@ class Schedule(Value):
 
     def _sample_tile(self, call: Call) -> Value:
         count = as_int(call.get(1, "n"))
+        handle, decision = call.require(0, "loop"), call.require(3, "decision").items()
+        loop, numbers = getattr(handle, "node", None), as_ints(decision)
+        fits = isinstance(loop, Loop) and numbers and math.prod(numbers) == as_int(loop.extent)
+        if decision and fits and len(decision) == count:
+            return List(decision)
         return List([UNKNOWN] * count) if count and count < 64 else UNKNOWN
 
     def _inline(self, call: Call, inline: Callable[[Nest, Block, Site], None]) -> Value:
@@ -227,8 +257,8 @@ class Schedule(Value):
     def _cache(self, call: Call, written: bool) -> Value:
         nest, block = self._node(Block, call, 0, "block")
         name = "write_buffer_index" if written else "read_buffer_index"
-        buffer = stages.buffer_at(nest, block, call, name, written=written)
-        if call.get(3, "consumer_blocks"):
+        buffer = stages.buffer_at(nest, block, *_argument(call, 1, name), written=written)
+        if (call.get(3, "consumer_blocks") or NONE).truth() is not False:
             raise Unmodelled
         make = stages.cache_write if written else stages.cache_read
         stage = make(nest, block, buffer, call.require(2, "storage_scope"), call.site)
@@ -236,9 +266,26 @@ class Schedule(Value):
 
     def _set_scope(self, call: Call) -> Value:
         nest, block = self._node(Block, call, 0, "block")
-        buffer = stages.buffer_at(nest, block, call, "buffer_index", written=True)
+        buffer = stages.buffer_at(nest, block, *_argument(call, 1, "buffer_index"), written=True)
         stages.set_scope(nest, buffer, call.require(2, "storage_scope"), call.site)
         return NONE
+
+    def _transform_layout(self, call: Call) -> Value:
+        nest, block = self._node(Block, call, 0, "block")
+        given, site = _argument(call, 1, "buffer")
+        match given.items() if isinstance(given, Tuple) else as_str(given):
+            case [side, index] if as_str(side) in ("read", "write"):
+                written = as_str(side) == "write"
+            case str(name):
+                index, written = given, any(each.name == name for each in _written(block))
+            case _:
+                raise Unmodelled
+        transform_layout(nest, stages.buffer_at(nest, block, index, site, written=written), call)
+        return NONE
+
+    def _rfactor(self, call: Call) -> Value:
+        nest, loop = self._node(Loop, call, 0, "loop")
+        return Handle("block", call.site, nest, rfactor(nest, loop, call))
 
     def _decompose(self, call: Call) -> Value:
         (nest, block), (_, loop) = (
@@ -281,6 +328,18 @@ def _entry(module: IRModule) -> str | None:
     )
 
 
+def _read(block: Block) -> set[TirBuffer]:
+    return {access.buffer for access in reads_of(block)}
+
+
+def _written(block: Block) -> set[TirBuffer]:
+    return {access.buffer for access in writes_of(block)}
+
+
+def _argument(call: Call, position: int, name: str) -> tuple[Value, Site]:
+    return call.require(position, name), call.site_of(position, name)
+
+
 def _handles(nest: Nest, found: Sequence[Node], site: Site) -> Value:
     return Loops(Handle("loop", site, nest, loop) for loop in found)
 
@@ -293,6 +352,10 @@ _PRIMITIVES: dict[str, Callable[[Schedule, Call], Value]] = {
     },
     "work_on": Schedule._work_on,
     "get_loops": Schedule._get_loops,
+    "get_producers": partial(Schedule._neighbours, producers=True),
+    "get_consumers": partial(Schedule._neighbours, producers=False),
+    "transform_layout": Schedule._transform_layout,
+    "rfactor": Schedule._rfactor,
     "split": Schedule._split,
     "fuse": Schedule._fuse,
     "reorder": Schedule._reorder,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from irlint_checks.core.wording import counted, listing
-from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
 from irlint_checks.tvmscript.faults import BlockMove, MissingBlock, ReductionLoop
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
@@ -23,6 +23,7 @@ from irlint_checks.tvmscript.schedule.nest import (
     Nest,
     Unmodelled,
     buffers_of,
+    irregularity,
     label,
     loops_of,
     nested,
@@ -32,10 +33,10 @@ from irlint_checks.tvmscript.schedule.nest import (
 )
 
 
-def buffer_at(nest: Nest, block: Block, call: Call, name: str, *, written: bool) -> TirBuffer:
+def buffer_at(nest: Nest, block: Block, index: Value, site: Site, *, written: bool) -> TirBuffer:
     """The buffer that a primitive names by its position among a block's regions."""
     nest.stages()
-    index, buffers = call.require(1, name), buffers_of(block, written=written)
+    buffers = buffers_of(block, written=written)
     position = as_int(index)
     named = next((each for each in buffers if each.name == as_str(index)), None)
     if position is None:
@@ -47,14 +48,15 @@ def buffer_at(nest: Nest, block: Block, call: Call, name: str, *, written: bool)
         regions = counted(len(buffers), "buffer")
         has = f"{label(block)} {'writes' if written else 'reads'} {regions}{names}"
         message = f"{has}, so index {position} is out of range"
-        raise MissingBlock.error(call.site_of(1, name), message, index)
+        raise MissingBlock.error(site, message, index)
     return buffers[position]
 
 
 def cache_read(nest: Nest, block: Block, source: TirBuffer, scope: Value, site: Site) -> Block:
     cache = _cache_of(source, scope, site)
+    nest.need_one_writer(source, "it cannot be cached", site)
     readers, writers = nest.readers(source), nest.writers(source)
-    if len(writers) > 1 or set(readers) & set(writers):
+    if set(readers) & set(writers):
         raise Unmodelled
     stage = _copying(nest, source, cache, writers, readers, site)
     stage.name = f"{source.name}_{cache.scope}"
@@ -64,8 +66,7 @@ def cache_read(nest: Nest, block: Block, source: TirBuffer, scope: Value, site: 
 
 def cache_write(nest: Nest, block: Block, output: TirBuffer, scope: Value, site: Site) -> Block:
     cache = _cache_of(output, scope, site)
-    if nest.writers(output) != [block]:
-        raise Unmodelled
+    nest.need_one_writer(output, "it cannot be cached", site)
     readers = [each for each in nest.readers(output) if each is not block]
     _redirect([block], output, cache)
     stage = _copying(nest, cache, output, [block], readers, site)
@@ -146,12 +147,18 @@ def _written(
     ]
 
 
+def need_reduction(block: Block, site: Site) -> None:
+    if not (block.has_init and block.reduces):
+        raise ReductionLoop.error(site, f"{label(block)} is not a reduction with a `T.init`")
+    if reason := irregularity(block):
+        raise ReductionLoop.error(site, f"{reason}, so TVM does not take it for a reduction")
+
+
 def decompose_reduction(nest: Nest, block: Block, loop: Loop, site: Site) -> Block:
     chain = loops_of(block)
     if loop not in chain:
         raise BlockMove.error(site, f"this loop is not around {label(block)}")
-    if not (block.has_init and block.reduces):
-        raise ReductionLoop.error(site, f"{label(block)} is not a reduction with a `T.init`")
+    need_reduction(block, site)
     outer, inner = chain[: chain.index(loop)], chain[chain.index(loop) :]
     reducing = [axis for axis in block.axes if axis.kind == "reduce"]
     if any(nest.feeds(each, axis) for each in outer for axis in reducing):

@@ -1,0 +1,191 @@
+"""Tensor expressions, as far as `te.create_prim_func` makes a PrimFunc of them for a schedule."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from irlint_checks.evaluator.containers import List, Tuple
+from irlint_checks.evaluator.functions import Function
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
+from irlint_checks.tir.dtypes import parse_dtype
+from irlint_checks.tvmscript.faults import UndefinedName, UnsupportedSyntax
+from irlint_checks.tvmscript.primfunc.buffers import Load, TirBuffer
+from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Var, parts
+from irlint_checks.tvmscript.primfunc.intrinsics import FLOAT_ONLY
+from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Node, PrimFunc
+from irlint_checks.tvmscript.programs import Program
+from irlint_checks.tvmscript.schedule.nest import fill, nested, new_loop, substituted
+
+_SCALAR = (*FLOAT_ONLY, "abs", "floor", "ceil", "power", "if_then_else", "Select", "all", "any")
+_CONSTANT = ("const", "min_value", "max_value", "FloatImm")
+
+
+class Stage(Value):
+    """A placeholder, or the result of a `te.compute`."""
+
+    def __init__(self, call: Call, shape: Sequence[Value], name: str | None) -> None:
+        self.buffer = TirBuffer(call.site, shape, None, "global", "sblock_alloc_buffer")
+        self.buffer.name = name
+        self.axes: Sequence[Axis] = ()
+        self.loads: Sequence[_Element] | None = None
+        """None for a placeholder."""
+
+    def attribute(self, name: str, site: Site) -> Value:
+        return Tuple(self.buffer.shape or ()) if name == "shape" else UNKNOWN
+
+    def item(self, index: Value, site: Site) -> Value:
+        indices = index.items() if isinstance(index, Tuple) else (index,)
+        if indices is None or len(indices) != len(self.buffer.shape or ()):
+            return UNKNOWN
+        return _Element(self, indices, site)
+
+
+class _Element(Load):
+    __slots__ = ("stage",)
+
+    def __init__(self, stage: Stage, indices: Sequence[Value], site: Site) -> None:
+        super().__init__(stage.buffer, indices, site)
+        self.stage, self.dtype = stage, None
+
+
+class _Reduction(Expr):
+    __slots__ = ("axes",)
+
+    def __init__(self, value: Value, axes: Sequence[Axis], site: Site) -> None:
+        super().__init__("call", site, (value,))
+        self.axes = axes
+
+
+def _shape(call: Call) -> Sequence[Value] | None:
+    value = call.require(0, "shape")
+    return (value,) if as_int(value) is not None else value.items()
+
+
+def _placeholder(call: Call) -> Value:
+    if (shape := _shape(call)) is None:
+        return UNKNOWN
+    stage = Stage(call, shape, as_str(call.get(2, "name") or Const("placeholder")))
+    stage.buffer.dtype = parse_dtype(as_str(call.get(1, "dtype") or Const("float32")))
+    return stage
+
+
+def _reduce_axis(call: Call) -> Value:
+    match call.require(0, "dom").items():
+        case [start, stop] if as_int(start) == 0:
+            return Axis(call.site, "reduce", stop, UNKNOWN)
+    return UNKNOWN
+
+
+def _reducer(call: Call) -> Value:
+    given = call.require(1, "axis")
+    listed = given.items() if isinstance(given, Tuple | List) else (given,)
+    axes = [each for each in listed or () if isinstance(each, Axis) and each.kind == "reduce"]
+    if not axes:
+        return UNKNOWN if call.keywords else _scalar(call)
+    if len(axes) != len(listed or ()) or len(call.args) > 2 or call.keywords.keys() - {"axis"}:
+        return UNKNOWN
+    return _Reduction(call.require(0), axes, call.site)
+
+
+def _scalar(call: Call) -> Value:
+    return Expr("call", call.site, call.args) if call.complete and not call.keywords else UNKNOWN
+
+
+def _compute(call: Call) -> Value:
+    shape, rule = _shape(call), call.require(1, "fcompute")
+    if shape is None or not isinstance(rule, Function) or rule.defaults:
+        return call.escape()
+    if len(rule.parameters) != len(shape) and not rule.node.args.vararg:
+        return call.escape()
+    axes = [Axis(call.site, "spatial", extent, UNKNOWN) for extent in shape]
+    value = rule.call(Call(call.site, axes))
+    inside = list(parts(value))
+    if inner := next((each for each in inside[1:] if isinstance(each, _Reduction)), None):
+        message = "a reduction must be the whole of its `te.compute`: do the rest in another"
+        UnsupportedSyntax.note(inner.site, message)
+    operands = [each for part in inside if not isinstance(part, Axis) for each in part.operands]
+    if inner or not all(isinstance(each, Expr | Const) for each in (value, *operands)):
+        return UNKNOWN
+    stage = Stage(call, shape, as_str(call.get(2, "name") or Const("compute")))
+    stage.axes = [*axes, *(value.axes if isinstance(value, _Reduction) else ())]
+    stage.loads = [each for each in inside if isinstance(each, _Element)]
+    is_indirect = any(isinstance(p, _Element) for e in stage.loads for p in parts(*e.operands))
+    return UNKNOWN if is_indirect else stage
+
+
+def _in_order(stages: Sequence[Stage], seen: set[Stage]) -> Iterator[Stage]:
+    """Each after those that it reads."""
+    for stage in stages:
+        if stage not in seen:
+            seen.add(stage)
+            yield from _in_order([load.stage for load in stage.loads or ()], seen)
+            yield stage
+
+
+def _create_prim_func(call: Call) -> Value:
+    site, listed = call.site, call.require(0, "ops").items()
+    given = [each for each in listed or () if isinstance(each, Stage)]
+    if not given or len(given) != len(listed or ()):
+        return UNKNOWN
+    stages = list(_in_order(given, set()))
+    if lost := next((each for each in stages if each.loads is None and each not in given), None):
+        UndefinedName.note(site, f"{lost.buffer.label} is read, but is not among the arguments")
+    names = {stage.buffer.name for stage in stages}
+    if lost or None in names or len(names) < len(stages):  # TVM would number them
+        return UNKNOWN
+    function = PrimFunc(
+        trail=site.evaluator.trail,
+        name="main",
+        root=Node(site),
+        decorator=site,
+        verified=False,
+        s_tir=True,
+    )
+    buffers = {stage: copy.copy(stage.buffer) for stage in stages}
+    for stage in given:
+        buffers[stage].origin = "parameter"
+    function.parameters = [buffers[stage] for stage in given]
+    for stage in stages:
+        if stage.loads is not None:
+            function.root.add(_nest(stage, buffers))
+    return Program(function, function.root, function.trail)
+
+
+def _nest(stage: Stage, buffers: Mapping[Stage, TirBuffer]) -> Node:
+    site = stage.buffer.site
+    loops = [new_loop(site, axis.extent) for axis in stage.axes]
+    axes = [
+        Axis(site, axis.kind, axis.extent, loop.var)
+        for axis, loop in zip(stage.axes, loops, strict=True)
+    ]
+    own = dict[Value, Value](zip(stage.axes, axes, strict=True))
+    loads = [
+        Access(buffers[each.stage], [substituted(i, own) for i in each.operands], each.site)
+        for each in stage.loads or ()
+    ]
+    block = Block(site, stage.buffer.name, axes)
+    store = Access(buffers[stage], [each for each in axes if each.kind == "spatial"], site, True)
+    fill(block, store, loads)
+    return nested(loops, [block])
+
+
+HANDLERS: dict[str, Callable[[Call], Value]] = {
+    **{
+        f"tvm.{space}.{name}": handler
+        for space in ("te", "tir", "tirx")
+        for names, handler in ((_SCALAR, _scalar), (("sum", "max", "min"), _reducer))
+        for name in names
+    },
+    **{
+        f"tvm.{space}.{name}": lambda call: Expr("call", call.site)
+        for space in ("te", "tir", "tirx")
+        for name in _CONSTANT
+    },
+    "tvm.te.var": lambda call: Var(call.site, None, as_str(call.get(0, "name"))),
+    "tvm.te.placeholder": _placeholder,
+    "tvm.te.reduce_axis": _reduce_axis,
+    "tvm.te.compute": _compute,
+    "tvm.te.create_prim_func": _create_prim_func,
+}
