@@ -33,7 +33,7 @@ from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer, shown
-from irlint_checks.tvmscript.primfunc.expressions import Expr, Var
+from irlint_checks.tvmscript.primfunc.expressions import INT64, Expr, Var, dtype_of
 from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
 from irlint_checks.tvmscript.programs import Program
 from irlint_checks.tvmscript.relax.calls import CallTir
@@ -93,7 +93,7 @@ def _mismatches(use: CallTir, function: PrimFunc) -> Iterator[tuple[Site, str, S
     for position, (buffer, tensor) in enumerate(zip(parameters, given, strict=False)):
         is_output = position >= len(use.inputs)
         if position == len(use.inputs):
-            implied = dict(sizes)
+            implied = {size: value for size, value in sizes.items() if dtype_of(size) == INT64}
         if not (isinstance(buffer, TirBuffer) and isinstance(tensor, Tensor)):
             continue
         if _clash(buffer, tensor, sizes) or (
@@ -111,7 +111,10 @@ def _mismatches(use: CallTir, function: PrimFunc) -> Iterator[tuple[Site, str, S
 
 
 def _unproven(buffer: TirBuffer, output: Tensor, sizes: dict[Value, Value]) -> bool:
-    """An output whose shape follows from the inputs must provably have that shape."""
+    """An output whose shape follows from the inputs must provably have that shape.
+
+    TVM follows only int64 sizes.
+    """
     implied = [each if as_int(each) else sizes.get(each, UNKNOWN) for each in buffer.shape or ()]
     is_known = all(isinstance(each, Const | Expr) for each in implied)
     return is_known and any(map(unrelated, implied, output.shape or ()))
