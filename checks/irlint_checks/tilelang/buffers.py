@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+import ast
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,16 +13,29 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Role, Unknown, Value, as_int
 from irlint_checks.tilelang.dtypes import Type, dtype_of
 from irlint_checks.tilelang.loops import Several
-from irlint_checks.tilelang.misuses import BufferArithmetic, IndexCount
-from irlint_checks.tilelang.program import Access, Use
-from irlint_checks.tilelang.scalars import Expr, expect_dtype, expect_integer, type_of, use
+from irlint_checks.tilelang.misuses import (
+    BufferArithmetic,
+    IndexCount,
+    NotABuffer,
+    UnsupportedSyntax,
+)
+from irlint_checks.tilelang.program import Access, Operation, Use
+from irlint_checks.tilelang.scalars import (
+    ORDERINGS,
+    TENSOR_METHODS,
+    Expr,
+    expect_dtype,
+    expect_integer,
+    type_of,
+    use,
+)
 from irlint_checks.tilelang.trace import needs_macro, report, trace_of
 from irlint_checks.tir import buffers
 from irlint_checks.tir.indices import difference
 
 FRAGMENT = "local.fragment"
 DEFAULT_DTYPE = Const("float32")
-_ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "@")
+_ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "@", *ORDERINGS)
 
 
 class Buffer(buffers.Buffer):
@@ -33,6 +47,8 @@ class Buffer(buffers.Buffer):
         self.written_shape: Value = UNKNOWN
         self.base = self
         """The buffer whose memory it uses."""
+        self.is_output = False
+        """It was made by `T.empty`."""
         self.tangled = False
         """It is also reached in ways that are not followed, or its layout is the user's own."""
 
@@ -54,16 +70,24 @@ class Buffer(buffers.Buffer):
 
     def attribute(self, name: str, site: Site) -> Value:
         if name == "shape":
-            return tuple_of(self.shape)
+            return tuple_of(None) if self.shape is None else Shape(self.shape)
         if name == "dtype":
             return Type(self.dtype.name) if self.dtype else self.written_dtype.attribute("", site)
+        if name in TENSOR_METHODS:
+            self.taken_for_array(f".{name}", site)
         self.escape(site)
-        return UNKNOWN
+        return _Address() if name == "data" and self.is_global else UNKNOWN
+
+    def taken_for_array(self, op: str, site: Site) -> None:
+        if trace_of(site) and self.scope and self.scope != "local.var":
+            report(BufferArithmetic(site, op=op, buffer=self))
 
     def item(self, index: Value, site: Site) -> Value:
         indices = self._indices(index, site)
         if indices is None:
             return UNKNOWN
+        if any(isinstance(each, Slice) and as_int(each.step) for each in indices):
+            report(UnsupportedSyntax(site, kind="slice step"))
         if any(isinstance(each, Slice) for each in indices):
             return Region(self, site, indices)
         return load(self, indices, site)
@@ -72,17 +96,22 @@ class Buffer(buffers.Buffer):
         indices = self._indices(index, site)
         if needs_macro(site, "a store to a buffer"):
             return
-        if indices is None or any(isinstance(each, Slice) for each in indices):
+        slices = [each for each in indices or () if isinstance(each, Slice)]
+        if isinstance(value, Buffer):
+            value.taken_for_array("=", site)
+        elif slices and not _is_vector_store(slices, value):
+            self.taken_for_array("[:] =", site)
+        if indices is None or slices:
             self.escape(site)
             value.escape(site)
         else:
             store(self, indices, value, site)
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
-        if op not in _ARITHMETIC or any(isinstance(each, Unknown) for each in operands):
+        updated = isinstance(site.node, ast.AugAssign) and self is operands[0]
+        if op not in _ARITHMETIC or (not updated and any(isinstance(o, Unknown) for o in operands)):
             return None
-        if trace_of(site) and self.scope and self.scope != "local.var":
-            report(BufferArithmetic(site, op=op, buffer=self))
+        self.taken_for_array(op, site)
         return UNKNOWN
 
     def key(self) -> Hashable:
@@ -117,6 +146,18 @@ class Buffer(buffers.Buffer):
         return [expect_integer(each, "index", site) for each in indices]
 
 
+class Shape(Tuple):
+    """A buffer's `.shape`, which is one of TVM's arrays."""
+
+    __slots__ = ()
+
+
+class _Address(Unknown):
+    """The `.data` of a buffer in global memory."""
+
+    __slots__ = ()
+
+
 @dataclass(eq=False)
 class Region(Value):
     """A whole buffer, a slice of it, or one element that stands for a tile that starts there."""
@@ -146,7 +187,18 @@ class Region(Value):
         return UNKNOWN
 
     def item(self, index: Value, site: Site) -> Value:
+        self.buffer.taken_for_array("[]", site)
         return self.attribute("", site)
+
+    def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        """Under a name, or beside a device value, a slice may become a vector."""
+        written = set(ast.iter_child_nodes(site.node))
+        if op in _ARITHMETIC and all(
+            isinstance(each, Const) or (isinstance(each, Region) and each.site.node in written)
+            for each in operands
+        ):
+            self.buffer.taken_for_array(op, site)
+        return None
 
     def set_item(self, index: Value, value: Value, site: Site) -> None:
         self.escape(site)
@@ -195,6 +247,9 @@ class TensorType(Value):
     def call(self, call: Call) -> Value:
         strides = call.get(1, "strides") if self._strided else call.get(None, "strides")
         dtype = call.get(1 + self._strided, "dtype") or DEFAULT_DTYPE
+        if not self._strided and isinstance(call.get(2, "data"), _Address):
+            shape = shape_of(call.require(0, "shape"), call.site)
+            return Buffer(call.site, shape, dtype, "global")
         if len(call.args) > 2 + self._strided or call.keywords.keys() & {"data", "scope"}:
             return call.escape()
         return Annotation(call.site, call.require(0, "shape"), dtype, strides)
@@ -234,6 +289,17 @@ def region_of(value: Value | None, site: Site) -> Region | None:
     return Region(value.buffer, site, value.indices) if isinstance(value, Region) else None
 
 
+def expect_buffer(value: Value | None, site: Site) -> None:
+    if isinstance(value, Operation) or (isinstance(value, Const) and type_of(value)):
+        report(NotABuffer(site, value=value))
+
+
+def expect_numbers(values: Iterable[Value], op: str, site: Site) -> None:
+    for value in values:
+        if isinstance(value, Buffer):
+            value.taken_for_array(op, site)
+
+
 def shape_of(value: Value, site: Site) -> Sequence[Value] | None:
     if isinstance(value, Expr) or (
         isinstance(value, Const) and isinstance(value.value, int | float)
@@ -241,6 +307,13 @@ def shape_of(value: Value, site: Site) -> Sequence[Value] | None:
         value = Tuple((value,))
     extents = value.items() if isinstance(value, Tuple | List) else None
     return None if extents is None else [expect_integer(e, "extent", site) for e in extents]
+
+
+def _is_vector_store(slices: Sequence[Slice], value: Value) -> bool:
+    if any(each.start.is_none() or each.stop.is_none() for each in slices):
+        return False
+    runs = [each for each in slices if (as_int(_extent(each, UNKNOWN)) or 1) > 1]
+    return len(runs) <= (0 if isinstance(value, Const) else 1)
 
 
 def _extent(index: Value, size: Value) -> Value:

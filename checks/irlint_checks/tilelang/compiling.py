@@ -20,6 +20,7 @@ from irlint_checks.tilelang.facts import Kernel, Outputs, Trial, Tuning
 from irlint_checks.tilelang.functions import PrimFunc, eager_func, is_eager
 from irlint_checks.tilelang.instances import Wrapper
 from irlint_checks.tilelang.requirements import conditions_at
+from irlint_checks.tilelang.results import check_factory
 
 if TYPE_CHECKING:
     from irlint_checks.tilelang.model import Model
@@ -40,6 +41,7 @@ class Settings:
     family: str | None = None
     options: Mapping[str, Value] | None = field(default_factory=dict)
     outputs: tuple[Value, Site] | None = None
+    eager: bool = False
 
     @classmethod
     def of(cls, call: Call, outputs_at: int | None = None) -> Settings:
@@ -77,12 +79,14 @@ class Jit(Wrapper):
     def __init__(self, model: Model, function: Function, settings: Settings) -> None:
         self.model = model
         self.function = function
-        self.settings = settings
+        self.settings = replace(settings, eager=True) if is_eager(function) else settings
 
     def build(self, call: Call) -> Value:
-        if is_eager(self.function):
+        if self.settings.eager:
             return eager_func(self.model, self.function, call)
-        return self.function.call(call)
+        result = self.function.call(call)
+        check_factory(self.function, result)
+        return result
 
     def call(self, call: Call) -> Value:
         return compile_function(self.model, self.build(call), self.settings, call.site)
@@ -228,13 +232,12 @@ def autotune(model: Model, call: Call) -> Value:
 
 def _note_outputs(function: PrimFunc, settings: Settings) -> None:
     count = function.recording.parameters
-    if settings.outputs and count is not None:
+    if settings.outputs and (count is not None or (settings.eager and function.recording.kernels)):
         given, site = settings.outputs
-        indices = given.items() or (given,)
         site.evaluator.emit(
             Outputs(
                 site=site,
-                indices=indices,
+                given=given,
                 function=function.function.site,
                 parameters=count,
                 trail=site.evaluator.trail,

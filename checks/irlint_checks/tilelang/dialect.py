@@ -12,19 +12,30 @@ from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.standard.builtins import range_bounds
 from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Unknown, Value
+from irlint_checks.python.torch.tensor import Tensor
 from irlint_checks.tilelang.bindings import Bindings
-from irlint_checks.tilelang.buffers import Buffer, Region, Variable, load, store
+from irlint_checks.tilelang.buffers import (
+    Buffer,
+    Region,
+    Variable,
+    expect_buffer,
+    expect_numbers,
+    load,
+    store,
+)
 from irlint_checks.tilelang.launch import narrow
 from irlint_checks.tilelang.loops import counted_loop
 from irlint_checks.tilelang.misuses import PythonOnDevice, UnsupportedSyntax
 from irlint_checks.tilelang.program import Block, Branch, Loop, Operation
-from irlint_checks.tilelang.scalars import Expr, select, use
+from irlint_checks.tilelang.scalars import PARAMETER, Expr, expect_boolean, select, use
 from irlint_checks.tilelang.trace import Trace, Traced, report
 
+_HOST_MODULES = ("builtins.", "math.", "torch.")
+_MAKE_A_TENSOR = ("torch.empty", "torch.zeros", "torch.ones", "torch.full")
 _NEED_A_NUMBER = {f"builtins.{name}" for name in ("abs", "int", "float", "round", "pow", "divmod")}
 _NEED_AN_ORDER = {f"builtins.{name}" for name in ("min", "max", "sorted")}
 _NEED_A_TRUTH = {f"builtins.{name}" for name in ("any", "all", "bool")}
-_TAKE_ANYTHING = ("math.prod", "math.sumprod")
+_TAKE_ANYTHING = ("math.prod", "math.sumprod", "torch.Size", "torch.is_tensor")
 
 
 class Tracer(Traced):
@@ -93,6 +104,7 @@ class Tracer(Traced):
         otherwise: Callable[[], Value],
         site: Site,
     ) -> Value | None:
+        expect_numbers((condition,), "if", site.at(getattr(site.node, "test", site.node)))
         if isinstance(site.node, ast.While):
             return self._while(condition, then, site.at(site.node.test))
         if isinstance(condition, Unknown) and not condition.name and isinstance(site.node, ast.If):
@@ -105,6 +117,8 @@ class Tracer(Traced):
                 return select(site, condition, then(), otherwise())
             finally:
                 self.trace.conditions -= 1
+        if isinstance(site.node, ast.If) and _is_varying_element(condition, site.node.test):
+            expect_boolean(condition, "if", site.at(site.node.test))
         use(condition)
         for holds, side in ((True, then), (False, otherwise)):
             self.trace.statement = site
@@ -130,9 +144,14 @@ class Tracer(Traced):
         return True
 
     def call(self, callee: Value, call: Call) -> Value | None:
-        if not isinstance(callee, External) or not callee.name.startswith(("builtins.", "math.")):
+        if not isinstance(callee, External) or not callee.name.startswith(_HOST_MODULES):
             return None
         name, operands = callee.name, call.args
+        numeric = name.startswith(("math.", "torch.")) and name not in _TAKE_ANYTHING
+        if numeric or name in _NEED_A_NUMBER or name == "builtins.len":
+            expect_numbers(operands, name.removeprefix("builtins."), call.site)
+        if name in _MAKE_A_TENSOR and operands and isinstance(operands[0], Tuple | List):
+            operands = operands[0].items() or ()
         if name in _NEED_AN_ORDER | _NEED_A_TRUTH and len(operands) == 1:
             inner = operands[0].items() if isinstance(operands[0], Tuple | List) else None
             operands = (inner or operands)[: None if name in _NEED_AN_ORDER else 1]
@@ -141,7 +160,7 @@ class Tracer(Traced):
             name in _NEED_A_NUMBER
             or (name in _NEED_AN_ORDER and len(operands) > 1 and not call.keywords)
             or (name in _NEED_A_TRUTH and any(each.op not in ("==", "!=") for each in device))
-            or (name.startswith("math.") and name not in _TAKE_ANYTHING)
+            or numeric
         )
         if not (device and fails):
             return None
@@ -152,6 +171,12 @@ class Tracer(Traced):
         if isinstance(owner, Tuple | List) and isinstance(index, Expr):
             report(PythonOnDevice(site, name="[]", operands=(index,)))
             return UNKNOWN
+        indices = index.items() if isinstance(index, Tuple) else (index,)
+        if any(isinstance(each, Expr) for each in indices or ()):
+            expect_buffer(owner, site)
+            if isinstance(owner, Tensor):
+                report(PythonOnDevice(site, name="tensor[]", operands=(index,)))
+                return UNKNOWN
         return None
 
     def _while(self, condition: Value, once: Callable[[], Value], site: Site) -> Value | None:
@@ -203,3 +228,10 @@ class Tracer(Traced):
     def _note(self, site: Site, value: Value) -> None:
         if self.trace.kernel and isinstance(value, Const | Buffer):
             self.trace.kernel.names.append((site, value))
+
+
+def _is_varying_element(condition: Expr, test: ast.expr) -> bool:
+    """An `if` on a number compiles, unless the compiler must reason about its indices."""
+    varies = (v.meaning != PARAMETER and v.bounds != (0, 0) for v in condition.variables)
+    direct = isinstance(test, ast.Subscript) and len(condition.loads) == 1
+    return direct and not condition.vague and any(varies)

@@ -7,17 +7,28 @@ from collections.abc import Mapping, Sequence
 
 from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import UNKNOWN, Role, Unknown, Value, as_str
+from irlint_checks.evaluator.values import UNKNOWN, Const, Role, Unknown, Value, as_str
 from irlint_checks.python.torch.tensor import Tensor
-from irlint_checks.tilelang.buffers import Annotation, Buffer, shape_of
+from irlint_checks.tilelang.buffers import Annotation, Buffer, Shape, shape_of
 from irlint_checks.tilelang.dtypes import INT32, Type, dtype_of
-from irlint_checks.tilelang.misuses import UnboundConst
-from irlint_checks.tilelang.scalars import PARAMETER, Expr, expect_dtype
+from irlint_checks.tilelang.misuses import OutputShape, PythonOnDevice, UnboundConst
+from irlint_checks.tilelang.scalars import PARAMETER, TENSOR_METHODS, Expr, expect_dtype, type_of
 from irlint_checks.tilelang.trace import Trace, report, trace_of
 
 
 class ReachedLaunch(Exception):
     """The first run stops at `T.Kernel`."""
+
+
+class Undeclared(Unknown):
+    """A tensor argument above the line that declares it, where it is a bare pointer."""
+
+    __slots__ = ()
+
+    def attribute(self, name: str, site: Site) -> Value:
+        if name in ("shape", "device") or name in TENSOR_METHODS - {"astype"}:
+            report(PythonOnDevice(site, name="undeclared", operands=(Const(name),)))
+        return UNKNOWN
 
 
 class Constants:
@@ -29,6 +40,8 @@ class Constants:
         self._places: dict[str, tuple[Buffer, int | None]] = {}
         """For each name, the first tensor that has it as an extent, or else as a stride."""
         self._hidden = False
+        self.outputs: list[Buffer] = []
+        """Those that `T.empty` has certainly made."""
 
     def at_launch(self) -> None:
         if self._values is None:
@@ -121,9 +134,19 @@ def empty(call: Call) -> Value:
     if not (trace and trace.constants and call.args and call.complete):
         return UNKNOWN
     spread = not isinstance(call.args[0], Tuple | List)
+    if isinstance(call.args[0], Shape) or (
+        spread and type_of(call.args[0]) and as_str(call.args[-1])
+    ):
+        report(OutputShape(call.site_of(0)))
+        trace.constants.overlook()
+        return UNKNOWN
     shape = Tuple(call.args) if spread else call.args[0]
     dtype = call.get(None if spread else 1, "dtype") or Type("float32")
     expect_dtype(dtype, call.site)
     unsure = spread and isinstance(call.args[0], Unknown)
     extents = None if unsure else shape_of(shape, call.site)
-    return trace.constants.add(Buffer(call.site, extents, dtype, "global"))
+    buffer = Buffer(call.site, extents, dtype, "global")
+    buffer.is_output = True
+    if not trace.maybe:
+        trace.constants.outputs.append(buffer)
+    return trace.constants.add(buffer)

@@ -101,9 +101,14 @@ class Outputs(Fact):
     """The `out_idx` that a function is compiled with."""
 
     site: Site
-    indices: Sequence[Value]
+    given: Value
     function: Site
-    parameters: int
+    parameters: int | None
+    """None for an eager kernel."""
+
+    @property
+    def indices(self) -> Sequence[Value]:
+        return self.given.items() or (self.given,)
 
 
 @dataclass(kw_only=True, eq=False)

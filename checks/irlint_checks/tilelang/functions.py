@@ -17,11 +17,12 @@ from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
 from irlint_checks.tilelang.buffers import Annotation, TensorType, Variable
 from irlint_checks.tilelang.dialect import Tracer
 from irlint_checks.tilelang.dtypes import Type, dtype_of
-from irlint_checks.tilelang.eager import Constants, ReachedLaunch
+from irlint_checks.tilelang.eager import Constants, ReachedLaunch, Undeclared
 from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.instances import Surroundings, Wrapper, words_of
 from irlint_checks.tilelang.misuses import AnnotationName, MacroCall, PlainHelper, UnsupportedSyntax
 from irlint_checks.tilelang.program import Access
+from irlint_checks.tilelang.results import check_result
 from irlint_checks.tilelang.scalars import PARAMETER, Expr
 from irlint_checks.tilelang.trace import Trace, report, trace_of
 from irlint_grammars.python.tree import words_in
@@ -126,7 +127,7 @@ def prim_func(model: Model, function: Function) -> PrimFunc:
         values = {each.arg: _parameter(function, each) for each in function.parameters}
         trace.parameters += values.values()
         counted = not any(isinstance(value, Unknown) for value in values.values())
-        _run(trace, function, values, function.site)
+        check_result(trace, _run(trace, function, values, function.site))
         recording = model.keep(surroundings, _result(trace, len(values) if counted else None))
     return model.note(PrimFunc(function, recording, evaluator.trail))
 
@@ -150,7 +151,7 @@ def eager_func(model: Model, function: Function, call: Call) -> PrimFunc:
             assert first.constants
             constants = first.constants.resolve(given, call if visible else None)
         trace = _start_eager(function, surroundings, constants)
-        _run(trace, function, _declared(trace, values), call.site)
+        check_result(trace, _run(trace, function, _declared(trace, values), call.site))
         recording = model.keep(surroundings, _result(trace, None))
     return model.note(PrimFunc(function, recording, evaluator.trail))
 
@@ -173,6 +174,11 @@ def _declared(trace: Trace, values: Mapping[str, Value]) -> dict[str, Value]:
     """An eager kernel's arguments, with those that its signature declares as they are inside."""
     assert trace.constants
     result = dict(values)
+    for line in getattr(trace.function.node, "body", ()):
+        if isinstance(line, ast.AnnAssign) and isinstance(line.target, ast.Name) and not line.value:
+            is_tensor = "Tensor" in trace.function.site.at(line.annotation).text
+            if is_tensor and line.target.id in result:
+                result[line.target.id] = Undeclared()
     for parameter in trace.function.parameters:
         if parameter.annotation:
             annotation = trace.function.evaluate(parameter.annotation)
@@ -200,12 +206,20 @@ def _result(trace: Trace, parameters: int | None) -> Recording:
 def _parameter(function: Function, parameter: ast.arg) -> Value:
     site = function.site.at(parameter)
     annotation = function.evaluate(parameter.annotation) if parameter.annotation else UNKNOWN
+    if not parameter.annotation and _is_never_declared(function, parameter.arg):
+        report(UnsupportedSyntax(site, kind="no annotation"))
     if isinstance(annotation, Annotation):
         return annotation.declare(parameter.arg, site)
     pointer = isinstance(annotation, External) and annotation.name.endswith((".ptr", ".handle"))
     if pointer or isinstance(annotation, Type):
         return Expr("var", site, dtype=dtype_of(annotation), meaning=PARAMETER)
     return UNKNOWN
+
+
+def _is_never_declared(function: Function, name: str) -> bool:
+    targets = (each.target for each in ast.walk(function.node) if isinstance(each, ast.AnnAssign))
+    declared = {getattr(target, "id", None) for target in targets}
+    return not function.owner and name not in {*declared, *function.defaults}
 
 
 def _check_annotations(function: Function) -> None:

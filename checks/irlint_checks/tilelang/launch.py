@@ -12,7 +12,7 @@ from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Value, as_int, 
 from irlint_checks.tilelang.dtypes import INT32
 from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.loops import bound_to
-from irlint_checks.tilelang.misuses import LaunchGrid
+from irlint_checks.tilelang.misuses import LaunchGrid, NotAnInteger
 from irlint_checks.tilelang.program import Block, Branch
 from irlint_checks.tilelang.scalars import BLOCK, ORDERINGS, THREAD, Expr, expect_integer
 from irlint_checks.tilelang.trace import report, trace_of
@@ -62,6 +62,9 @@ class Launch(Value):
             return (Const(DEFAULT_THREADS),)
         extents = given.items() if isinstance(given, Tuple | List) else (given,)
         site = self._call.site_of(None, "threads")
+        for extent in extents or ():
+            if isinstance(extent, Expr) and extent.op == "var":
+                report(NotAnInteger(site, what="thread count", value=extent))
         return [expect_integer(extent, "thread count", site) for extent in extents or (UNKNOWN,)]
 
     def _grid(self) -> Sequence[Value] | None:

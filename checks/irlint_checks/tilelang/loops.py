@@ -140,7 +140,9 @@ def _nest(kind: str, call: Call) -> Value:
 
 def _persistent(call: Call) -> Value:
     domain = call.require(0, "domain").items()
-    return Iteration("persistent", call.site, domain) if domain else call.escape()
+    if not domain:
+        return call.escape()
+    return Iteration("persistent", call.site, domain, {"wave_size": call.require(1, "wave_size")})
 
 
 _KINDS = ("serial", "unroll", "vectorized")

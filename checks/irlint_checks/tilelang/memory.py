@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from irlint_checks.tilelang.buffers import Buffer
 from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.program import Access, Block, Copy, Im2Col, Loop, Operation
 from irlint_checks.tilelang.scalars import Expr
+
+_LARGEST_WAVE = 1024
+"""A persistent kernel runs about one block on each multiprocessor, and no GPU has this many."""
 
 
 class Share(NamedTuple):
@@ -133,5 +137,9 @@ def _outermost_loop(block: Block, *, sharing: bool) -> Block | None:
         if isinstance(outer, Loop) and outer.kind in ("serial", "pipelined", "parallel", "while"):
             passes = (outer.stages or 0) + 1
             if any(isinstance(e, Expr) or (as_int(e) or 0) > passes for e in outer.extents):
+                found = outer
+        elif isinstance(outer, Loop) and outer.kind == "persistent":
+            wave = as_int(outer.options.get("wave_size")) or _LARGEST_WAVE
+            if math.prod(outer.sizes or ()) > wave:
                 found = outer
     return found or block.nest

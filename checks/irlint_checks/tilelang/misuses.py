@@ -34,9 +34,10 @@ class PythonOnDevice(Misuse):
 
 @dataclass(eq=False, kw_only=True)
 class OperandTypes(Misuse):
-    """`/` on integers, or an integer operator on a float."""
+    """An operator or a function is given a type that it does not take."""
 
     op: str
+    """An operator, the name of a function, or `if` for a condition."""
     operands: Sequence[Value]
 
 
@@ -48,7 +49,10 @@ class NotAnInteger(Misuse):
 
 @dataclass(eq=False, kw_only=True)
 class BufferArithmetic(Misuse):
+    """A buffer, or a slice of one, is taken for a number or an array."""
+
     op: str
+    """An operator, a function, `.method`, `=` for a store, `if`, or `[]` for indexing a slice."""
     buffer: Buffer
 
 
@@ -103,6 +107,26 @@ class MacroCall(BadCall):
     macro: Function
     problem: str
     only_surplus_keyword: bool
+
+
+@dataclass(eq=False, kw_only=True)
+class NotABuffer(BadCall):
+    """A number, or the result of a tile operation, stands where a buffer must."""
+
+    value: Value
+
+
+@dataclass(eq=False)
+class OutputShape(BadCall):
+    """`T.empty` is given a buffer's own `.shape`, or bare extents before the dtype."""
+
+
+@dataclass(eq=False, kw_only=True)
+class WrongResult(Misuse):
+    """A kernel or its factory returns what TileLang cannot take."""
+
+    kind: str
+    name: str
 
 
 @dataclass(eq=False, kw_only=True)

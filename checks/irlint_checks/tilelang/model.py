@@ -31,6 +31,7 @@ from irlint_checks.tilelang.functions import Macro, PrimFunc, Recording, prim_fu
 from irlint_checks.tilelang.instances import Surroundings
 from irlint_checks.tilelang.misuses import ApiCall
 from irlint_checks.tilelang.requirements import conditions_at, requirement
+from irlint_checks.tilelang.results import expect_prim_func
 from irlint_checks.tilelang.trace import trace_of
 from irlint_checks.tilelang.unresolved import notices
 
@@ -72,6 +73,8 @@ class Model(Library):
         if call.complete and name.startswith("tilelang."):
             self._note_call(name, call)
         short, family = _short_name(name)
+        if short in scalars.CALLS:
+            buffers.expect_numbers(call.args, f"T.{short}", call.site)
         if short in _LANGUAGE:
             return _LANGUAGE[short](call)
         if short in ("Kernel", "ClusterKernel"):
@@ -159,6 +162,7 @@ class Model(Library):
                 return autotune(self, call)
             case "compile" | "jit.compile" | "JITKernel" | "cached":
                 settings = Settings.of(call, outputs_at=1)
+                expect_prim_func(call.require(0, "func"), call.site_of(0, "func"))
                 return compile_function(self, call.require(0, "func"), settings, call.site)
             case "lower" | "engine.lower" | "engine.lower.lower":
                 # Its options come from the pass context.

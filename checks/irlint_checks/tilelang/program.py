@@ -149,6 +149,13 @@ class Reduce(Transfer):
 
 
 @dataclass(eq=False)
+class Scan(Transfer):
+    """`T.cumsum` or `T.cummax`."""
+
+    dim: Value
+
+
+@dataclass(eq=False)
 class Fill(TileOperation):
     region: Region
 

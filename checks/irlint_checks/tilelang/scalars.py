@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -22,7 +23,7 @@ from irlint_checks.evaluator.values import (
 )
 from irlint_checks.tilelang.dtypes import BOOL, INT32, Type, dtype_of, dtype_of_number
 from irlint_checks.tilelang.misuses import NotAnInteger, OperandTypes, PythonOnDevice, UnknownDType
-from irlint_checks.tilelang.trace import needs_macro, report, stands_in
+from irlint_checks.tilelang.trace import needs_macro, report, stands_in, trace_of
 from irlint_checks.tir.dtypes import DType
 
 if TYPE_CHECKING:
@@ -33,7 +34,17 @@ THREAD, BLOCK, PARAMETER = "thread", "block", "parameter"
 ORDERINGS = ("<", "<=", ">", ">=")
 _BOOLEAN = (*ORDERINGS, "==", "!=", "and", "or", "not")
 _INTEGER_ONLY = ("//", "%", "<<", ">>", "&", "|", "^")
-_TENSOR_METHODS = ("to", "item", "float", "half", "exp", "log", "sqrt", "abs", "sigmoid", "tanh")
+_INTRINSICS = (
+    "abs ceil clamp cos cosh erf exp exp2 exp10 floor log log2 log10 log1p nearbyint pow round "
+    "rsqrt sigmoid sin sinh sqrt tan tanh trunc"
+)
+_NEED_A_FLOAT = ("cos", "cosh", "sin", "sinh", "tan", "tanh")
+_OTHER_METHODS = (
+    "T add_ amax astype bfloat16 cast contiguous copy_ cumsum dim fill fill_ flatten float half "
+    "int item long max mean min mul_ ndim numel permute relu reshape size square squeeze stride "
+    "sum t to transpose unsqueeze view zero_"
+)
+TENSOR_METHODS = frozenset(f"{_INTRINSICS} {_OTHER_METHODS}".split())
 _DTYPE_START = re.compile(r"[bt]?float|u?int|bool|handle|void|custom|e\dm\d|double|u?long|short|$")
 _NO_VARIABLES: frozenset[Expr] = frozenset()
 _MAX_LOADS = 64
@@ -78,6 +89,8 @@ class Expr(Symbol):
         if _wrong_types(op, dtypes):
             report(OperandTypes(site, op=op, operands=operands))
             return UNKNOWN
+        for operand in operands if op in ("and", "or", "not") else ():
+            expect_boolean(operand, op, site)
         if op in ("and", "or"):
             needs_macro(site, f"`{op}` on device values")
             guard(operands[1:])
@@ -93,7 +106,7 @@ class Expr(Symbol):
             return Type(self.dtype.name)
         if name == "astype":
             return Native(lambda call: cast(call, call.require(0, "dtype"), self))
-        if name in _TENSOR_METHODS:
+        if name in TENSOR_METHODS:
             report(PythonOnDevice(site, name=f".{name}", operands=(self,)))
         self.escape(site)
         return UNKNOWN
@@ -153,9 +166,16 @@ def expect_integer(value: Value, what: str, site: Site) -> Value:
     return value
 
 
+def expect_boolean(value: Value, op: str, site: Site) -> None:
+    dtype = type_of(value)
+    if dtype and dtype.kind != "bool":
+        report(OperandTypes(site, op=op, operands=(value,)))
+
+
 def expect_dtype(value: Value, site: Site) -> DType | None:
     name = as_str(value)
-    if name is not None and not _DTYPE_START.match(name):
+    a_number = isinstance(value, Expr) or type_of(value)
+    if a_number or (name is not None and not _DTYPE_START.match(name)):
         report(UnknownDType(site, value=value))
         return None
     return dtype_of(value)
@@ -174,6 +194,7 @@ def select(site: Site, condition: Value, then: Value, otherwise: Value) -> Value
     if not isinstance(condition, Expr):
         truth = site.evaluator.flow.decide(condition)
         return then.join(otherwise) if truth is None else then if truth else otherwise
+    expect_boolean(condition, "if", site)
     guard((then, otherwise))
     dtype = _promoted([type_of(then), type_of(otherwise)])
     return Expr("select", site, (condition, then, otherwise), dtype)
@@ -188,7 +209,8 @@ def _wrong_types(op: str, dtypes: Sequence[DType | None]) -> bool:
 def _promoted(dtypes: Sequence[DType | None]) -> DType | None:
     known = [dtype for dtype in dtypes if dtype]
     widest = max(known, key=lambda dtype: (dtype.is_float, dtype.bits), default=None)
-    return widest if len(known) == len(dtypes) else None
+    unsure = BOOL in known and widest and widest.is_integer
+    return widest if len(known) == len(dtypes) and not unsure else None
 
 
 def _intrinsic(name: str, call: Call) -> Value:
@@ -196,8 +218,17 @@ def _intrinsic(name: str, call: Call) -> Value:
     if not any(isinstance(argument, Expr) for argument in call.args):
         return UNKNOWN
     dtype = _promoted([type_of(argument) for argument in call.args])
+    if dtype and _refuses(name, dtype, call.args[-1]):
+        report(OperandTypes(call.site, op=name, operands=call.args))
+        return UNKNOWN
     same_type = name in ("max", "min", "abs", "clamp") or (dtype and dtype.is_float)
     return Expr(name, call.site, call.args, dtype if same_type else None)
+
+
+def _refuses(name: str, dtype: DType, last: Value) -> bool:
+    if name == "ceildiv":
+        return dtype.is_float
+    return dtype.is_integer and (name in _NEED_A_FLOAT or (name == "pow" and type(last) is Expr))
 
 
 def _folding(name: str, call: Call) -> Value:
@@ -206,6 +237,10 @@ def _folding(name: str, call: Call) -> Value:
         if name == "ceildiv" and not numbers[1]:
             return UNKNOWN
         return Const.computed(FOLDED[name](numbers[0], numbers[1]), call.args, name)
+    if name == "ceildiv":
+        for argument in call.args:
+            if isinstance(argument, Const):
+                expect_integer(argument, "operand", call.site)
     result = _intrinsic(name, call)
     if isinstance(result, Expr) and name == "ceildiv":
         result.dtype = _promoted([type_of(argument) for argument in call.args])
@@ -217,7 +252,14 @@ def _operator(op: str, call: Call) -> Value:
 
 
 def _infinity(call: Call) -> Value:
-    return Expr("infinity", call.site, dtype=expect_dtype(call.require(0, "dtype"), call.site))
+    given = call.require(0, "dtype")
+    dtype = expect_dtype(given, call.site)
+    statement = trace.statement.node if (trace := trace_of(call.site)) else None
+    # Under a name it may go unused, and is then never lowered.
+    named = isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name)
+    if dtype and dtype.is_integer and trace and not (named or trace.block.dead):
+        report(OperandTypes(call.site, op="infinity", operands=(given,)))
+    return Expr("infinity", call.site, dtype=dtype)
 
 
 FOLDED: dict[str, Callable[[int, int], int]] = {
@@ -225,10 +267,6 @@ FOLDED: dict[str, Callable[[int, int], int]] = {
     "min": min,
     "max": max,
 }
-_INTRINSICS = (
-    "abs ceil clamp cos cosh erf exp exp2 exp10 floor log log2 log10 log1p nearbyint pow round "
-    "rsqrt sigmoid sin sinh sqrt tan tanh trunc"
-)
 CALLS: dict[str, Callable[[Call], Value]] = {
     **{name: partial(_intrinsic, name) for name in _INTRINSICS.split()},
     **{name: partial(_folding, name) for name in FOLDED},

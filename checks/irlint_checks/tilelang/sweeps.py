@@ -11,7 +11,16 @@ from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Value, as_int, as_ints
 from irlint_checks.tilelang.buffers import Buffer, Region
 from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Access, Copy, Fill, Gemm, Loop, Operation, Reduce
+from irlint_checks.tilelang.program import (
+    Access,
+    Copy,
+    Fill,
+    Gemm,
+    Loop,
+    Operation,
+    Reduce,
+    Transfer,
+)
 from irlint_checks.tilelang.scalars import Expr
 
 _LEVELS = {"local.fragment": 2, "local": 2, "shared": 1, "shared.dyn": 1, "shared.tmem": 1}
@@ -86,7 +95,7 @@ def without_ones(extents: Sequence[Value]) -> list[Value]:
     return [extent for extent in extents if as_int(extent) != 1]
 
 
-def copied_extents(copy: Copy) -> tuple[Sequence[Value] | None, Sequence[Value] | None]:
+def copied_extents(copy: Transfer) -> tuple[Sequence[Value] | None, Sequence[Value] | None]:
     """Of the source and the destination. A point takes those of the other side."""
     source, destination = copy.source, copy.destination
     return (
@@ -95,7 +104,7 @@ def copied_extents(copy: Copy) -> tuple[Sequence[Value] | None, Sequence[Value] 
     )
 
 
-def follows_source(copy: Copy) -> bool:
+def follows_source(copy: Transfer) -> bool:
     """The loop of a copy runs over its more local side."""
     source, destination = copy.source.buffer.scope, copy.destination.buffer.scope
     return _LEVELS.get(source or "", 0) >= _LEVELS.get(destination or "", 0)
@@ -141,6 +150,13 @@ def groups_of(kernel: Kernel) -> list[Group]:
             groups.update(dict.fromkeys(other.buffers, group))
         return group
 
+    # Under `if tx == 0`, a fragment of one element goes to that thread, and draws others along.
+    everyone = as_int(kernel.threads[0])
+    narrowed = {
+        access.buffer
+        for access in kernel.all(Access)
+        if _is_scalar(access) and as_int(access.threads) != everyone
+    }
     swept: set[Operation] = set()
     for sweep in kernel.derive(sweeps_of):
         swept.update(sweep.operations)
@@ -149,6 +165,7 @@ def groups_of(kernel: Kernel) -> list[Group]:
         group = link([touch.buffer for touch in touches])
         group.sweeps.append(sweep)
         followed = all(touch.axes is not None for touch in touches)
+        followed &= not any(touch.buffer in narrowed for touch in sweep.touches)
         group.plain &= followed and sweep.free and not any(op.maybe for op in sweep.operations)
     for operation in kernel.operations:
         if operation not in swept and not _is_scalar(operation):

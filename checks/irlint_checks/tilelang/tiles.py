@@ -8,10 +8,19 @@ from functools import partial
 from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value
-from irlint_checks.tilelang.buffers import Buffer, Region, load, region_of, store
-from irlint_checks.tilelang.program import Atomic, Copy, Fill, Gemm, Im2Col, Operation, Reduce
+from irlint_checks.tilelang.buffers import (
+    Buffer,
+    Region,
+    expect_buffer,
+    expect_numbers,
+    load,
+    region_of,
+    store,
+)
+from irlint_checks.tilelang.misuses import NotABuffer
+from irlint_checks.tilelang.program import Atomic, Copy, Fill, Gemm, Im2Col, Operation, Reduce, Scan
 from irlint_checks.tilelang.scalars import use
-from irlint_checks.tilelang.trace import plain_helper, trace_of
+from irlint_checks.tilelang.trace import plain_helper, report, trace_of
 
 POLICIES = ("Square", "FullRow", "FullCol")
 _REDUCTIONS = ("sum", "max", "min", "abssum", "absmax", "bitand", "bitor", "bitxor")
@@ -19,7 +28,9 @@ _FALSE = Const(False)
 
 
 def _region(call: Call, position: int, *names: str) -> Region | None:
-    return region_of(call.get(position, *names), call.site_of(position, *names))
+    value, site = call.get(position, *names), call.site_of(position, *names)
+    expect_buffer(value, site)
+    return region_of(value, site)
 
 
 def _emit(operation: Operation) -> Value:
@@ -53,7 +64,8 @@ def _im2col(call: Call) -> Value:
 
 def _fill(call: Call) -> Value:
     region = _region(call, 0, "buffer")
-    use(call.require(1, "value"))
+    use(value := call.require(1, "value"))
+    expect_numbers((value,), "=", call.site)
     return _emit(Fill(call.site, region)) if region else call.escape()
 
 
@@ -80,14 +92,31 @@ def _gemm(call: Call, *, needs_wgmma: bool = False) -> Value:
 def _reduce(call: Call) -> Value:
     source, destination = _region(call, 0, "buffer"), _region(call, 1, "out")
     trace = trace_of(call.site)
+    on_chip = source and (source.buffer.is_fragment or source.buffer.is_shared)
+    if on_chip and destination and destination.is_point:
+        report(NotABuffer(destination.site, value=call.require(1, "out")))
     if not (source and destination and trace) or source.is_point or destination.is_point:
         return call.escape()
     trace.record(Reduce(call.site, source, destination, call.get(2, "dim") or Const(-1)))
     return NONE
 
 
+def _scan(call: Call) -> Value:
+    source, given = _region(call, 0, "src"), call.get(1, "dst")
+    destination = source if given is None or given.is_none() else _region(call, 1, "dst")
+    trace = trace_of(call.site)
+    if not (source and destination and trace) or source.is_point or destination.is_point:
+        return call.escape()
+    scan = Scan(call.site, source, destination, call.get(2, "dim") or Const(0))
+    if source.buffer.is_shared:
+        return _emit(scan)
+    trace.record(scan)
+    return NONE
+
+
 def _atomic(call: Call) -> Value:
-    destination, source = _region(call, 0, "dst"), _region(call, 1, "value")
+    destination = _region(call, 0, "dst")
+    source = region_of(call.get(1, "value"), call.site_of(1, "value"))
     if destination and source and not (destination.is_point and source.is_point):
         return _emit(Atomic(call.site, source, destination))
     if not (destination and destination.is_point):
@@ -116,5 +145,6 @@ CALLS: dict[str, Callable[[Call], Value]] = {
     "wgmma_gemm": partial(_gemm, needs_wgmma=True),
     **{f"reduce_{name}": _reduce for name in _REDUCTIONS},
     **{f"atomic_{name}": _atomic for name in ("add", "max", "min")},
+    **dict.fromkeys(("cumsum", "cummax"), _scan),
     "annotate_layout": _annotate_layout,
 }

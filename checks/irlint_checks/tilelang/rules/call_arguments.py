@@ -5,6 +5,10 @@ Too many or too few arguments, or an unknown keyword. TileLang's own signatures 
 release: `T.gemm(wg_wait=)` ends with 0.1.8, `T.Kernel(is_cpu=)` with 0.1.11, and `T.gemm(k_pack=)`
 with 0.1.14. Recent releases ignore an unknown keyword to a macro, which is a warning.
 
+It also finds a name that stands for a buffer but no longer holds one, as after `acc = 0.0` or
+`acc = T.gemm(a, b, acc)`. Tile operations work in place. A fragment cannot be reduced into
+one element, or a `T.alloc_var`. `T.empty` takes its shape as a tuple or a list.
+
 ## What the toolchain says
 ```text
 TypeError: load_tile() missing 1 required positional argument: 'col'
@@ -30,7 +34,8 @@ from irlint_checks.evaluator.site import Site
 from irlint_checks.python.patches import is_patched
 from irlint_checks.tilelang import api
 from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.misuses import ApiCall, BadCall, MacroCall
+from irlint_checks.tilelang.misuses import ApiCall, BadCall, MacroCall, NotABuffer, OutputShape
+from irlint_checks.tilelang.program import Operation
 
 
 @rule("tilelang/call-arguments", BadCall)
@@ -45,6 +50,11 @@ def check(call: BadCall, setup: Setup) -> Iterator[Fault]:
             related=[(call.macro.site, "it is defined here")],
             fixes=partial(_renamings, call.site, names),
         )
+    elif isinstance(call, NotABuffer):
+        held = "a tile operation's result" if isinstance(call.value, Operation) else "a number"
+        yield fault(call.site, f"a buffer is needed here, but this is {held}", (call.value,))
+    elif isinstance(call, OutputShape):
+        yield fault(call.site, "`T.empty` needs this shape as a tuple or a list")
     elif isinstance(call, ApiCall):
         objections = api.objections(call.name, call.positional, call.keywords)
         problem = setup.ask(lambda release: objections.get(release.known))

@@ -5,7 +5,8 @@ Two whole buffers must have the same shape, even in extents of 1 (from 0.1.3). A
 `A[i, j]` takes the other side's extents, and needs as many dimensions. With slices, extents of 1
 are skipped and the loop follows the more local side: it is an error if that is the destination and
 it is smaller (from 0.1.7), or if the sides have different numbers of dimensions. Other mismatches
-compile but copy something else than is written, and are warnings.
+compile but copy something else than is written, and are warnings. The two sides of
+`T.atomic_add` and its like must have one shape too.
 
 ## What the toolchain says
 ```text
@@ -32,13 +33,14 @@ from irlint_checks.core.wording import by, counted
 from irlint_checks.evaluator.values import Value, as_int, as_ints
 from irlint_checks.tilelang.checking import fault, size_rule
 from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Copy
+from irlint_checks.tilelang.program import Atomic, Copy, Transfer
 from irlint_checks.tilelang.sweeps import copied_extents, follows_source, without_ones
 
 
 @size_rule("tilelang/copy-shape")
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
-    for copy in kernel.all(Copy):
+    tiles = [a for a in kernel.all(Atomic) if not (a.source.is_point or a.destination.is_point)]
+    for copy in (*kernel.all(Copy), *tiles):
         source, destination = copied_extents(copy)
         if (
             source is None
@@ -58,7 +60,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
 
 
 def _problem(
-    copy: Copy, source: Sequence[Value], destination: Sequence[Value]
+    copy: Transfer, source: Sequence[Value], destination: Sequence[Value]
 ) -> tuple[str, str | None] | None:
     """What is wrong, and the first release that refuses it, if one does."""
     sides = (copy.source, copy.destination)
@@ -78,6 +80,8 @@ def _problem(
     ours, theirs = as_ints(without_ones(source)), as_ints(without_ones(destination))
     if not ours or not theirs or ours == theirs or not all(side.buffer.scope for side in sides):
         return None
+    if isinstance(copy, Atomic):
+        return message, "0.1.16" if len(ours) == len(theirs) else None
     if len(ours) != len(theirs):
         return message, None if follows_source(copy) else "0.1.7"
     too_small = not follows_source(copy) and any(b < a for a, b in zip(ours, theirs, strict=True))

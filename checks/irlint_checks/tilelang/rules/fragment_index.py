@@ -10,6 +10,8 @@ which.
 | A constant index other than 0, in `T.Parallel` or outside all loops of the threads | 0.1.6.post2 |
 | The variable of a `T.Parallel` loop whose extent is not a constant | 0.1.7 |
 | A serial variable along the columns of a gemm's result, in `T.Parallel` | 0.1.8 |
+| An index that `T.Parallel` loads from memory, as in `x[i, ids[i]]` | 0.1.8 |
+| A fragment with a `T.dynamic` extent | 0.1.8 |
 
 Earlier releases are not judged.
 
@@ -35,6 +37,7 @@ Keep the data in shared memory, which every thread can read, or use `T.reduce_su
 fix allocates the buffer in shared memory. It is unsafe, as it costs memory and time.
 """
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -44,10 +47,12 @@ from irlint_checks.tilelang.buffers import Buffer
 from irlint_checks.tilelang.checking import fault, has_threads, kernel_rule
 from irlint_checks.tilelang.editing import as_shared
 from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Access, Branch, Gemm, Loop
-from irlint_checks.tilelang.scalars import ORDERINGS, Expr, variables_of
+from irlint_checks.tilelang.program import Access, Branch, Copy, Gemm, Loop, TileOperation
+from irlint_checks.tilelang.scalars import ORDERINGS, PARAMETER, Expr, variables_of
+from irlint_checks.tilelang.sweeps import groups_of
 from irlint_checks.tir.indices import linear
 
+_LONGEST_VECTOR = 32
 Problem = tuple[Access, str, str]
 """An access, what is wrong with it, and the first release on which that fails."""
 
@@ -55,6 +60,12 @@ Problem = tuple[Access, str, str]
 @kernel_rule("tilelang/fragment-index")
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     reported: set[Buffer] = set()
+    for buffer in filter(_is_dynamic, kernel.buffers):
+        copies = (copy for copy in kernel.all(Copy) if not copy.maybe)
+        used = any(buffer in copy.buffers for copy in copies)
+        if used and has_threads(kernel, setup) and setup.since("0.1.8"):
+            reported.add(buffer)
+            yield fault(buffer.site, f"the size of fragment {buffer.label} must be a constant")
     for access, message, since in kernel.derive(_problems):
         if access.buffer not in reported and has_threads(kernel, setup) and setup.since(since):
             reported.add(access.buffer)
@@ -68,6 +79,11 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
             )
 
 
+def _is_dynamic(buffer: Buffer) -> bool:
+    extents = (each for each in buffer.shape or () if isinstance(each, Expr))
+    return buffer.is_fragment and any(extent.meaning == PARAMETER for extent in extents)
+
+
 def _problems(kernel: Kernel) -> list[Problem]:
     found: list[Problem] = []
     first: dict[tuple[Loop, Buffer], Access] = {}
@@ -76,7 +92,7 @@ def _problems(kernel: Kernel) -> list[Problem]:
             continue
         found += _constant(access, kernel)
         if nest := access.block.nest:
-            found += [*_symbolic(access), *_serial(access, kernel)]
+            found += [*_symbolic(access), *_serial(access, kernel), *_gathered(access, kernel)]
             other = first.setdefault((nest, access.buffer), access)
             if not (other.maybe or access.maybe) and _differ(other, access):
                 both = f"`{other.site.text}` and `{access.site.text}`"
@@ -132,6 +148,42 @@ def _serial(access: Access, kernel: Kernel) -> Iterator[Problem]:
             "serial loop cannot run along them"
         )
         yield access, message, "0.1.8"
+
+
+def _gathered(access: Access, kernel: Kernel) -> Iterator[Problem]:
+    sizes = [
+        size
+        for index, size in zip(access.indices, access.buffer.extents or (), strict=False)
+        if isinstance(index, Expr) and any(map(_is_parallel, index.loads))
+    ]
+    one_vector = _LONGEST_VECTOR if len(access.indices) > 1 else 1
+    if max(sizes, default=0) > one_vector and _is_spread(access.buffer, kernel):
+        message = (
+            f"the thread that holds an element of fragment {access.buffer.label} must be known "
+            "when compiling, so the index cannot come from memory"
+        )
+        yield access, message, "0.1.8"
+
+
+def _is_parallel(access: Access) -> bool:
+    return any(loop.kind == "parallel" and as_int(size) != 1 for loop, size in _loops(access))
+
+
+def _is_spread(buffer: Buffer, kernel: Kernel) -> bool:
+    """False if every thread may have a copy of it, or one thread whole rows."""
+    group = next(each for each in kernel.derive(groups_of) if buffer in each.buffers)
+    size, threads = math.prod(buffer.extents or (0,)), as_int(kernel.threads[0])
+    if any(each.tangled or math.prod(each.extents or (0,)) != size for each in group.buffers):
+        return False
+    touches = ((sweep, touch) for sweep in group.sweeps for touch in sweep.touches)
+    if any(t.buffer is buffer and t.axes is not None and not s.covers(t) for s, t in touches):
+        return False
+    operations = [op for op in kernel.operations if not set(op.buffers).isdisjoint(group.buffers)]
+    return all(sweep.free for sweep in group.sweeps) and all(
+        as_int(op.threads) == threads
+        and (_is_parallel(op) if isinstance(op, Access) else isinstance(op, TileOperation))
+        for op in operations
+    )
 
 
 def _loops(access: Access) -> Iterator[tuple[Loop, Value]]:

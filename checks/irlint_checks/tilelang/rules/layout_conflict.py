@@ -1,11 +1,16 @@
-"""Two gemms need the same data on different threads.
+"""Data that a gemm has laid out is needed on other threads.
 
 ## What it finds
 A gemm decides which thread holds each element of its accumulator, and of an A that is a fragment.
 Fragments cannot exchange data between threads, so a copy or a `T.Parallel` loop between two such
 fragments needs layouts that agree. They do not if the gemms have different warp grids, if a result
-feeds an A while the warps split the columns, or if that A is not of 16 bits. The layouts are
-followed through further fragments. CUDA targets from sm_80 and releases from 0.1.8 are judged.
+feeds an A while the warps split the columns, or if that A is not of 16 bits. Nor can a result feed
+a transposed A, or in general a B. The layouts are followed through further fragments.
+
+The reduction of a result stays with the threads that held each row or column. It cannot be read
+along the other axis, or beside a result whose warps split that axis in another way.
+
+CUDA targets from sm_80 and releases from 0.1.8 are judged.
 
 ## What the toolchain says
 ```text
@@ -39,7 +44,7 @@ from irlint_checks.tilelang.warps import SEARCHES_SINCE
 
 @size_rule("tilelang/layout-conflict")
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
-    if len(kernel.all(Gemm)) < 2 or not (target := gpu(kernel, setup)) or target.family != "cuda":
+    if not kernel.all(Gemm) or not (target := gpu(kernel, setup)) or target.family != "cuda":
         return
     found = [next(conflicts(kernel, target, searches=each), None) for each in (False, True)]
     if not any(found) or setup.before("0.1.8"):
@@ -50,13 +55,13 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
         values = [value for each in gemms for value in (each.threads, each.m, each.n, each.policy)]
         yield fault(
             site,
-            _message(conflict),
+            conflict.problem or _message(conflict),
             values,
             related=[
                 (layout.gemm.site, f"this gemm lays it out on {by(layout.grid)} warps")
                 for _, layout in (conflict.held, conflict.needed)
             ],
-            fixes=retunings(kernel, setup, site, values),
+            fixes=None if conflict.problem else retunings(kernel, setup, site, values),
         )
 
 

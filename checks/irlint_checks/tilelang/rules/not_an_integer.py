@@ -2,7 +2,7 @@
 
 ## What it finds
 Python's `/` gives a float even where it divides evenly, and TileLang does not take `64.0` for 64.
-A loop takes its extents one by one, not in a tuple.
+A loop takes its extents one by one, not in a tuple. A thread count cannot be a `T.dynamic` size.
 
 ## What the toolchain says
 ```text
@@ -41,6 +41,8 @@ from irlint_checks.tilelang.scalars import Expr, type_of
 def check(misuse: NotAnInteger, setup: Setup) -> Iterator[Fault]:
     value = misuse.value
     what = f"is `{type_of(value)}`" if isinstance(value, Expr) else "is a sequence"
+    if isinstance(value, Expr) and value.dtype and value.dtype.is_integer:
+        what = "is known only when the kernel runs"
     if isinstance(value, Const):
         what = f"is the float {value.value}"
     message = f"this {misuse.what} must be an integer, but {what}"

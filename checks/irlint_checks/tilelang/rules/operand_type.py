@@ -1,14 +1,20 @@
-"""An operator does not take this type of device value.
+"""An operator or a function does not take this type of device value.
 
 ## What it finds
 `/` on two integers is refused, because TVM has several integer divisions. `//`, `%`, the shifts and
-the bitwise operators are refused on floats.
+the bitwise operators are refused on floats, and so is `T.ceildiv`. `T.sin`, `T.tanh` and their like
+need a float from 0.1.12, as do `T.infinity` and a `T.pow` whose exponent is not a constant.
+
+A number is not a truth value: `and`, `or`, `not`, `T.if_then_else` and a conditional expression
+need a `bool`, from 0.1.8. So does `if mask[i]:` where `i` varies.
 
 ## What the toolchain says
 ```text
 RuntimeError: TVM supports multiple types of integer divisions, please call div, indexdiv/indexmod,
 floordiv/floormod or truncdiv
 InternalError: Check failed: (a.dtype().is_int() || a.dtype().is_uint()) is false
+InternalError: if_then_else only accept the condition to be boolean type.
+InternalError: Cannot decide infinity for type int32
 ```
 
 ## Example
@@ -19,6 +25,7 @@ for i in T.Parallel(256):
 
 ## Fix
 Use `//` for an index, or cast an operand for a quotient. For floats, use `T.floor` and `T.fmod`.
+Compare a mask with 0, and use `T.max_value` for the largest integer.
 The fixes are unsafe, since only you know which was meant.
 """
 
@@ -31,6 +38,7 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.tilelang.checking import fault
 from irlint_checks.tilelang.editing import floor_division
 from irlint_checks.tilelang.misuses import OperandTypes
+from irlint_checks.tilelang.scalars import type_of
 
 
 @rule("tilelang/operand-type", OperandTypes)
@@ -38,6 +46,15 @@ def check(misuse: OperandTypes, setup: Setup) -> Iterator[Fault]:
     if misuse.op == "/":
         message = "`/` cannot divide two integers on the device"
         yield fault(misuse.site, message, fixes=partial(_divisions, misuse))
+    elif misuse.op in ("and", "or", "not", "if"):
+        what = "a condition" if misuse.op == "if" else f"an operand of `{misuse.op}`"
+        message = f"{what} must be a `bool`, not `{type_of(misuse.operands[0])}`"
+        if setup.since("0.1.8"):
+            yield fault(misuse.site, message)
+    elif misuse.op.isalpha() and misuse.op != "ceildiv":
+        message = f"`{misuse.prefix}.{misuse.op}` needs a float type, but is given an integer one"
+        if misuse.op in ("infinity", "pow") or setup.since("0.1.12"):
+            yield fault(misuse.site, message, misuse.operands)
     else:
         yield fault(
             misuse.site, f"`{misuse.op}` needs integers on the device, but is given a float"

@@ -3,9 +3,11 @@
 ## What it finds
 A kernel's body runs once, in Python, to build a program. An element of a buffer or a loop variable
 is then an expression, not a number, so these fail on it: `**`, `pow`, `divmod`, `abs`, `min`,
-`max`, `round`, `int`, `float`, `bool`, `any`, `all`, `sorted`, the functions of `math`, the methods
-of torch tensors, and indexing a Python list. On Python numbers they are fine. Plain functions that
-a kernel calls are followed too.
+`max`, `round`, `int`, `float`, `bool`, `any`, `all`, `sorted`, the functions of `math` and of
+torch, the methods of torch tensors, and indexing a Python list or a torch tensor. On Python numbers
+they are fine. Plain functions that a kernel calls are followed too.
+
+An eager kernel's tensor argument has no `.shape` above the line that declares it: use `T.const`.
 
 ## What the toolchain says
 ```text
@@ -33,7 +35,7 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.site import Site
-from irlint_checks.evaluator.values import as_int
+from irlint_checks.evaluator.values import as_int, as_str
 from irlint_checks.tilelang.checking import fault
 from irlint_checks.tilelang.editing import operand
 from irlint_checks.tilelang.misuses import PythonOnDevice
@@ -57,6 +59,13 @@ def check(misuse: PythonOnDevice, setup: Setup) -> Iterator[Fault]:
     name = misuse.name
     if name == "[]":
         message = "a Python list cannot be indexed by a value that exists only on the device"
+    elif name == "tensor[]":
+        message = "a torch tensor cannot be indexed on the device; declare it as a `T.Tensor`"
+    elif name == "undeclared":
+        message = (
+            f"an argument has no `.{as_str(misuse.operands[0])}` before it is declared; "
+            "take its sizes from `T.const`"
+        )
     elif name.startswith("."):
         message = f"a value on the device has no `{name}`: it is not a torch tensor"
     else:

@@ -1,11 +1,13 @@
-"""A reduction reads or writes the wrong kind of memory.
+"""A reduction or a scan reads or writes the wrong kind of memory.
 
 ## What it finds
 The input and the output must each be a fragment or in shared memory, or both be local.
+`T.cumsum` and `T.cummax` read a fragment, or go from shared memory to shared memory.
 
 ## What the toolchain says
 ```text
 ValueError: Invalid buffer scopes: global and local.fragment
+InternalError: Cannot lower cumsum for global and global
 ```
 
 ## Example
@@ -21,9 +23,9 @@ Copy the data into a fragment first, and the result out of one afterwards.
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup
-from irlint_checks.tilelang.checking import fault, kernel_rule
+from irlint_checks.tilelang.checking import fault, has_threads, kernel_rule
 from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Reduce
+from irlint_checks.tilelang.program import Reduce, Scan
 
 
 @kernel_rule("tilelang/reduce-scope")
@@ -37,3 +39,11 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 needs = "a reduction needs a fragment or shared memory"
                 message = f"{region.buffer.label} is in {place}; {needs}"
                 yield fault(region.site, message, maybe=reduction.maybe)
+    for scan in kernel.all(Scan):
+        source, result = scan.source.buffer, scan.destination.buffer
+        if source.scope in ("global", "local") and has_threads(kernel, setup):
+            message = f"a scan reads a fragment or shared memory, and {source.label} is neither"
+            yield fault(scan.source.site, message, maybe=scan.maybe)
+        elif source.is_shared and result.scope and not result.is_shared:
+            message = f"a scan of shared memory must write to shared memory, not to {result.label}"
+            yield fault(scan.destination.site, message, maybe=scan.maybe)

@@ -1,12 +1,15 @@
-"""The output of a reduction is not its input without `dim`.
+"""The output of a reduction or a scan does not fit its input and `dim`.
 
 ## What it finds
 The output must have the input's shape with `dim` removed or set to 1, and `dim` must be one of the
 input's dimensions. TileLang checks this from 0.1.6; before that it is a warning.
 
+`T.cumsum` and `T.cummax` take one or two dimensions, and write the shape that they read.
+
 ## What the toolchain says
 ```text
 ValueError: Invalid reduce output shape, buffer shape is (16, 64), dim is 0, output shape is [16]
+InternalError: CumSum currently supports only 1D or 2D buffers, got 3D.
 ```
 
 ## Example
@@ -31,7 +34,7 @@ from irlint_checks.evaluator.values import as_int, as_ints
 from irlint_checks.tilelang.checking import fault, size_rule
 from irlint_checks.tilelang.editing import set_argument
 from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Reduce
+from irlint_checks.tilelang.program import Reduce, Scan
 
 
 @size_rule("tilelang/reduce-shape")
@@ -58,6 +61,21 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
             else Severity.WARNING,
             fixes=partial(_other_dims, reduction, shape, given),
         )
+    for scan in kernel.all(Scan):
+        if problem := _scan_problem(scan, setup):
+            yield fault(scan.site, problem, (scan.dim,), maybe=scan.maybe)
+
+
+def _scan_problem(scan: Scan, setup: Setup) -> str | None:
+    rank, dim = len(scan.source.extents or ()), as_int(scan.dim)
+    shape, given = as_ints(scan.source.extents), as_ints(scan.destination.extents)
+    if rank and dim is not None and not -rank <= dim < rank:
+        return f"`dim` is {dim}, but the input has {counted(rank, 'dimension')}"
+    if shape and given and shape != given and setup.since("0.1.8"):
+        return f"a scan of {by(shape)} cannot be written to {by(given)}"
+    if rank > 2 and scan.source.indices is None:
+        return f"a scan takes 1 or 2 dimensions, not {rank}"
+    return None
 
 
 def _results(shape: tuple[int, ...], axis: int) -> list[tuple[int, ...]]:

@@ -1,8 +1,9 @@
-"""A string is not one of TileLang's dtypes.
+"""A value is not one of TileLang's dtypes.
 
 ## What it finds
 Dtypes are spelt out: `float16`, `bfloat16`, `int8`, `float8_e4m3fn`. Short forms such as `fp16`,
-and `str(torch.float16)`, are unknown.
+and `str(torch.float16)`, are unknown. A number in a dtype's place means that the arguments are in
+the wrong order, as in `T.cast("float32", x)`, or that a shape lacks its brackets.
 
 ## What the toolchain says
 ```text
@@ -39,6 +40,9 @@ _SPELLINGS = {
 @rule("tilelang/unknown-dtype", UnknownDType)
 def check(misuse: UnknownDType, setup: Setup) -> Iterator[Fault]:
     value, name = misuse.value, as_str(misuse.value) or ""
+    if as_str(value) is None:
+        yield fault(misuse.site, "a number stands where the dtype must", (value,))
+        return
     # One string often types many buffers, so it is marked once, where it was written.
     own = value.site if isinstance(value, Const) and value.site else misuse.site
     site = (

@@ -3,12 +3,14 @@
 ## What it finds
 `T.alloc_barrier` needs sm_90 or later. `T.wgmma_gemm` needs sm_90 itself, with M of 64 or more, a
 multiple of 128 threads, B in shared memory and dtypes that the instruction takes. `T.alloc_tmem`
-needs sm_100 to sm_110.
+needs sm_100 to sm_110. On sm_90, `T.im2col` needs an image whose channels are a multiple of the
+tile's columns.
 
 ## What the toolchain says
 ```text
 ValueError: T.alloc_barrier() requires sm_90 (Hopper) or later, but the current target is sm_80
 InternalError: T.wgmma_gemm() requires Hopper WGMMA lowering, but constraints were not satisfied
+InternalError: Currently can only support divisible channel case
 ```
 
 ## Example
@@ -28,9 +30,10 @@ from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import by, counted
 from irlint_checks.evaluator.provenance import is_guessed
 from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.values import as_int
 from irlint_checks.tilelang.checking import fault, gpu, size_rule
 from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Gemm
+from irlint_checks.tilelang.program import Gemm, Im2Col
 from irlint_checks.tilelang.warps import tiling_of
 
 
@@ -41,6 +44,17 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     for site, problem in _problems(kernel, setup):
         yield fault(site, problem)
         return
+    for load in kernel.all(Im2Col):
+        values = load.source.extent(3), load.destination.extent(-1)
+        channels, columns = map(as_int, values)
+        if channels and columns and channels % columns and _is_hopper(kernel, setup):
+            message = f"{channels} channels do not divide into tiles of {columns} columns"
+            yield fault(load.site, message, values, maybe=load.maybe)
+
+
+def _is_hopper(kernel: Kernel, setup: Setup) -> bool:
+    target = gpu(kernel, setup)
+    return target is not None and target.capability == 90
 
 
 def _problems(kernel: Kernel, setup: Setup) -> Iterator[tuple[Site, str]]:
