@@ -28,7 +28,8 @@ def evaluate(source: Source, context: Context) -> Analysis:
     makers = {
         prefix: _maker(f"{name}.model") for prefix, name in IMPORTS.items() if rule_names(name)
     }
-    evaluator = Evaluator(context.workspace, {**makers, "torch": _maker("python.torch.model")})
+    carriers = {"torch": _maker("python.torch.model"), "numpy": _maker("python.arrays")}
+    evaluator = Evaluator(context.workspace, makers | carriers)
     module = Module(evaluator, source, "__main__")
     if reason := module.tree.abandoned:
         evaluator.emit(Notice(Level.NOTICE, f"not checked: {reason}", Location(source.path)))
