@@ -71,6 +71,7 @@ def step(rng, sch):
             f'sch.decompose_reduction("{name}", {loop})',
             *[f'sch.rfactor(sch.get_loops("{reduction}")[-{rng.randint(1, 2)}], {axis})'] * 2,
             f'sch.transform_layout("{name}", ("{rng.choice(["read", "write"])}", 0), {layout})',
+            f"sch.blockize({loop})",
             f'sch.compute_at(sch.get_producers("{name}")[0], {loop})',
             f'sch.reverse_compute_at(sch.get_consumers("{name}")[0], {loop})',
         ]

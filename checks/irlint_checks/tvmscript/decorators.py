@@ -104,8 +104,10 @@ class Decorators:
             own.functions[name] = RelaxParser(each.function, False).declare(
                 scope, each.flag("pure", True)
             )
-        for each in relax.values():
-            _parse_relax(each, scope, verified, own)
+        for name, each in relax.items():
+            callee = _parse_relax(each, scope, verified, own)
+            if callee.result is not UNKNOWN:
+                own.functions[name] = callee  # the functions after it see what it returns
         return UNKNOWN if kind.node.bases else IRModule(own.functions)
 
     def _parse_prim_func(

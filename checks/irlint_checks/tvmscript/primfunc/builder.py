@@ -19,6 +19,7 @@ from irlint_checks.tvmscript.primfunc.expressions import (
     Local,
     Var,
     dtype_of,
+    parts,
     record,
 )
 from irlint_checks.tvmscript.primfunc.nodes import Access, Guard, Node, PrimFunc, Statement
@@ -90,6 +91,8 @@ class Builder:
                 record("store", (value,), site, buffer.dtype)
         known = (UNKNOWN,) * len(buffer.shape or "?") if indices is None else indices
         statement = self.evaluate((value, *known), site)
+        statement.stored = value
+        statement.chooses = any(part.op == "if_then_else" for part in parts(value))
         statement.accesses.append(Access(buffer, known, site, is_write=True))
 
     def consume(self, node: Node, values: Iterable[Value], site: Site) -> None:

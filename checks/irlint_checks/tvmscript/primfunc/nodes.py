@@ -76,6 +76,10 @@ class Statement(Node):
     is_sync: bool = False
     is_opaque: bool = False
     """It calls something that has no model."""
+    stored: Value | None = None
+    """The value as it is written, if it is a store."""
+    chooses: bool = False
+    """Whether it may hold an `if_then_else`, which can keep it from being vectorized."""
 
 
 @dataclass(eq=False)

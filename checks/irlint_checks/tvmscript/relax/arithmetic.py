@@ -11,7 +11,8 @@ from irlint_checks.core.finding import Severity
 from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
-from irlint_checks.tir.dtypes import DType
+from irlint_checks.python.arrays import Array
+from irlint_checks.tir.dtypes import DType, parse_dtype
 from irlint_checks.tvmscript.edits import offer, without_keyword
 from irlint_checks.tvmscript.faults import NotATensor, TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import shown
@@ -64,6 +65,8 @@ _ANY_DTYPE = (
 )
 _BITWISE = ("bitwise_and", "bitwise_or", "bitwise_xor", "left_shift", "right_shift")
 _LOGICAL = ("logical_and", "logical_or", "logical_xor")
+_NARROWED = {"float64": "float32", "int64": "int32"}
+"""What `R.const` makes of NumPy's default dtypes."""
 _ONE = Const(1)
 
 
@@ -310,6 +313,9 @@ def _constant(call: Call) -> Value:
     dtype = (
         dtype_argument(call, 1, "dtype") if given else dtype_of(value) if is_number(value) else None
     )
+    if isinstance(value, Array):
+        own = parse_dtype(_NARROWED.get(value.dtype or "", value.dtype))
+        return Tensor(value.shape, dtype if given else own)
     shape: list[Value] = []
     while isinstance(value, Tuple | List) and (items := value.items()):
         shape.append(Const(len(items)))

@@ -83,6 +83,8 @@ class RelaxParser(Parser):
             if is_pure and self._is_whole:
                 self._check_purity(decorator)
             self.evaluator.emit(self._bindings)
+            if self._is_whole and self._results and not self.function.node.returns:
+                callee.result = self._results[0]
             return callee
         return Callee(self.function.name, {}, UNKNOWN, None)
 

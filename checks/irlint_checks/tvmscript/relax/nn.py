@@ -8,8 +8,8 @@ from functools import partial
 from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call
-from irlint_checks.evaluator.values import Const, Value, as_int
-from irlint_checks.tvmscript.faults import TensorShape
+from irlint_checks.evaluator.values import Const, Value, as_int, as_str
+from irlint_checks.tvmscript.faults import TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.relax.arguments import (
     axes_of,
@@ -21,7 +21,15 @@ from irlint_checks.tvmscript.relax.arguments import (
     need_rank,
     tensor,
 )
-from irlint_checks.tvmscript.relax.types import Fields, Tensor, combined, differ, size_of, written
+from irlint_checks.tvmscript.relax.types import (
+    Fields,
+    Tensor,
+    combined,
+    contradiction,
+    differ,
+    size_of,
+    written,
+)
 
 
 def _softmax(name: str, call: Call) -> Value:
@@ -126,6 +134,19 @@ def _attention(call: Call) -> Value:
     return Tensor([*query[:3], value[3]], operands[0].dtype)
 
 
+def _nll_loss(call: Call) -> Value:
+    scores, targets = tensor(call, 0, "predictions"), tensor(call, 1, "targets")
+    if targets.dtype and targets.dtype.is_float:
+        raise TensorDtype.error(call.site, f"targets must be integers, and are {targets.dtype}")
+    if scores.shape and len(scores.shape) > 1 and targets.shape is not None:
+        needed = [scores.shape[0], *scores.shape[2:]]
+        if contradiction(Tensor(needed), Tensor(targets.shape)):
+            needs = f"{written(scores.shape)} needs {written(needed)}"
+            raise TensorShape.error(call.site, f"targets are {written(targets.shape)}, but {needs}")
+    is_reduced = as_str(call.get(3, "reduction") or Const("mean")) in ("mean", "sum")
+    return Tensor(() if is_reduced else None, scores.dtype)
+
+
 HANDLERS: dict[str, Callable[[Call], Value]] = {
     **{f"nn.{name}": partial(_softmax, f"nn.{name}") for name in ("softmax", "log_softmax")},
     **{name: partial(_channel_norm, name) for name in ("nn.group_norm", "nn.instance_norm")},
@@ -135,5 +156,6 @@ HANDLERS: dict[str, Callable[[Call], Value]] = {
     "nn.batch_norm": _batch_norm,
     "nn.batch_flatten": _batch_flatten,
     "nn.dropout": _dropout,
+    "nn.nll_loss": _nll_loss,
     "nn.pad": _pad,
 }

@@ -102,7 +102,11 @@ def _mismatches(use: CallTir, function: PrimFunc) -> Iterator[tuple[Site, str, S
             role = "the output" if is_output else f"input {position + 1}"
             wanted = f"{buffer.label} of `{function.name}` is {Tensor(buffer.shape, buffer.dtype)}"
             message = f"{role} is {tensor}, but {wanted}"
-            taken = [f"{shown(e)} = {shown(sizes[e])}" for e in buffer.shape or () if e in sizes]
+            taken = [
+                f"{shown(e)} = {shown(sizes[e])}"
+                for e in buffer.shape or ()
+                if shown(sizes.get(e, e)) != shown(e)
+            ]
             yield (
                 use.call.site,
                 message + (f" with {listing(taken)}" if taken else ""),

@@ -3,7 +3,7 @@
 ## What it finds
 - A load or store with more or fewer indices than the buffer has dimensions, `A[i][j]`, a buffer
   with no subscript, and a subscript on a `T.handle`.
-- An index map of `transform_layout` for another rank.
+- An index map of `transform_layout` for another rank, and an axis of `storage_align` out of range.
 - A slice as a value: with another slice or a number from 0.25, and anywhere from 0.27.
 
 On 0.25 and 0.26 a load with too few indices is a vector of the rest, so it passes where the rest

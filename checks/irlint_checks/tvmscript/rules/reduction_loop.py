@@ -7,6 +7,8 @@
 - `decompose_reduction` of a block that is no reduction, or at a loop below a reduction loop.
 - `rfactor` of a loop that is spatial, is not serial or holds several blocks, or with a
   `factor_axis` out of range.
+- `rfactor`, or `bind` of a reduction loop to `threadIdx`, when `T.init` does not store the
+  identity: 0 for a sum, `T.min_value` for a maximum (not `-inf`), `T.max_value` for a minimum.
 
 A block that updates a buffer in place, or indexes its output by a reduce axis, counts as a broken
 reduction too.

@@ -33,7 +33,7 @@ from irlint_checks.evaluator.values import as_int
 from irlint_checks.tir.dtypes import DType
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop, Statement
-from irlint_checks.tvmscript.primfunc.ranges import Resolver
+from irlint_checks.tvmscript.primfunc.ranges import Resolver, variables
 from irlint_checks.tvmscript.programs import Kernel
 
 _MISSING_DTYPES = {"metal": ("float64",), "webgpu": ("float64", "int64", "uint64")}
@@ -70,12 +70,17 @@ def _vector_dtype(loop: Loop, resolve: Resolver) -> DType | None:
     """That of a store which certainly becomes a vector store."""
     nodes = list(loop.walk())[1:]
     if not all(
-        isinstance(n, Statement) or (isinstance(n, Block) and not n.predicate) for n in nodes
+        (isinstance(n, Statement) and not n.chooses) or (isinstance(n, Block) and not n.predicate)
+        for n in nodes
     ):
         return None
-    for access in (access for node in nodes for access in node.accesses if access.is_write):
-        form = resolve.linear(access.indices[-1]) if access.indices else None
+    accesses = [access for node in nodes for access in node.accesses]
+    is_copy = len(accesses) == 2 and accesses[0].buffer.origin == "parameter"
+    for access in (access for access in accesses if access.is_write and access.indices):
+        form = resolve.linear(access.indices[-1])
         if form and form.factors.get(loop.var) == 1 and access.buffer.origin == "parameter":
+            return access.buffer.dtype
+        if is_copy and loop.var in variables(map(resolve, access.indices)):
             return access.buffer.dtype
     return None
 

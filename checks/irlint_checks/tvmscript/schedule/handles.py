@@ -50,21 +50,25 @@ class LoopNames(Fact):
 
 
 class Loops(List):
-    """A list of loops, which must be unpacked into as many names."""
+    """A list of loops or of blocks, which must be unpacked into as many names."""
 
-    __slots__ = ()
+    __slots__ = ("_noun",)
+
+    def __init__(self, handles: Iterable[Value], noun: str = "loop") -> None:
+        super().__init__(handles)
+        self._noun = noun
 
     def item(self, index: Value, site: Site) -> Value:
         items, position = self.items(), as_int(index)
         if items is not None and position is not None and not -len(items) <= position < len(items):
-            message = f"a list of {counted(len(items), 'loop')} has no index {position}"
+            message = f"a list of {counted(len(items), self._noun)} has no index {position}"
             UnpackCount.note(site, message, index)
             return UNKNOWN
         return super().item(index, site)
 
     def unpack(self, count: int, site: Site) -> Sequence[Value] | None:
         if (items := self.items()) is not None:
-            check_count(site, len(items), count, "loop")
+            check_count(site, len(items), count, self._noun)
             extents = [
                 (site.at(target), item.node.extent)
                 for target, item in zip(getattr(site.node, "elts", ()), items, strict=False)

@@ -26,6 +26,7 @@ from irlint_checks.tvmscript.schedule.nest import (
     nested,
     new_loop,
 )
+from irlint_checks.tvmscript.schedule.reducers import check_reducer
 
 
 def factors_of(call: Call) -> Sequence[Value] | None:
@@ -159,6 +160,9 @@ def _need_independent(nest: Nest, loop: Loop, verb: str, may_reduce: bool, site:
             message = f"{reason}, so no loop around it can be {verb}"
             raise ReductionLoop.error(site, message + decompose_hint(block))
         reducing = [axis for axis in block.axes if axis.kind == "reduce"]
-        if not may_reduce and any(nest.feeds(loop, axis) for axis in reducing):
+        if any(nest.feeds(loop, axis) for axis in reducing):
+            if may_reduce:
+                check_reducer(block, "across threads", site)
+                continue
             message = f"this loop runs the reduction of {label(block)}, so it cannot be {verb}"
             raise ReductionLoop.error(site, message)

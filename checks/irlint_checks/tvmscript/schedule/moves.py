@@ -40,6 +40,7 @@ def compute_inline(nest: Nest, block: Block, site: Site) -> None:
 
     for consumer in nest.readers(store.buffer):
         consumer.reads = None
+        _pass_on_choice(block, consumer)
         rewrite(consumer, inlined)
     _remove(nest, block, site)
 
@@ -64,8 +65,14 @@ def reverse_compute_inline(nest: Nest, block: Block, site: Site) -> None:
     store, loads = _only_store(block)
     moved = [access for access in (*loads, store) if access.buffer is not load.buffer]
     producer.reads = producer.writes = None
+    _pass_on_choice(block, producer)
     rewrite(producer, lambda a: _in_terms_of(moved, load, a) if a.buffer is load.buffer else (a,))
     _remove(nest, block, site)
+
+
+def _pass_on_choice(inlined: Block, host: Block) -> None:
+    for statement in host.below(Statement):
+        statement.chooses |= any(each.chooses for each in inlined.below(Statement))
 
 
 def _need_simple(block: Block, site: Site) -> None:

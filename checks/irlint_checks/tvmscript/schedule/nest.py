@@ -30,6 +30,8 @@ class Nest:
         self.replaced = self.program.replaced
         self.gone: dict[Node, Site] = {}
         """The loops and blocks that a primitive has removed, with its call."""
+        self.vague: set[Block] = set()
+        """The blocks that TVM may have given fewer loops of one iteration."""
 
     @property
     def blocks(self) -> list[Block]:
@@ -139,7 +141,7 @@ def fill(block: Block, store: Access, loads: Sequence[Access]) -> None:
     if block.reduces:
         block.add(Init(block.site)).add(Statement(block.site, accesses=[store]))
         loads = [store._replace(is_write=False), *loads]
-    block.add(Statement(block.site, accesses=[*loads, store]))
+    block.add(Statement(block.site, accesses=[*loads, store], chooses=True))
 
 
 def loops_of(node: Node) -> list[Loop]:
@@ -155,6 +157,14 @@ def loops_of(node: Node) -> list[Loop]:
 
 def blocks_under(loop: Loop) -> list[Block]:
     return [block for block in loop.below(Block) if loop in loops_of(block)]
+
+
+def child_blocks(node: Node) -> list[Block]:
+    return [
+        block
+        for child in node.body
+        for block in ([child] if isinstance(child, Block) else child_blocks(child))
+    ]
 
 
 def writes_of(block: Block) -> list[Access]:

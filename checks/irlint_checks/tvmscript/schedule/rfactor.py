@@ -24,6 +24,7 @@ from irlint_checks.tvmscript.schedule.nest import (
     substituted,
     writes_of,
 )
+from irlint_checks.tvmscript.schedule.reducers import check_reducer
 from irlint_checks.tvmscript.schedule.stages import need_reduction
 
 
@@ -44,6 +45,7 @@ def rfactor(nest: Nest, loop: Loop, call: Call) -> Block:
     if blocks_under(chain[0])[0] is not block:
         message = f"another block comes before {label(block)} in its loops: call `rfactor` first"
         raise ReductionLoop.error(site, message)
+    check_reducer(block, "in parts", site)
     stores = {access.buffer: access for access in writes_of(block)}
     if len(stores) != 1 or block not in nest.stages():
         raise Unmodelled

@@ -8,13 +8,19 @@ from functools import partial
 from typing import TypeVar
 
 from irlint_checks.core.finding import Related
-from irlint_checks.core.wording import listing, nearest_name
+from irlint_checks.core.wording import counted, listing, nearest_name
 from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_ints, as_str
 from irlint_checks.tvmscript.edits import changed_to
-from irlint_checks.tvmscript.faults import LoopStructure, MissingBlock, Refused, StaleLoop
+from irlint_checks.tvmscript.faults import (
+    IndexCount,
+    LoopStructure,
+    MissingBlock,
+    Refused,
+    StaleLoop,
+)
 from irlint_checks.tvmscript.names import Member
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop, Node
@@ -25,6 +31,7 @@ from irlint_checks.tvmscript.schedule.layouts import transform_layout
 from irlint_checks.tvmscript.schedule.nest import (
     Nest,
     Unmodelled,
+    child_blocks,
     copied,
     loops_of,
     reads_of,
@@ -35,7 +42,7 @@ from irlint_checks.tvmscript.usage import Usage
 
 _N = TypeVar("_N", Loop, Block)
 _QUERIES = frozenset(
-    "show get get_sref seed fork_seed copy get_child_blocks "  # noqa: SIM905
+    "show get get_sref seed fork_seed copy "  # noqa: SIM905
     "get_output_blocks sample_categorical storage_align can_decompose_padding".split()
 )
 
@@ -146,12 +153,12 @@ class Schedule(Value):
     def _find(self, name: Value, nest: Nest, site: Site) -> Handle:
         text, blocks = as_str(name), nest.blocks
         found = [block for block in blocks if block.name == text]
-        if text is None or not all(block.name is not None for block in blocks):
+        if text is None or not (found or all(block.name is not None for block in blocks)):
             raise Unmodelled
         if len(found) > 1:
             raise MissingBlock.error(site, f"{len(found)} blocks are named `{text}`")
         if found or (text == "root" and blocks):
-            return Handle("block", site, nest, found[0] if found else None)
+            return Handle("block", site, nest, found[0] if found else nest.root)
         known = [block.name for block in blocks if block.name]
         others = f"only {listing(f'`{each}`' for each in known[:8])}" if known else "and no other"
         nearest = nearest_name(text, known, cutoff=0.6) or (known[0] if len(known) == 1 else None)
@@ -173,7 +180,40 @@ class Schedule(Value):
 
     def _get_loops(self, call: Call) -> Value:
         nest, block = self._node(Block, call, 0, "block")
+        if block in nest.vague:
+            raise Unmodelled
         return _handles(nest, loops_of(block), call.site)
+
+    def _children(self, call: Call) -> Value:
+        handle = call.require(0, "block_or_loop")
+        if not (isinstance(handle, Handle) and handle.node and handle.nest in self._nests.values()):
+            raise Unmodelled
+        found = child_blocks(handle.node)
+        if handle.nest and handle.node is handle.nest.root and found and not found[0].axes:
+            raise Unmodelled  # that one may be the root itself
+        return Loops((Handle("block", call.site, handle.nest, each) for each in found), "block")
+
+    def _align(self, call: Call) -> Value:
+        nest, block = self._node(Block, call, 0, "block")
+        index, site = _argument(call, 1, "buffer_index")
+        buffer = stages.buffer_at(nest, block, index, site, written=True)
+        if buffer.shape:
+            axis, site = _argument(call, 2, "axis")
+            if not -len(buffer.shape) <= (as_int(axis) or 0) < len(buffer.shape):
+                has = f"{buffer.label} has {counted(len(buffer.shape), 'dimension')}"
+                raise IndexCount.error(site, f"{has}, so there is no axis {as_int(axis)}", axis)
+        return NONE
+
+    def _blockize(self, call: Call, name: str) -> Value:
+        handle = call.require(0, name)
+        if not (isinstance(handle, Handle) and handle.kind == "loop"):
+            raise Unmodelled
+        nest, loop = self._node(Loop, call, 0, name)
+        outer = stages.blockize(nest, loop, call.site)
+        if name == "target":
+            return Handle("block", call.site, nest, outer)
+        outer.add(Block(call.site, None))  # an intrinsic may bring blocks of any name
+        return NONE
 
     def _neighbours(self, call: Call, producers: bool) -> Value:
         nest, block = self._node(Block, call, 0, "block")
@@ -193,7 +233,7 @@ class Schedule(Value):
         factors = loops.factors_of(call)
         try:
             nest, loop = self._node(Loop, call, 0, "loop")
-            if factors is None or call.get(3, "disable_predication"):
+            if factors is None or _is_set(call, 3, "disable_predication"):
                 raise Unmodelled
             return _handles(nest, loops.split(nest, loop, factors, call), call.site)
         except Unmodelled:
@@ -258,7 +298,7 @@ class Schedule(Value):
         nest, block = self._node(Block, call, 0, "block")
         name = "write_buffer_index" if written else "read_buffer_index"
         buffer = stages.buffer_at(nest, block, *_argument(call, 1, name), written=written)
-        if (call.get(3, "consumer_blocks") or NONE).truth() is not False:
+        if _is_set(call, 3, "consumer_blocks"):
             raise Unmodelled
         make = stages.cache_write if written else stages.cache_read
         stage = make(nest, block, buffer, call.require(2, "storage_scope"), call.site)
@@ -336,6 +376,10 @@ def _written(block: Block) -> set[TirBuffer]:
     return {access.buffer for access in writes_of(block)}
 
 
+def _is_set(call: Call, position: int, name: str) -> bool:
+    return (call.get(position, name) or NONE).truth() is not False
+
+
 def _argument(call: Call, position: int, name: str) -> tuple[Value, Site]:
     return call.require(position, name), call.site_of(position, name)
 
@@ -356,6 +400,10 @@ _PRIMITIVES: dict[str, Callable[[Schedule, Call], Value]] = {
     "get_consumers": partial(Schedule._neighbours, producers=False),
     "transform_layout": Schedule._transform_layout,
     "rfactor": Schedule._rfactor,
+    "get_child_blocks": Schedule._children,
+    "storage_align": Schedule._align,
+    "blockize": partial(Schedule._blockize, name="target"),
+    "tensorize": partial(Schedule._blockize, name="block_or_loop"),
     "split": Schedule._split,
     "fuse": Schedule._fuse,
     "reorder": Schedule._reorder,

@@ -22,6 +22,7 @@ from irlint_checks.tvmscript.primfunc.regions import (
 from irlint_checks.tvmscript.schedule.nest import (
     Nest,
     Unmodelled,
+    blocks_under,
     buffers_of,
     irregularity,
     label,
@@ -147,7 +148,22 @@ def _written(
     ]
 
 
+def blockize(nest: Nest, loop: Loop, site: Site) -> Block:
+    """Puts a block around a loop. After `tensorize`, the old body stands for the intrinsic's."""
+    match blocks_under(loop):
+        case [inner] if not inner.has_init and len(inner.below(Block)) == 1 and loop.parent:
+            outer = Block(site, inner.name and f"{inner.name}_o", list(inner.axes))
+            parent, position = loop.parent, loop.parent.body.index(loop)
+        case _:
+            raise Unmodelled
+    del parent.body[position]
+    parent.add(outer, position).add(loop)
+    return outer
+
+
 def need_reduction(block: Block, site: Site) -> None:
+    if len(block.below(Block)) > 1 and not block.has_init:
+        raise Unmodelled
     if not (block.has_init and block.reduces):
         raise ReductionLoop.error(site, f"{label(block)} is not a reduction with a `T.init`")
     if reason := irregularity(block):
@@ -166,10 +182,15 @@ def decompose_reduction(nest: Nest, block: Block, loop: Loop, site: Site) -> Blo
         raise ReductionLoop.error(site, message + ": decompose at that one, or above")
     spatial = [axis for axis in block.axes if axis.kind == "spatial"]
     feeding = [{nest.feeds(each, axis) for axis in spatial} for each in inner]
-    if any(None in answers and True not in answers for answers in feeding):
+    pairs = list(zip(inner, feeding, strict=True))
+    open_loops = [each for each, answers in pairs if None in answers and True not in answers]
+    if any(as_int(each.extent) != 1 for each in open_loops):
         raise Unmodelled
-    kept = [each for each, answers in zip(inner, feeding, strict=True) if True in answers]
-    return _split_off_init(nest, block, loop, kept, site)
+    kept = [each for each, answers in pairs if True in answers or each in open_loops]
+    stage = _split_off_init(nest, block, loop, kept, site)
+    if open_loops:
+        nest.vague.add(stage)
+    return stage
 
 
 def _split_off_init(
