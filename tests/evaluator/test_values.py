@@ -57,6 +57,11 @@ AGREES_WITH_PYTHON = {
             b: int = 2
         a, b = Pair(1)
         see(asdict(replace(Tile(16), n=8))); see((a, b, Pair(b=3, a=4).b))""",
+    "named tuples": """
+        import collections, itertools
+        Tile = collections.namedtuple("Tile", "m, n")
+        m, n = Tile(1, n=2)
+        see((m, n, Tile(n=3, m=4).m)); see([a * b for a, b in itertools.pairwise((1, 2, 3))])""",
     "loops": """
         total = 0
         for i in range(10):

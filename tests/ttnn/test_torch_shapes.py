@@ -26,6 +26,13 @@ SHAPES = {
     "torch.nn.Linear(4, 8).state_dict()['weight']": (8, 4),
     "torch.nn.ModuleList([torch.nn.Linear(4, 8)])[0].bias": (8,),
     "torch.rand(torch.nn.Conv2d(4, 8, 3, stride=2).stride)": (2, 2),
+    "torch.nn.Sequential(torch.nn.Linear(4, 8), torch.nn.ReLU())(x)": (2, 3, 8),
+    "torch.nn.Embedding(10, 4)(torch.randperm(5))": (5, 4),
+    "torch.nn.ConvTranspose2d(4, 8, 2).weight": (4, 8, 2, 2),
+    "torch.nn.functional.gelu(torch.nn.init.normal_(x))": (2, 3, 4),
+    "torch.where(x[0] > x[:, :1], 0.0, 1.0)": (2, 3, 4),
+    "x[0].masked_fill(x < 0, 1)": (2, 3, 4),
+    "torch.einsum('bij,k->kbi', x, torch.linspace(0, 1, 7))": (7, 2, 3),
     "torch.outer(torch.arange(5), torch.randperm(3))": (5, 3),
 }
 
@@ -50,3 +57,39 @@ class Net(nn.Module):
 state = Net().state_dict()
 see(state["layers.1.weight"].shape); see(state["other"].shape)"""
     assert seen(text) == [(16, 4), "?"]
+
+
+NET = """\
+import torch
+from torch import nn
+class Net(nn.Module):
+    def __init__(self, extra=None):
+        super().__init__()
+        self.body = nn.Sequential(nn.Conv2d(1, 2, 3, bias=False), nn.ReLU())
+        self.heads = nn.ModuleDict({"a": nn.Linear(2, 2)})
+        self.gate = nn.Parameter(torch.ones(2))
+        self.register_buffer("mask", torch.ones(3))
+        self.plain = torch.ones(4)
+        self.extra = extra
+"""
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    {
+        "list(Net().state_dict())": [
+            "gate",
+            "mask",
+            "body.0.weight",
+            "heads.a.weight",
+            "heads.a.bias",
+        ],
+        "[n for n, _ in Net().named_parameters()][:2]": ["gate", "body.0.weight"],
+        "[n for n, _ in Net().named_children()]": ["body", "heads"],
+        "[isinstance(m, nn.Conv2d) for m in Net().body]": [True, False],
+        "len(Net(nn.GRU(2, 2)).state_dict())": "?",
+        "len(list(Net(nn.GRU(2, 2)).parameters()))": "?",
+    }.items(),
+)
+def test_what_a_module_holds(expression, value):
+    assert seen(f"{NET}see({expression})") == [value]

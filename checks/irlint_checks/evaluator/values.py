@@ -57,6 +57,10 @@ class Value:
     def is_none(self) -> bool | None:
         return False
 
+    def is_a(self, name: str) -> bool | None:
+        """`isinstance`, for a library's class by its dotted name."""
+        return None
+
     def key(self) -> Hashable | None:
         """What it is equal by, as in a dict. None if that is unknown."""
         return None

@@ -185,7 +185,7 @@ def _is_a(value: Value, kind: Value) -> bool | None:
     if actual and isinstance(kind, Builtin):
         wanted = getattr(builtins, kind.name.removeprefix("builtins."))
         return issubclass(actual, wanted) if isinstance(wanted, type) else None
-    return None
+    return value.is_a(kind.name) if isinstance(kind, External) else None
 
 
 def _getattr(call: Call) -> Value:

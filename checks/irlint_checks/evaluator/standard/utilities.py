@@ -20,7 +20,7 @@ from irlint_checks.evaluator.operators import operate
 from irlint_checks.evaluator.pure import pure
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.standard.namespace import Namespace
-from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Value, as_int
+from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Role, Value, as_int, as_str
 from irlint_grammars.python.tree import words_in
 
 ROOTS = (
@@ -171,6 +171,33 @@ def _copy(call: Call) -> Value:
     return List(items) if items and all(isinstance(each, Const) for each in items) else UNKNOWN
 
 
+def _pairwise(call: Call) -> Value:
+    items = call.require(0).items()
+    return List(None if items is None else map(Tuple, itertools.pairwise(items)))
+
+
+class _NamedTuple(Tuple):
+    def __init__(self, fields: dict[str, Value]) -> None:
+        super().__init__(fields.values())
+        self._fields = fields
+
+    def attribute(self, name: str, site: Site) -> Value:
+        return self._fields.get(name) or super().attribute(name, site)
+
+
+def _named_tuple(call: Call) -> Value:
+    given = call.require(1, "field_names")
+    text = as_str(given)
+    names = text.replace(",", " ").split() if text else [as_str(n) for n in given.items() or ()]
+    fields = [name for name in names if name]
+
+    def make(made: Call) -> Value:
+        pairs = ((name, made.require(index, name)) for index, name in enumerate(fields))
+        return _NamedTuple({name: value.named(name, Role.ARGUMENT) for name, value in pairs})
+
+    return Native(make) if fields and fields == names else UNKNOWN
+
+
 def _exit(call: Call) -> Value:
     raise PathEnded
 
@@ -191,6 +218,8 @@ _CALLS: dict[str, Callable[[Call], Value]] = {
     "functools.cached_property": lambda call: Descriptor("property", call.require(0)),
     "itertools.product": _product,
     "itertools.chain": _chain,
+    "itertools.pairwise": _pairwise,
+    "collections.namedtuple": _named_tuple,
     "dataclasses.dataclass": _dataclass,
     "dataclasses.field": _field,
     "dataclasses.asdict": _as_dict,

@@ -9,15 +9,22 @@ from functools import partial
 from irlint_checks.evaluator.library import Library, Native, first_argument
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_ints
-from irlint_checks.python.torch.layers import LAYERS, state_dict
-from irlint_checks.python.torch.shaping import joined, literal, padded
+from irlint_checks.python.torch.layers import LAYERS, make_layer
+from irlint_checks.python.torch.modules import MODULE, module_method, parameter
+from irlint_checks.python.torch.shaping import chosen, einsum, joined, literal, padded
 from irlint_checks.python.torch.tensor import ALIASES, Tensor, TorchDType, find_method, sizes
 
 _DTYPE = re.compile(r"b?float\d+(_\w+)?|u?int\d+")
-_MODULE_RETURNS_ITSELF = ("to", "cuda", "cpu", "eval", "train", "half", "float", "bfloat16")
+_KEEP_THE_SHAPE = (
+    "dropout", "gelu", "layer_norm", "log_softmax", "normalize", "relu", "rms_norm", "silu",
+    "softmax",
+)  # fmt: skip
 
 _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
-    **LAYERS,
+    **{name: partial(make_layer, name) for name in LAYERS},
+    "einsum": einsum,
+    "where": chosen,
+    "nn.Parameter": parameter,
     **dict.fromkeys(("cat", "concat"), partial(joined, False)),
     "stack": partial(joined, True),
     "nn.functional.pad": padded,
@@ -64,7 +71,9 @@ class Model(Library):
                 like = call.require(0, "input")
                 known = like if isinstance(like, Tensor) else Tensor(None, UNKNOWN)
                 return Tensor(known.shape, _dtype(call, known.dtype))
-            case "Size" | "nn.Parameter" | "compile":
+            case "linspace":
+                return Tensor((call.require(2, "steps"),), _dtype(call, self._default_dtype))
+            case "Size" | "compile":
                 return call.get(0) or Native(first_argument)
             case "no_grad" | "inference_mode":
                 return _Mode()
@@ -75,15 +84,13 @@ class Model(Library):
         return _on_tensors(short, call)
 
     def inherited(self, base: str, instance: Value, name: str, site: Site) -> Value | None:
-        if base != "torch.nn.Module":
+        if base != MODULE:
             return None
         if name == "__call__":
             return instance.attribute("forward", site)
-        if name == "state_dict":
-            return Native(partial(state_dict, instance))
-        if name in _MODULE_RETURNS_ITSELF:
-            return Native(lambda call: instance)
-        return Native(lambda call: NONE) if name == "__init__" else UNKNOWN
+        if name == "__init__":
+            return Native(lambda call: NONE)
+        return module_method(instance, name) or UNKNOWN
 
 
 class _Mode(Value):
@@ -97,6 +104,14 @@ def _on_tensors(name: str, call: Call) -> Value:
     if name in _FUNCTIONS:
         return _FUNCTIONS[name](call)
     tensor, method = call.get(0), find_method(name)
+    if isinstance(tensor, Tensor) and name.startswith("nn.init.") and name.endswith("_"):
+        return tensor
+    if (
+        isinstance(tensor, Tensor)
+        and name.removeprefix("nn.functional.") in _KEEP_THE_SHAPE
+        and not method
+    ):
+        return Tensor(tensor.shape, tensor.dtype if "softmax" not in name else UNKNOWN)
     return (
         method(tensor, call.without_first()) if method and isinstance(tensor, Tensor) else UNKNOWN
     )

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
+from typing import cast
 
 from irlint_checks.evaluator.containers import List, Tuple, tuple_of
 from irlint_checks.evaluator.site import Call
-from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, join
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str, join
 from irlint_checks.python.torch.tensor import (
     Shape,
     Tensor,
     TorchDType,
     axis_of,
+    broadcast,
     count_of,
     matmul,
     sizes,
@@ -64,6 +67,27 @@ def padded(call: Call) -> Value:
         known = as_ints(terms)
         shape[-1 - back] = Const.computed(sum(known), terms) if known else UNKNOWN
     return tensor.reshaped(shape)
+
+
+def chosen(call: Call) -> Value:
+    """`torch.where`."""
+    if len(call.args) != 3 or not all(isinstance(each, Tensor | Const) for each in call.args):
+        return UNKNOWN
+    shapes = (each.shape for each in call.args if isinstance(each, Tensor))
+    return Tensor(reduce(broadcast, shapes, cast("Shape | None", ())), UNKNOWN)
+
+
+def einsum(call: Call) -> Value:
+    inputs, arrow, output = (as_str(call.get(0)) or "").replace(" ", "").partition("->")
+    lengths: dict[str, Value] = {}
+    for letters, operand in zip(inputs.split(","), call.args[1:], strict=False):
+        shape = operand.shape if isinstance(operand, Tensor) else None
+        if shape is None or len(shape) != len(letters) or "." in letters:
+            return UNKNOWN
+        for letter, size in zip(letters, shape, strict=True):
+            lengths[letter] = (broadcast([lengths.get(letter, size)], [size]) or [size])[0]
+    known = arrow and call.complete and lengths.keys() >= set(output)
+    return Tensor([lengths[letter] for letter in output], UNKNOWN) if known else UNKNOWN
 
 
 def _kind(items: Shape) -> Value:

@@ -78,17 +78,23 @@ class Tensor(Value):
         indices = index.values if isinstance(index, Tuple) else (index,)
         return self.reshaped(None if self.shape is None else _indexed(self.shape, indices))
 
+    def is_a(self, name: str) -> bool | None:
+        return True if name == "torch.Tensor" else None
+
     def set_item(self, index: Value, value: Value, site: Site) -> None:
         """Only its data changes."""
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
         if op == "@" and operands[0] is self:
             return matmul(self, operands[1])
-        if op not in ("+", "-", "*", "/", "**") or not all(
+        compares = op in ("<", "<=", ">", ">=")
+        if not (compares or op in ("+", "-", "*", "/", "**", "//", "%")) or not all(
             isinstance(operand, Tensor | Const) for operand in operands
         ):
             return None
         tensors = [operand for operand in operands if isinstance(operand, Tensor)]
+        if compares:
+            return Tensor(reduce(broadcast, (t.shape for t in tensors)), TorchDType("bool"))
         floating = isinstance(self.dtype, TorchDType) and "float" in self.dtype.name
         same = floating and all(tensor.dtype.key() == self.dtype.key() for tensor in tensors)
         return Tensor(
@@ -227,6 +233,13 @@ def _squeeze(tensor: Tensor, call: Call) -> Value:
     return tensor.reshaped(kept)
 
 
+def _masked(tensor: Tensor, call: Call) -> Value:
+    mask = call.require(0, "mask")
+    return tensor.reshaped(
+        broadcast(tensor.shape, mask.shape if isinstance(mask, Tensor) else None)
+    )
+
+
 def _cast(name: str, tensor: Tensor, call: Call) -> Value:
     return Tensor(tensor.shape, TorchDType(name))
 
@@ -236,13 +249,17 @@ ALIASES = {
     "long": "int64", "bfloat16": "bfloat16", "bool": "bool",
 }  # fmt: skip
 _UNCHANGED = ("cuda", "cpu", "contiguous", "clone", "detach", "abs", "neg", "relu", "triu", "tril")
-_SAME_SHAPE = ("exp", "log", "sqrt", "rsqrt", "sin", "cos", "tanh", "sigmoid", "softmax", "clamp")
+_SAME_SHAPE = (
+    "exp", "log", "sqrt", "rsqrt", "sin", "cos", "tanh", "sigmoid", "softmax", "clamp",
+    "cumsum", "flip", "roll", "type_as",
+)  # fmt: skip
 _RESHAPE_IN_PLACE = ("resize_", "resize_as_", "squeeze_", "unsqueeze_", "transpose_", "t_", "set_")
 
 METHODS: dict[str, Callable[[Tensor, Call], Value]] = {
     **dict.fromkeys(_UNCHANGED, lambda tensor, call: tensor.reshaped(tensor.shape)),
     **dict.fromkeys(_SAME_SHAPE, lambda tensor, call: Tensor(tensor.shape, UNKNOWN)),
     **{method: partial(_cast, name) for method, name in ALIASES.items()},
+    "masked_fill": _masked,
     "to": _to,
     "size": _size,
     "dim": lambda tensor, call: tensor.attribute("ndim", call.site),
