@@ -24,7 +24,8 @@ def call(*args, **keywords):
 UNARY = (
     "abs ceil clone cos elu erf exp exp2 expm1 floor gelu hardsigmoid hardswish hardtanh identity "
     "isfinite isinf isnan log log1p log2 log_sigmoid logical_not mish neg reciprocal relu relu6 "
-    "round rsqrt sigmoid sign silu sin softplus sqrt square swish tan tanh tril triu"
+    "round rsqrt sigmoid sign silu sin softplus sqrt square swish tan tanh tril triu "
+    "atan cosh eqz gez gtz lez log10 ltz nez selu sinh softsign trunc"
 )
 WITH_SCALARS = {"leaky_relu": (0.1,), "clamp": (0.0, 1.0), "clip": (0.0, 1.0), "pow": (2,)}
 BINARY = (
@@ -35,7 +36,10 @@ BINARY = (
 BIG, SMALL = T((1, 2, 32, 64)), T((5, 40))
 BOTH = (BIG, SMALL)
 HEADS, CACHE = T((1, 4, 64, 64)), T((8, 2, 128, 64))
-POSITIONS = rows((8,), "INT32")
+POSITIONS, PAGES = rows((8,), "INT32"), rows((8, 1), "INT32")
+NEW_KEYS = T((1, 8, 32, 64), place="sharded")
+MASK, CHANNELS = T((1, 1, 1, 64)), T((1, 2, 1, 1))
+FLOATS = ("BFLOAT16", "BFLOAT8_B", "FLOAT32")
 POOL = {
     "batch_size": 1, "input_h": 8, "input_w": 8, "channels": 32,
     "kernel_size": [2, 2], "stride": [2, 2], "padding": [0, 0],
@@ -58,6 +62,10 @@ ELEMENTWISE = {
     **{name: [call(each, *more) for each in BOTH] for name, more in WITH_SCALARS.items()},
     **{name: _binary(name) for name in BINARY.split()},
     "where": [call(BIG, BIG, BIG), call(SMALL, SMALL, SMALL), call(BIG, 1.0, 0.0)],
+    **{
+        name: [call(each, each, each) for each in BOTH]
+        for name in ("addcdiv", "addcmul", "lerp", "mac")
+    },
 }
 OTHERS = {
     "matmul": [call(BIG, T((64, 32))), call(SMALL, T((40, 7))), call(HEADS, HEADS)],
@@ -111,12 +119,53 @@ OTHERS = {
     ],
     "experimental.nlp_concat_heads": [call(HEADS)],
     "experimental.rotary_embedding": [call(HEADS, T((1, 1, 64, 64)), T((1, 1, 64, 64)))],
-    "experimental.paged_update_cache": [
-        call(CACHE, T((1, 8, 32, 64), place="sharded"), update_idxs_tensor=POSITIONS)
+    "experimental.rotary_embedding_llama": [
+        call(HEADS, T((1, 1, 64, 64)), T((1, 1, 64, 64)), T((1, 1, 32, 32)))
     ],
+    "experimental.nlp_concat_heads_decode": [call(NEW_KEYS, num_heads=32)],
+    "experimental.paged_update_cache": [
+        call(CACHE, NEW_KEYS, update_idxs_tensor=POSITIONS),
+        call(CACHE, NEW_KEYS, update_idxs_tensor=POSITIONS, page_table=PAGES),
+    ],
+    "experimental.paged_fill_cache": [
+        call(CACHE._replace(dtype=dtype), T((1, 2, 64, 64), dtype), PAGES)
+        for dtype in (*FLOATS, "INT32", "UINT32")
+    ],
+    "transformer.paged_scaled_dot_product_attention_decode": [
+        call(T((1, 8, 4, 64)), cache, cache, PAGES, cur_pos_tensor=POSITIONS)
+        for cache in (CACHE, T((8, 1, 128, 64)))
+    ],
+    "kv_cache.fill_cache_for_user_": [call(CACHE, T((1, 2, 64, 64)), 0)],
+    **{
+        name: [call(CACHE, T((1, 2, 32, 64)), 0)]
+        for name in ("update_cache", "kv_cache.update_cache_for_token_")
+    },
+    **{
+        name: [call(HEADS, head_size=64, attention_mask=MASK)]
+        for name in ("transformer.attention_softmax", "transformer.attention_softmax_")
+    },
+    "scale_mask_softmax_in_place": [call(HEADS, 0.5, MASK)],
+    "softmax_in_place": [call(BIG), call(SMALL)],
+    **{f"{kind}_norm_pre_all_gather": [call(T((1, 1, 32, 64)))] for kind in ("layer", "rms")},
+    "rms_norm_post_all_gather": [call(T((1, 1, 32, 64)), T((1, 1, 32, 64)))],
+    "layer_norm_post_all_gather": [call(T((1, 1, 32, 64)), T((1, 1, 32, 64)))],
+    "batch_norm": [
+        call(BIG, running_mean=CHANNELS, running_var=CHANNELS, weight=CHANNELS, bias=CHANNELS)
+    ],
+    "gather": [
+        call(BIG, -1, T((1, 2, 32, 32), "UINT32")),
+        call(rows((5, 40)), 1, rows((5, 8), "UINT32")),
+    ],
+    "scatter": [
+        call(T((32, 64), *form), -1, T((32, 8), "UINT32", form[1]), T((32, 8), *form))
+        for form in (("BFLOAT16", "TILE"), ("BFLOAT8_B", "TILE"), ("FLOAT32", "ROW_MAJOR"))
+    ],
+    "sort": [call(BIG), call(SMALL)],
+    "roll": [call(BIG, 2, 3), call(SMALL, 1, 0)],
+    **{name: [call(T((1, 1, 32, 128)), -1)] for name in ("geglu", "glu", "reglu", "swiglu")},
 }
 
-# Refused in these samples, but fine with other shapes.
+# Refused in these samples, but fine with other shapes or options.
 CONDITIONAL = {
     *(
         (name, key, "ROW_MAJOR")
@@ -124,4 +173,14 @@ CONDITIONAL = {
         for key in ("weight", "bias")
     ),
     ("transformer.scaled_dot_product_attention_decode", 0, "BFLOAT8_B"),
+    ("transformer.paged_scaled_dot_product_attention_decode", 0, "ROW_MAJOR"),
+    ("transformer.attention_softmax", "attention_mask", "ROW_MAJOR"),
+    ("transformer.attention_softmax_", "attention_mask", "ROW_MAJOR"),
+    ("scale_mask_softmax_in_place", 2, "ROW_MAJOR"),
+    *(
+        (f"{kind}_norm_{stage}_all_gather", key, "FLOAT32")
+        for kind in ("layer", "rms")
+        for stage in ("pre", "post")
+        for key in (0, 1)
+    ),
 }

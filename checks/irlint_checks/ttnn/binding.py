@@ -14,7 +14,8 @@ from irlint_checks.python.torch.tensor import Tensor as TorchTensor
 from irlint_checks.ttnn.api import overloads
 from irlint_checks.ttnn.devices import Device
 from irlint_checks.ttnn.facts import Argument, Operand, Operation
-from irlint_checks.ttnn.memory import Memory
+from irlint_checks.ttnn.memory import Cores, Memory
+from irlint_checks.ttnn.options import Options
 from irlint_checks.ttnn.shapes import Extents
 from irlint_checks.ttnn.spread import Mapping
 from irlint_checks.ttnn.tensor import Tensor
@@ -95,11 +96,15 @@ def _operands(arguments: dict[str, Argument]) -> Iterator[Operand]:
 def _is_guess(value: Value) -> bool:
     if isinstance(value, Const | Tensor | Memory):
         return value.guessed
+    if isinstance(value, Options):
+        return bool(value.made and value.made.guessed)
     parts: Sequence[Value] | None = None
     if isinstance(value, Tuple | Extents):
         parts = value.values
     elif isinstance(value, TorchTensor):
         parts = value.shape
+    elif isinstance(value, Cores):
+        parts = (value.x, value.y, value.count)
     elif isinstance(value, Device):
         parts = (value.chips,)
     elif isinstance(value, Mapping):

@@ -193,7 +193,7 @@ class Slicing(Operation):
 
 
 class Norm(Operation):
-    pass
+    """A norm over the last dim, or `batch_norm`."""
 
 
 @dataclass(kw_only=True, eq=False)

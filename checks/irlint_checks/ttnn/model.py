@@ -12,7 +12,7 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import Const, Value
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.binding import snapshot
-from irlint_checks.ttnn.constants import find_member
+from irlint_checks.ttnn.constants import TILE_SIZE, find_member
 from irlint_checks.ttnn.facts import NameUse, OldName
 from irlint_checks.ttnn.memory import CONFIGS
 from irlint_checks.ttnn.operations import handler_for
@@ -36,6 +36,8 @@ class Model(Library):
             self.evaluator.emit(use)
             if use.trail.reach is Reach.SURE and ("1" in marks or name in RETIRED):
                 self._needed.setdefault(name, use)
+        if name == "TILE_SIZE":
+            return Const.computed(TILE_SIZE, ())
         member = find_member(name)
         return Const(member, site) if member else CONFIGS.get(name)
 

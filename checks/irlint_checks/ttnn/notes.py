@@ -14,7 +14,7 @@ from irlint_checks.evaluator.values import Value, as_int
 from irlint_checks.ttnn.constants import ROW_MAJOR, TILE
 from irlint_checks.ttnn.devices import Device
 from irlint_checks.ttnn.facts import Operation
-from irlint_checks.ttnn.memory import Memory
+from irlint_checks.ttnn.memory import ANY, Memory
 from irlint_checks.ttnn.shapes import Sizes, shown, sizes_of
 from irlint_checks.ttnn.tensor import HOST, Tensor
 
@@ -111,4 +111,5 @@ def _memory(memory: Memory | None) -> str:
     if not memory.strategy:
         return f"interleaved in {memory.buffer}"
     shard = f" as {shown(sizes_of(memory.shard.shape))}" if memory.shard else ""
-    return f"{memory.strategy.lower()}-sharded in {memory.buffer}{shard}"
+    way = "" if memory.strategy == ANY else f"{memory.strategy.lower()}-"
+    return f"{way}sharded in {memory.buffer}{shard}"

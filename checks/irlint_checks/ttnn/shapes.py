@@ -10,6 +10,7 @@ from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.operators import operate
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
+from irlint_checks.ttnn.constants import padded
 
 Shape = tuple[Value, ...]
 Sizes = tuple[int | None, ...]
@@ -87,6 +88,12 @@ def quotient(size: Value, parts: Value, *causes: Value) -> Value:
 def resized(shape: Shape, axis: int, size: Value) -> Shape:
     axis %= len(shape)
     return (*shape[:axis], size, *shape[axis + 1 :])
+
+
+def in_tiles(shape: Shape) -> Shape:
+    """With the last two dims padded."""
+    sizes = ((size, as_int(size)) for size in shape[-2:])
+    return (*shape[:-2], *(derived(known and padded(known), size) for size, known in sizes))
 
 
 def join_shapes(left: Shape | None, right: Shape | None) -> Shape | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from irlint_checks.core.wording import counted, listing, nearest_name
 from irlint_checks.evaluator.containers import Slice, Tuple
 from irlint_checks.evaluator.site import Call
-from irlint_checks.evaluator.values import Const, Value
+from irlint_checks.evaluator.values import Const, Value, as_int
 from irlint_checks.python.torch.tensor import Tensor as TorchTensor
 from irlint_checks.python.torch.tensor import TorchDType
 from irlint_checks.ttnn import api
@@ -31,7 +31,7 @@ _LISTS = frozenset(("[int]", "[Tensor]", "[any]"))
 _STRICT = _OBJECTS | _ENUMS | _NUMBERS | _LISTS | {"str", "torch"}
 _REFUSED_BY = {
     "None": _NUMBERS | _LISTS | {"Tensor"},
-    "int": _OBJECTS | _LISTS | {"str"},
+    "int": _OBJECTS | _LISTS | {"str", "Shape"},
     "float": _STRICT - {"float", "torch"},
     "str": _STRICT - {"str"} | {"UnaryWithParam"},
     "[any]": _OBJECTS | _ENUMS | _NUMBERS | {"str"},
@@ -81,9 +81,10 @@ def mismatches(name: str, call: Call) -> dict[Mismatch, str]:
     }
 
 
-def _progress(found: Mismatch) -> tuple[bool, int]:
+def _progress(found: Mismatch) -> tuple[bool, int, bool]:
     """The overload that gets furthest with the arguments is the one that was meant."""
-    return found.of_type, found.argument if isinstance(found.argument, int) else 99
+    position = found.argument if isinstance(found.argument, int) else 99
+    return found.of_type, position, found.text.startswith("takes a `ttnn.Tensor`")
 
 
 def _misfit(overload: Overload, call: Call) -> Mismatch | None:
@@ -128,6 +129,9 @@ def _refused(kind: str, value: Value) -> str | None:
     own = _kind(value)
     if own and kind in _REFUSED_BY[own]:
         return _words(own)
+    if isinstance(value, TorchTensor) and kind in _NUMBERS:
+        # One with a single element converts.
+        return _words("torch") if any((as_int(n) or 0) > 1 for n in value.shape or ()) else None
     if isinstance(value, Tuple) and kind in ("[int]", "[Tensor]", "Shape"):
         element = "Tensor" if kind == "[Tensor]" else "int"
         wrong = next(filter(None, (_refused(element, item) for item in value.values)), None)
@@ -149,7 +153,7 @@ def _kind(value: Value) -> str | None:
         return "Tensor" if value.place.name else None
     if isinstance(value, Device):
         return "MeshDevice" if value.origin is Origin.OPENED else None
-    return _BY_CLASS.get(type(value))
+    return next((kind for cls, kind in _BY_CLASS.items() if isinstance(value, cls)), None)
 
 
 def _words(kind: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -52,3 +52,19 @@ def _by_state(groups: Mapping[str, str]) -> dict[str, str]:
 def severity_of(marks: str, setup: Setup) -> Severity | None:
     """What every measured release refuses is taken to be refused by older ones too."""
     return RELEASES.severity(marks, setup, lasting=True)
+
+
+Condition = tuple[object, str] | tuple[object, str, str]
+"""Whether a call fails, why, and the first measured release that refuses it, unless all do."""
+
+
+def first_failure(conditions: Iterable[Condition], setup: Setup) -> tuple[str, Severity] | None:
+    for fails, text, *since in conditions:
+        if fails and (severity := severity_since(since[0], setup) if since else Severity.ERROR):
+            return text, severity
+    return None
+
+
+def severity_since(first: str, setup: Setup) -> Severity | None:
+    start = RELEASES.labels.index(first)
+    return severity_of("0" * start + "1" * (len(RELEASES.labels) - start), setup)

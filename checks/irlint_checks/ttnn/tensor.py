@@ -11,11 +11,20 @@ from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import PROBE, UNKNOWN, Const, Value
 from irlint_checks.ttnn.buffers import Buffer
-from irlint_checks.ttnn.constants import Member
+from irlint_checks.ttnn.constants import TILE, Member
 from irlint_checks.ttnn.devices import Device, member
 from irlint_checks.ttnn.memory import Memory
-from irlint_checks.ttnn.shapes import Extents, Shape, Sizes, call_ttnn, join_shapes, sizes_of
+from irlint_checks.ttnn.shapes import (
+    Extents,
+    Shape,
+    Sizes,
+    call_ttnn,
+    in_tiles,
+    join_shapes,
+    sizes_of,
+)
 from irlint_checks.ttnn.spread import Spread
+from irlint_checks.ttnn.unpacking import unpacked
 
 HOST = "host"
 DEVICE = "device"
@@ -24,6 +33,7 @@ _OPERATORS = {
     "+": "add", "-": "subtract", "*": "multiply", "/": "divide", "@": "matmul",
     "==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge",
 }  # fmt: skip
+MISSING_OPERATORS = {("-", 1): "Tensor.__neg__", ("**", 2): "Tensor.__pow__"}
 
 
 class Trait(NamedTuple):
@@ -66,6 +76,8 @@ class Tensor(Value):
         match name:
             case "shape":
                 return Extents("Shape", self.shape)
+            case "padded_shape" if self.layout.name == TILE and (self.rank or 0) > 1:
+                return Extents("Shape", in_tiles(self.shape or ()))
             case "dtype":
                 return self._constant("DataType", self.dtype)
             case "layout":
@@ -87,6 +99,8 @@ class Tensor(Value):
         return call_ttnn("Tensor.__getitem__", Call(site, (self, index)))
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        if self.place.name and operands[0] is self and (op, len(operands)) in MISSING_OPERATORS:
+            return call_ttnn(MISSING_OPERATORS[op, len(operands)], Call(site, operands))
         if op not in _OPERATORS or len(operands) != 2 or any(each.is_none() for each in operands):
             return None
         left, right = operands
@@ -94,7 +108,19 @@ class Tensor(Value):
             return call_ttnn(_OPERATORS[op], Call(site, operands))
         if isinstance(left, Const) and op in "+*":
             return call_ttnn(_OPERATORS[op], Call(site, (right, left)))
+        if isinstance(left, Const) and op == "-":
+            return call_ttnn("Tensor.__rsub__", Call(site, (right, left)))
         return None
+
+    def unpack(self, count: int, site: Site) -> Sequence[Value] | None:
+        if not self.sizes or self.sizes[0] is None:
+            return None
+        unpacked(site, count, self.sizes[0], None, self.guessed)
+        fits = count == self.sizes[0] and len(self.sizes) > 1
+        return [self.item(Const(index), site) for index in range(count)] if fits else None
+
+    def is_a(self, name: str) -> bool | None:
+        return {"ttnn.Tensor": True, "torch.Tensor": False}.get(name) if self.place.name else None
 
     def escape(self, site: Site) -> None:
         self.buffer.share(site)

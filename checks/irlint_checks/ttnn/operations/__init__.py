@@ -12,6 +12,7 @@ from irlint_checks.ttnn.operations import (  # noqa: F401 - they register their 
     layers,
     mappings,
     movement,
+    preprocessing,
     reshaping,
 )
 from irlint_checks.ttnn.operations.registry import HANDLERS, Handler

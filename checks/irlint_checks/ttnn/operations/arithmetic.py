@@ -7,19 +7,38 @@ from dataclasses import replace
 from functools import reduce
 from itertools import combinations
 
-from irlint_checks.evaluator.containers import List
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
 from irlint_checks.python.torch.tensor import broadcast
-from irlint_checks.ttnn.constants import TILE
+from irlint_checks.ttnn.constants import TILE, TILE_SIZE
 from irlint_checks.ttnn.facts import Elementwise, Matmul, Operation
-from irlint_checks.ttnn.memory import DRAM
+from irlint_checks.ttnn.memory import DRAM, SHARDED
 from irlint_checks.ttnn.operations.registry import handles
-from irlint_checks.ttnn.operations.results import alias, joint_spread, memory_of, result
-from irlint_checks.ttnn.shapes import ONE, Shape, clash, differ, resized, shape_of, sizes_of
+from irlint_checks.ttnn.operations.results import (
+    OUTPUTS,
+    in_place,
+    interleaved,
+    joint_spread,
+    memory_of,
+    result,
+)
+from irlint_checks.ttnn.shapes import (
+    ONE,
+    Shape,
+    clash,
+    differ,
+    quotient,
+    resized,
+    shape_of,
+    sizes_of,
+)
 from irlint_checks.ttnn.spread import Spread, combined
 from irlint_checks.ttnn.tensor import Tensor, Trait
+from irlint_checks.ttnn.unpacking import Parts
 
-_INPUTS = {"where": 3, "pow": 2, "clamp": 3, "clip": 3}
+_INPUTS = {
+    "pow": 2,
+    **dict.fromkeys(("where", "clamp", "clip", "addcmul", "addcdiv", "lerp", "mac"), 3),
+}
 
 
 def inputs_of(op: Elementwise) -> list[Value]:
@@ -35,7 +54,7 @@ def elementwise(op: Elementwise) -> Value:
     inputs = inputs_of(op)
     tensors = [value for value in inputs if isinstance(value, Tensor)]
     if op.name.endswith("_") and isinstance(inputs[0], Tensor):
-        return replace(alias(op, inputs[0]), spread=joint_spread(op))
+        return in_place(op)
     shape: Sequence[Value] | None = None
     if tensors and all(isinstance(value, Tensor | Const) for value in inputs):
         pairs = combinations((tensor.sizes or () for tensor in tensors), 2)
@@ -49,7 +68,19 @@ def elementwise(op: Elementwise) -> Value:
         made = replace(made, dtype=Trait())
     if len({tensor.layout.name for tensor in others}) > 1 and made.layout.name != TILE:
         made = replace(made, layout=Trait())
-    return made
+    if op.get(*OUTPUTS):
+        return made
+    # A sharded operand hands its memory on, whichever operand it is.
+    memories = {tensor.memory for tensor in others}
+    same = len(memories) == 1 and len({tensor.sizes for tensor in others}) == 1
+    kept = others[0].memory if others and (same or all(map(interleaved, memories))) else None
+    return replace(made, memory=memory_of(op, kept))
+
+
+@handles(Operation, "Tensor.__rsub__")
+def _from_a_number(op: Operation) -> Value:
+    tensor = op.tensor()
+    return result(replace(op, name="rsub"), tensor.shape, spread=tensor.spread)
 
 
 def factors(op: Matmul) -> tuple[Shape | None, Shape | None]:
@@ -84,7 +115,9 @@ def _matmul(op: Matmul) -> Value:
         fits = shape and bias is not None and len(bias) <= len(shape) and set(bias[:-1]) <= {1}
         shape = shape if fits else None
     made = result(op, shape, spread=_product_spread(op), first=first)
-    return replace(made, memory=memory_of(op, DRAM if first.memory is DRAM else None))
+    # Blocks on one row or column of cores become a width or height sharding.
+    memory = made.memory if op.get("memory_config") else DRAM if made.memory else None
+    return replace(made, memory=SHARDED if memory and memory.strategy == "BLOCK" else memory)
 
 
 def _product_spread(op: Matmul) -> Spread:
@@ -107,6 +140,8 @@ def _reduction(op: Operation) -> Value:
     tensor, given, keep = op.tensor(), op.get("dim"), op.flag("keepdim")
     dims = (given,) if given and as_int(given) is not None else shape_of(given)
     axes = [op.axis(dim, "dim", tensor.sizes or None) for dim in dims or ()]
+    if given is None and tensor.shape and keep is not None and op.name != "argmax":
+        return result(op, [ONE] * len(tensor.shape) if keep else None)
     if tensor.shape is None or not axes or None in axes or keep is None:
         return result(op, None)
     kept = [i for i in range(len(tensor.shape)) if keep or i not in axes]
@@ -117,18 +152,28 @@ def _reduction(op: Operation) -> Value:
     return result(op, [ONE if i in axes else tensor.shape[i] for i in kept], spread=spread)
 
 
-@handles(Operation, "softmax", "cumsum")
+@handles(Operation, "softmax", "cumsum", "roll")
 def _along_a_dim(op: Operation) -> Value:
     tensor = op.tensor()
-    op.axis(op.get("dim"), "dim", tensor.sizes or None)
+    if op.name != "roll":
+        op.axis(op.get("dim"), "dim", tensor.sizes or None)
     return result(op, tensor.shape, spread=tensor.spread.moved(lambda dim: dim))
 
 
-@handles(Operation, "topk")
+@handles(Operation, "glu", "geglu", "reglu", "swiglu")
+def _gated(op: Operation) -> Value:
+    shape = op.tensor().shape
+    if not shape or len(shape) != 4 or (as_int(shape[-1]) or 1) % (2 * TILE_SIZE):
+        return result(op, None)
+    return result(op, resized(shape, -1, quotient(shape[-1], Const(2))))
+
+
+@handles(Operation, "topk", "sort")
 def _topk(op: Operation) -> Value:
     tensor = op.tensor()
     axis = op.axis(op.get("dim") or Const(-1), "dim", tensor.sizes or None)
     shape = None
     if tensor.shape and axis is not None:
-        shape = resized(tensor.shape, axis, op.get("k") or UNKNOWN)
-    return List((result(op, shape), replace(result(op, shape), dtype=Trait())))
+        kept = op.get("k") or Const(TILE_SIZE) if op.name == "topk" else tensor.shape[axis]
+        shape = resized(tensor.shape, axis, kept)
+    return Parts(op.title, (result(op, shape), replace(result(op, shape), dtype=Trait())))

@@ -2,15 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
-from irlint_checks.ttnn.facts import Collective
+from irlint_checks.ttnn.facts import Collective, Operation
 from irlint_checks.ttnn.operations.registry import handles
-from irlint_checks.ttnn.operations.results import result
+from irlint_checks.ttnn.operations.results import result, unknown_result
 from irlint_checks.ttnn.shapes import quotient, resized, volume
 from irlint_checks.ttnn.spread import Split, Spread
 from irlint_checks.ttnn.tensor import DEVICE, Trait
+
+_ASYNCHRONOUS = {
+    "experimental.all_gather_async": "all_gather",
+    "experimental.reduce_scatter_minimal_async": "reduce_scatter",
+}
+
+
+@handles(Operation, *_ASYNCHRONOUS)
+def _asynchronous(op: Operation) -> Value:
+    """They give what the plain ones do, but ask other things of their arguments."""
+    if any(op.get(name) for name in op.arguments if name.startswith("persistent")):
+        return unknown_result(op)
+    facts = {field.name: getattr(op, field.name) for field in fields(op)}
+    return _collective(Collective(**{**facts, "name": _ASYNCHRONOUS[op.name], "axes": []}))
 
 
 @handles(Collective, "all_gather", "reduce_scatter", "all_reduce", "mesh_partition")

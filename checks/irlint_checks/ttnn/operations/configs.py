@@ -1,36 +1,41 @@
-"""Memory configurations, grids of cores, and the configuration of a convolution."""
+"""Memory configurations, grids of cores, and the configurations of operations."""
 
 from __future__ import annotations
 
 from irlint_checks.evaluator.containers import Set
 from irlint_checks.evaluator.provenance import is_guessed
-from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_ints
 from irlint_checks.ttnn.constants import member_name
 from irlint_checks.ttnn.facts import Operation, ShardedConfig
 from irlint_checks.ttnn.memory import DRAM, L1, Cores, Memory, Shard, ShardSpec
 from irlint_checks.ttnn.operations.registry import handles
+from irlint_checks.ttnn.options import Options
 from irlint_checks.ttnn.shapes import ONE, Shape, derived, quotient, shape_of, volume
 
 _STRATEGIES = ("HEIGHT", "WIDTH", "BLOCK")
+MULTICAST_2D = "MatmulMultiCoreReuseMultiCastProgramConfig"
+MULTICAST_1D = "MatmulMultiCoreReuseMultiCast1DProgramConfig"
+BATCHED = "MatmulMultiCoreReuseProgramConfig"
+SHARDED_NORM = "LayerNormShardedMultiCoreProgramConfig"
+CHUNKED = "SDPAProgramConfig"
 
 
-class ConvConfig(Value):
-    """Its options as they were given. Any change makes them all unknown."""
-
-    def __init__(self, made: Operation) -> None:
-        self.made: Operation | None = made
-
-    def set_attribute(self, name: str, value: Value, site: Site) -> None:
-        self.escape(site)
-
-    def escape(self, site: Site) -> None:
-        self.made = None
+@handles(Operation, "Conv2dConfig", MULTICAST_2D, MULTICAST_1D, BATCHED, SHARDED_NORM, CHUNKED)
+@handles(Operation, "WormholeComputeKernelConfig", "BlackholeComputeKernelConfig")
+@handles(Operation, "init_device_compute_kernel_config")
+def _options(op: Operation) -> Value:
+    return Options(op)
 
 
-@handles(Operation, "Conv2dConfig")
-def _conv_config(op: Operation) -> Value:
-    return ConvConfig(op)
+def grid_of(value: Value | None) -> tuple[int, ...] | None:
+    """The columns and rows."""
+    sides = as_ints((value.x, value.y) if isinstance(value, Cores) else shape_of(value))
+    return sides if sides and len(sides) == 2 else None
+
+
+@handles(Operation, "num_cores_to_corerangeset")
+def _first_cores(op: Operation) -> Value:
+    return Cores("CoreRangeSet", UNKNOWN, UNKNOWN, op.call.require(0, "target_num_cores"))
 
 
 @handles(Operation, "CoreGrid", "CoreCoord")
@@ -76,7 +81,8 @@ def _memory_config(op: Operation) -> Value:
     if strategy not in _STRATEGIES:
         return UNKNOWN
     shard = spec.shard if isinstance(spec, ShardSpec) else None
-    guessed = op.guessed or bool(shard and is_guessed(*shard.shape))
+    cores = (shard.cores.count,) if shard and shard.cores else ()
+    guessed = op.guessed or bool(shard and is_guessed(*shard.shape, *cores))
     return Memory(buffer, strategy, shard, specless=spec is None, guessed=guessed)
 
 
@@ -106,8 +112,7 @@ def _sharded_config(op: ShardedConfig) -> Value:
     if strategy is None:
         return UNKNOWN
     shard = shape and Shard(shape, cores if isinstance(cores, Cores) else None, by_columns, op.site)
-    guessed = op.guessed or (isinstance(cores, Cores) and is_guessed(cores.x, cores.y))
-    return Memory("L1", strategy, shard or None, guessed=guessed)
+    return Memory("L1", strategy, shard or None, guessed=op.guessed)
 
 
 def _strategy(op: ShardedConfig) -> str | None:

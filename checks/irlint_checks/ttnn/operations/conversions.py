@@ -10,11 +10,20 @@ from irlint_checks.ttnn.buffers import Buffer
 from irlint_checks.ttnn.constants import BLOCK_FLOATS, ROW_MAJOR, TILE, member_name
 from irlint_checks.ttnn.devices import Device
 from irlint_checks.ttnn.facts import Operation
-from irlint_checks.ttnn.memory import DRAM
+from irlint_checks.ttnn.memory import DRAM, Memory
 from irlint_checks.ttnn.operations.registry import handles
-from irlint_checks.ttnn.operations.results import alias, maybe_alias, memory_of, result, trait
+from irlint_checks.ttnn.operations.results import (
+    alias,
+    interleaved,
+    maybe_alias,
+    memory_of,
+    result,
+    trait,
+)
 from irlint_checks.ttnn.spread import Spread
 from irlint_checks.ttnn.tensor import DEVICE, HOST, Tensor, Trait
+
+_INTERLEAVED = Memory(None, None)
 
 
 @handles(Operation, "to_device")
@@ -72,11 +81,11 @@ def _to_layout(op: Operation) -> Value:
         unpacks = dtype.name and layout.name and tensor.place.name == DEVICE
         dtype = Trait("BFLOAT16", op.call) if unpacks else Trait()
         layout = layout if tensor.place.name == DEVICE else Trait()
-    interleaved = tensor.memory if tensor.memory and not tensor.memory.strategy else None
+    kept = interleaved(tensor.memory)
     if tensor.layout.name and layout.name:
         made = replace(tensor, guessed=op.guessed, buffer=Buffer())
-        return replace(made, layout=layout, dtype=dtype, memory=memory_of(op, interleaved))
-    memory = None if op.get("memory_config") else interleaved
+        return replace(made, layout=layout, dtype=dtype, memory=memory_of(op, kept))
+    memory = None if op.get("memory_config") else kept
     return replace(_copy(op), layout=layout, dtype=dtype, memory=memory)
 
 
@@ -84,7 +93,10 @@ def _to_layout(op: Operation) -> Value:
 @handles(Operation, "reshard")
 def _to_memory(op: Operation) -> Value:
     tensor = op.tensor()
-    memory = memory_of(op, None) if op.name == "to_memory_config" else None
+    given = op.get("memory_config", "sharded_memory_config", "output_memory_config")
+    memory = given if isinstance(given, Memory) else None
+    if op.name == "sharded_to_interleaved" and not (tensor.memory and tensor.memory.strategy):
+        memory = tensor.memory or (memory and _INTERLEAVED)  # an interleaved one stays where it is
     converts = op.get("dtype") or op.get("output_dtype") or len(op.call.args) > 2
     if memory and memory is tensor.memory and not converts and not op.get("output_tensor"):
         return alias(op, tensor)
@@ -100,10 +112,10 @@ def _typecast(op: Operation) -> Value:
     return replace(_copy(op), dtype=dtype, layout=layout, memory=memory_of(op, tensor.memory))
 
 
-@handles(Operation, "tilize", "untilize")
+@handles(Operation, "tilize", "tilize_with_zero_padding", "untilize")
 def _tilize(op: Operation) -> Value:
     tensor = op.tensor()
-    layout = Trait(TILE if op.name == "tilize" else ROW_MAJOR, op.call)
+    layout = Trait(ROW_MAJOR if op.name == "untilize" else TILE, op.call)
     return replace(result(op, tensor.shape, spread=tensor.spread), layout=layout)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Value, as_int, as_ints
 from irlint_checks.python.torch.tensor import Tensor as TorchTensor
 from irlint_checks.python.torch.tensor import TorchDType
@@ -13,9 +14,18 @@ from irlint_checks.ttnn.devices import Device
 from irlint_checks.ttnn.facts import Creation, Cut, Operation
 from irlint_checks.ttnn.memory import DRAM
 from irlint_checks.ttnn.operations.registry import handles
-from irlint_checks.ttnn.operations.results import memory_of, trait
+from irlint_checks.ttnn.operations.results import memory_of, trait, unknown_result
 from irlint_checks.ttnn.process import process_of
-from irlint_checks.ttnn.shapes import Shape, derived, quotient, resized, shape_of, sizes_of, volume
+from irlint_checks.ttnn.shapes import (
+    Shape,
+    call_ttnn,
+    derived,
+    quotient,
+    resized,
+    shape_of,
+    sizes_of,
+    volume,
+)
 from irlint_checks.ttnn.spread import MAPPER, Mapping, Split, Spread
 from irlint_checks.ttnn.tensor import DEVICE, HOST, Tensor, Trait
 
@@ -44,6 +54,18 @@ def _from_torch(op: Creation) -> Value:
         # The file holds whatever an earlier run wrote, which is likely the same.
         return replace(tensor, guessed=True, spread=tensor.spread if tensor.device else Spread())
     return tensor
+
+
+@handles(Operation, "Tensor")
+def _construct(op: Operation) -> Value:
+    call = op.call
+    source, dtype = call.require(0), call.get(1, "data_type")
+    plain = call.complete and len(call.args) + len(call.keywords) == 1 + bool(dtype)
+    if not (plain and isinstance(source, TorchTensor)):
+        return unknown_result(op)
+    if dtype and member_name(dtype, "DataType") in (None, *BLOCK_FLOATS):
+        return Tensor()
+    return call_ttnn("from_torch", Call(op.site, (source,), {"dtype": dtype} if dtype else {}))
 
 
 @handles(Creation, "zeros", "ones", "full", "empty", "rand")

@@ -6,25 +6,41 @@ from dataclasses import replace
 
 from irlint_checks.evaluator.containers import Tuple
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
-from irlint_checks.ttnn.constants import TILE, member_name
+from irlint_checks.ttnn.constants import TILE, TILE_SIZE, member_name
 from irlint_checks.ttnn.devices import Device
 from irlint_checks.ttnn.facts import Norm, Operation, Window
-from irlint_checks.ttnn.operations.configs import ConvConfig
+from irlint_checks.ttnn.memory import DRAM, SHARDED, Memory
 from irlint_checks.ttnn.operations.registry import handles
-from irlint_checks.ttnn.operations.results import joint_spread, result, trait
-from irlint_checks.ttnn.shapes import ONE, derived, shape_of, volume
+from irlint_checks.ttnn.operations.results import (
+    interleaved,
+    joint_spread,
+    memory_of,
+    result,
+    trait,
+    unknown_result,
+)
+from irlint_checks.ttnn.options import option
+from irlint_checks.ttnn.shapes import ONE, derived, differ, resized, shape_of, volume
 from irlint_checks.ttnn.spread import Spread, combined
-from irlint_checks.ttnn.tensor import DEVICE, Tensor, Trait
+from irlint_checks.ttnn.tensor import DEVICE, HOST, Tensor, Trait
+from irlint_checks.ttnn.unpacking import Results
+
+TRANSPOSED = "conv_transpose2d"
+_WINDOW_1D = {
+    "batch_size": None, "input_length": None, "kernel_size": None, "stride": 1, "padding": 0,
+    "dilation": 1,
+}  # fmt: skip
 
 
 @handles(Operation, "embedding")
 def _embedding(op: Operation) -> Value:
     indices, table = op.tensor("input_tensor"), op.tensor("weight")
     shape = None
-    if indices.shape and table.shape and len(indices.shape) > 1:
-        shape = (indices.shape[0], indices.shape[-1], table.shape[-1])
+    if indices.shape and table.shape:
+        shape = (*indices.shape[:-1][:1], indices.shape[-1], table.shape[-1])
     # The batch is the only dim of the indices that is ever split, and the width the table's.
-    rows = indices.spread.moved(lambda dim: -3 if dim == -(indices.rank or 0) else None)
+    batch = -2 if indices.rank == 1 else -3
+    rows = indices.spread.moved(lambda dim: batch if dim == -(indices.rank or 0) else None)
     columns = table.spread.moved(lambda dim: dim if dim == -1 else None)
     made = result(op, shape, spread=combined([rows, columns]), first=indices)
     plain = table.dtype.name == "BFLOAT16" and not op.get("dtype")
@@ -32,11 +48,31 @@ def _embedding(op: Operation) -> Value:
     return replace(made, dtype=table.dtype if plain else Trait(), layout=layout)
 
 
-@handles(Norm, "layer_norm", "rms_norm")
+@handles(Norm, "layer_norm", "rms_norm", "batch_norm")
+@handles(Norm, "layer_norm_post_all_gather", "rms_norm_post_all_gather")
 def _norm(op: Norm) -> Value:
-    tensor = op.tensor("input_tensor")
+    tensor = op.tensor("input_tensor", "input")
     spread = Spread(joint_spread(op).shards, tensor.spread.splits)
-    return result(op, tensor.shape, spread=spread, first=tensor)
+    made = result(op, tensor.shape, spread=spread, first=tensor)
+    if op.name in ("layer_norm", "rms_norm") and memory_of(op, tensor.memory) is tensor.memory:
+        return replace(made, memory=tensor.memory)
+    return made
+
+
+@handles(Operation, "layer_norm_pre_all_gather", "rms_norm_pre_all_gather")
+def _statistics(op: Operation) -> Value:
+    """One tile across for each statistic."""
+    tensor, width = op.tensor("input_tensor"), TILE_SIZE * (1 if op.name.startswith("rms") else 2)
+    plain = tensor.shape and interleaved(tensor.memory)
+    return result(op, resized(tensor.shape or (), -1, Const(width)) if plain else None)
+
+
+@handles(Operation, "group_norm")
+def _group_norm(op: Operation) -> Value:
+    made = unknown_result(op)
+    return (
+        replace(made, shape=op.tensor("input_tensor").shape) if isinstance(made, Tensor) else made
+    )
 
 
 def pair(op: Window, name: str, default: int | None = None) -> tuple[int, ...] | None:
@@ -68,25 +104,22 @@ def output_size(op: Window) -> tuple[int | None, int | None]:
         if len(padding) == 2
         else [sum(padding[:2]), sum(padding[2:])]
     )
-    height, width = (
-        (sizes[i] + pads[i] - dilation[i] * (kernel[i] - 1) - 1) // stride[i] + 1 for i in (0, 1)
-    )
+    reach = [dilation[i] * (kernel[i] - 1) + 1 - pads[i] for i in (0, 1)]
+    if op.name != TRANSPOSED:
+        height, width = ((sizes[i] - reach[i]) // stride[i] + 1 for i in (0, 1))
+    elif more := pair(op, "output_padding", 0):
+        height, width = ((sizes[i] - 1) * stride[i] + reach[i] + more[i] for i in (0, 1))
+    else:
+        return None, None
     return height, width
 
 
-def conv_option(op: Window, name: str) -> Value | None:
-    """None if the configuration leaves it at its default."""
-    config = op.get("conv_config")
-    if isinstance(config, ConvConfig) and config.made:
-        return config.made.get(name)
-    return config and UNKNOWN
-
-
-@handles(Window, "conv2d")
+@handles(Window, "conv2d", TRANSPOSED)
 def _conv2d(op: Window) -> Value:
     tensor, device = op.tensor("input_tensor"), op.get("device")
     op.options = {
-        name: conv_option(op, name) for name in ("config_tensors_in_dram", "output_layout")
+        name: option(op, "conv_config", name)
+        for name in ("config_tensors_in_dram", "output_layout", "deallocate_activation")
     }
     chosen = op.options["output_layout"]
     made = _windowed(op, op.get("out_channels") or UNKNOWN)
@@ -97,6 +130,10 @@ def _conv2d(op: Window) -> Value:
         device=device if isinstance(device, Device) else None,
         spread=made.spread if tensor.place.name == DEVICE else Spread(),
     )
+    if op.name == "conv2d" and slides(op) and not op.get("slice_config"):
+        if not op.get("memory_config"):
+            made = replace(made, memory=_memory_after(tensor))
+        _consume(op, tensor)
     extras = {
         "return_output_dim": Tuple(_positive(op, size) for size in output_size(op)),
         "return_weights_and_bias": Tuple((Tensor(), UNKNOWN)),
@@ -105,13 +142,64 @@ def _conv2d(op: Window) -> Value:
     if None in flags.values():
         return UNKNOWN
     wanted = [extra for name, extra in extras.items() if flags[name]]
-    return Tuple((made, *wanted)) if wanted else made
+    return Results(op.title, (made, *wanted), op.guessed) if wanted else made
+
+
+def slides(op: Window) -> bool:
+    """A kernel as large as its stride is folded into the channels, which leaves a product."""
+    kernel, stride = pair(op, "kernel_size"), pair(op, "stride", 1)
+    return bool(kernel and stride and kernel != stride)
+
+
+def _memory_after(tensor: Tensor) -> Memory | None:
+    """A convolution works in L1 only if its input is there."""
+    if tensor.place.name == HOST or tensor.memory is DRAM:
+        return DRAM
+    return SHARDED if tensor.place.name and tensor.memory and tensor.memory.buffer == "L1" else None
+
+
+def _consume(op: Window, tensor: Tensor) -> None:
+    """`deallocate_activation` frees a sharded input. Which others it frees depends on much."""
+    frees, flat = op.options["deallocate_activation"], (tensor.sizes or ())[:2] == (1, 1)
+    sharded = tensor.memory and tensor.memory.strategy and tensor.memory.buffer == "L1"
+    if frees and frees.truth() and flat and sharded:
+        tensor.buffer.free(tensor, op.site, force=True)
+
+
+@handles(Operation, "conv1d")
+def _conv1d(op: Operation) -> Value:
+    given = (op.get(name) or Const(default) for name, default in _WINDOW_1D.items())
+    numbers, device = as_ints(given), op.get("device")
+    rows: Value = UNKNOWN
+    if any(op.flag(name) is not False for name in ("return_output_dim", "return_weights_and_bias")):
+        return unknown_result(op)
+    if numbers and numbers[3] > 0:
+        batch, length, kernel, stride, padding, dilation = numbers
+        steps = (length + 2 * padding - dilation * (kernel - 1) - 1) // stride + 1
+        rows = derived(batch * steps if steps > 0 and kernel > 1 else None)
+    made = result(
+        op, (ONE, ONE, rows, op.get("out_channels") or UNKNOWN), first=op.tensor("input_tensor")
+    )
+    mesh = device if isinstance(device, Device) else None
+    return replace(made, place=Trait(DEVICE), device=mesh, spread=Spread(), memory=None)
 
 
 @handles(Window, "max_pool2d", "avg_pool2d")
 def _pool(op: Window) -> Value:
     made = _windowed(op, op.get("channels") or UNKNOWN)
+    if op.name == "max_pool2d" and not (op.get("memory_config") or op.get("dram_slice_config")):
+        made = replace(made, memory=SHARDED)
     return made if op.flag("return_indices") is False else UNKNOWN
+
+
+def is_product(op: Window) -> bool:
+    """Whether a convolution is a plain matrix product, which ignores the stated image size."""
+    window = pair(op, "kernel_size"), pair(op, "stride", 1)
+    return (
+        op.name == "conv2d"
+        and window == ((1, 1), (1, 1))
+        and set(pair(op, "padding", 0) or "?") == {0}
+    )
 
 
 def _windowed(op: Window, channels: Value) -> Tensor:
@@ -121,6 +209,8 @@ def _windowed(op: Window, channels: Value) -> Tensor:
     flat = (tensor.sizes or ())[:2] == (1, 1)
     batch_dim = -2 if flat and as_int(batch) != 1 else -4
     spread = tensor.spread.moved(lambda dim: -2 if dim in (-4, batch_dim) else None)
+    if is_product(op) and differ(as_int(rows), as_int(volume(tensor.shape and tensor.shape[:-1]))):
+        rows = UNKNOWN
     shape = (ONE, ONE, rows if as_int(rows) else UNKNOWN, channels)
     return replace(result(op, shape, spread=spread, first=tensor), memory=None)
 
@@ -143,4 +233,4 @@ def _upsample(op: Operation) -> Value:
         return result(op, None)
     batch, height, width, channels = tensor.shape
     shape = (batch, volume((height, scales[0])), volume((width, scales[1])), channels)
-    return replace(result(op, None if op.get("mode") else shape), memory=None)
+    return replace(result(op, shape), memory=None)

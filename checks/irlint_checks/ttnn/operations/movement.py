@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from irlint_checks.evaluator.containers import List, Slice, Tuple
+from irlint_checks.evaluator.containers import Slice, Tuple
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
 from irlint_checks.ttnn.facts import Concat, Operation, Repeat, Slicing
 from irlint_checks.ttnn.operations.registry import handles
-from irlint_checks.ttnn.operations.results import joint_spread, result
+from irlint_checks.ttnn.operations.results import joint_spread, result, unknown_result
 from irlint_checks.ttnn.shapes import (
     ONE,
     Shape,
@@ -22,6 +22,7 @@ from irlint_checks.ttnn.shapes import (
     volume,
 )
 from irlint_checks.ttnn.tensor import Tensor, Trait
+from irlint_checks.ttnn.unpacking import Parts
 
 _MAX_PARTS = 256
 _ZERO = Const(0)
@@ -112,6 +113,25 @@ def _concat(op: Concat) -> Value:
     return made if alike else replace(made, dtype=Trait(), layout=Trait())
 
 
+@handles(Operation, "stack")
+def _stack(op: Operation) -> Value:
+    parts = [each.tensor for each in op.operands]
+    whole = parts and len(parts) == len(shape_of(op.call.get(0, "input_tensors")) or ())
+    if not whole or parts[0].shape is None or len({part.sizes for part in parts}) > 1:
+        return unknown_result(op)
+    shape, axis = parts[0].shape, op.axis(op.call.get(1, "dim"), "dim", parts[0].sizes, more=1)
+    stacked = None if axis is None else (*shape[:axis], Const(len(parts)), *shape[axis:])
+    return replace(result(op, stacked, first=parts[0]), memory=None)
+
+
+@handles(Operation, "gather", "scatter")
+def _by_index(op: Operation) -> Value:
+    tensor = op.tensor("input")
+    op.axis(op.get("dim"), "dim", tensor.sizes or None)
+    shape = op.tensor("index").shape if op.name == "gather" else tensor.shape
+    return result(op, shape if op.tensor("index").rank == tensor.rank else None, first=tensor)
+
+
 @handles(Slicing, "slice")
 def _slice(op: Slicing) -> Value:
     call = op.call
@@ -188,12 +208,16 @@ def _split(op: Operation) -> Value:
     lengths, each = shape_of(given), as_int(given)
     if each and each > 0 and size:
         each = -(-size // each) if op.name == "chunk" else each
-        starts = range(0, size, each)[: _MAX_PARTS + 1]
+        starts = range(0, size, each)
+        if starts[_MAX_PARTS:]:
+            tensor.escape(op.site)
+            return Parts(op.title, -(-size // each), op.guessed)
         lengths = tuple(derived(min(each, size - start), given) for start in starts)
     if tensor.shape is None or axis is None or lengths is None or len(lengths) > _MAX_PARTS:
         tensor.escape(op.site)
         return UNKNOWN
-    return List(_resized(op, resized(tensor.shape, axis, length)) for length in lengths)
+    parts = [_resized(op, resized(tensor.shape, axis, length)) for length in lengths]
+    return Parts(op.title, parts, op.guessed)
 
 
 @handles(Operation, "pad")

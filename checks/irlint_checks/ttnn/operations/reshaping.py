@@ -9,7 +9,7 @@ from irlint_checks.ttnn.buffers import Buffer
 from irlint_checks.ttnn.constants import ROW_MAJOR, TILE, TILE_SIZE
 from irlint_checks.ttnn.facts import Operation, Reshape
 from irlint_checks.ttnn.operations.registry import handles
-from irlint_checks.ttnn.operations.results import alias, maybe_alias, memory_of
+from irlint_checks.ttnn.operations.results import alias, interleaved, maybe_alias, memory_of
 from irlint_checks.ttnn.shapes import (
     ONE,
     Shape,
@@ -75,6 +75,8 @@ def _to_rank_4(op: Operation) -> Value:
 @handles(Operation, "squeeze")
 def _squeeze(op: Operation) -> Value:
     tensor = op.tensor()
+    if not op.call.get(1, "dim") and tensor.shape and as_ints(tensor.shape):
+        return _reshaped(op, tuple(size for size in tensor.shape if as_int(size) != 1) or None)
     axis = op.axis(op.call.get(1, "dim"), "dim", tensor.sizes or None)
     size = None if tensor.sizes is None or axis is None else tensor.sizes[axis]
     if tensor.shape is None or axis is None or size is None:
@@ -85,15 +87,18 @@ def _squeeze(op: Operation) -> Value:
 def _reshaped(op: Operation, shape: Shape | None) -> Tensor:
     tensor = op.tensor()
     old, new = as_ints(tensor.shape), as_ints(shape)
-    interleaved = tensor.memory if tensor.memory and not tensor.memory.strategy else None
+    kept = interleaved(tensor.memory)
+    # A call that changes no size ignores its memory configuration.
+    memory = memory_of(op, kept)
+    known = memory is kept or (old is not None and new is not None and old != new)
     made = replace(
         maybe_alias(op, tensor, shape),
         spread=_spread(tensor, sizes_of(shape)),
-        memory=memory_of(op, interleaved),
+        memory=memory if known and not (memory and memory.shard) else None,
     )
     if old is None or new is None or tensor.place.name != DEVICE or op.name == "Tensor.reshape":
         return made
-    if not interleaved or made.memory is not interleaved or not (old and new and all(old)):
+    if not kept or made.memory is not kept or not (old and new and all(old)):
         return made
     if old == new:
         return alias(op, tensor)

@@ -10,15 +10,15 @@ from irlint_checks.ttnn.api import overloads
 from irlint_checks.ttnn.buffers import Buffer
 from irlint_checks.ttnn.constants import BLOCK_FLOATS, ROW_MAJOR, TILE, member_name
 from irlint_checks.ttnn.facts import Operation
-from irlint_checks.ttnn.memory import Memory
+from irlint_checks.ttnn.memory import DRAM, Memory
 from irlint_checks.ttnn.shapes import Shape, differ, sizes_of
 from irlint_checks.ttnn.spread import Spread, combined
 from irlint_checks.ttnn.support import refusal, support
 from irlint_checks.ttnn.tensor import DEVICE, HOST, Tensor, Trait
 
-_OUTPUTS = ("output_tensor", "optional_output_tensor", "optional_tensor")
+OUTPUTS = ("output_tensor", "optional_output_tensor", "optional_tensor", "output", "out")
 _MOVE_DATA = (
-    "chunk", "concat", "expand", "permute", "repeat", "repeat_interleave", "slice", "split",
+    "chunk", "concat", "expand", "pad", "permute", "repeat", "repeat_interleave", "slice", "split",
     "transpose",
 )  # fmt: skip
 
@@ -35,7 +35,7 @@ def unknown_result(op: Operation) -> Value:
     # One that takes a memory configuration and no device runs where its operands are.
     first, parameters = op.tensor(), known[0].by_name
     runs = "memory_config" in parameters and not op.devices and "mesh_coords" not in parameters
-    if runs and first.place.name == DEVICE and not op.get(*_OUTPUTS):
+    if runs and first.place.name == DEVICE and not op.get(*OUTPUTS):
         spread = Spread(joint_spread(op).shards)
         return Tensor(place=first.place, device=first.device, spread=spread, guessed=op.guessed)
     return Tensor()
@@ -52,10 +52,10 @@ def result(
     first = first or op.tensor()
     measured = support(op.name)
     fresh = measured.fresh and not may_do_nothing(op, shape)
-    if not fresh or op.get(*_OUTPUTS):
+    if not fresh or op.get(*OUTPUTS):
         for operand in op.operands:
             operand.tensor.escape(op.site)
-    if op.get(*_OUTPUTS):
+    if op.get(*OUTPUTS):
         return Tensor()
     dtype = trait(op, "dtype", "DataType") or _follow(op, first.dtype)
     layout = trait(op, "layout", "Layout") or trait(op, "output_layout", "Layout")
@@ -72,10 +72,22 @@ def result(
         first.place if first.place.name == DEVICE else Trait(DEVICE if on_device else None),
         devices.pop() if len(devices) == 1 else None,
         spread or Spread(joint_spread(op).shards),
-        memory_of(op, first.memory if first.memory and not first.memory.strategy else None),
+        _memory(op, first, shape),
         op.guessed,
         Buffer(shared=not fresh),
     )
+
+
+def _memory(op: Operation, first: Tensor, shape: Sequence[Value] | None) -> Memory | None:
+    """Many operations work out a shard spec of their own, whichever they are given."""
+    if may_do_nothing(op, shape):
+        return None if op.get("memory_config") or op.name == "concat" else interleaved(first.memory)
+    memory = memory_of(op, DRAM if op.name == "concat" else interleaved(first.memory))
+    return replace(memory, shard=None) if memory and memory.shard else memory
+
+
+def interleaved(memory: Memory | None) -> Memory | None:
+    return memory if memory and not memory.strategy else None
 
 
 def may_do_nothing(op: Operation, shape: Sequence[Value] | None) -> bool:
@@ -116,6 +128,11 @@ def alias(op: Operation, tensor: Tensor) -> Tensor:
 def maybe_alias(op: Operation, tensor: Tensor, shape: Shape | None) -> Tensor:
     tensor.buffer.share(op.site)
     return replace(tensor, shape=shape, guessed=op.guessed, buffer=Buffer(shared=True))
+
+
+def in_place(op: Operation) -> Tensor:
+    """The first operand, with new contents."""
+    return replace(alias(op, op.tensor()), spread=joint_spread(op))
 
 
 def tiled(op: Operation) -> Trait:

@@ -4,7 +4,7 @@
 By the signatures of each wheel from 0.59 on: a tuple for a `MeshShape`, a torch dtype or tensor for
 ttnn's, a string for an activation that must be a `UnaryWithParam`, a float for an integer, `None`
 among a composer's dims, a mapper for a composer, and a slice of a tensor's `shape`. Only types that
-are known not to be converted count.
+are known not to be converted count. Also `-x` and `x ** n`, which ttnn's tensors do not define.
 
 ## What the toolchain says
 ```text
@@ -40,9 +40,13 @@ from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.signatures import Mismatch
 
+_INSTEAD = {"Tensor.__neg__": "neg", "Tensor.__pow__": "pow"}
+
 
 @rule("ttnn/argument-type", Operation)
 def check(op: Operation, setup: Setup) -> Iterator[Fault]:
+    if function := _INSTEAD.get(op.name):
+        yield fault(op, f"a ttnn tensor has no such operator; use `ttnn.{function}`")
     for found, marks in op.mismatches.items():
         if found.of_type and (severity := api.RELEASES.severity(marks, setup)):
             if isinstance(found.argument, int):

@@ -2,7 +2,8 @@
 
 ## What it finds
 The shapes that each chip holds break NumPy's rules, as when a replicated bias meets a sharded
-activation. Also `expand` of a dim whose size is not 1.
+activation. Also an in-place result that is larger than its first operand, and `expand` of a dim
+whose size is not 1.
 
 ## What the toolchain says
 ```text
@@ -49,6 +50,11 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
                 op, f"{op.title} cannot broadcast {shapes}", tensors=(left, right), values=values
             )
             return
+    if op.name.endswith("_") and len(tensors) == 2 and tensors[0].sizes and tensors[1].sizes:
+        pairs = zip(tensors[0].sizes[::-1], tensors[1].sizes[::-1], strict=False)
+        if any(differ(*pair) and pair[0] == 1 for pair in pairs):
+            message = f"{op.title} cannot write {sized(tensors[1])} into {sized(tensors[0])}"
+            yield fault(op, message, tensors=tensors)
 
 
 def _expand(op: Operation) -> Iterator[Fault]:

@@ -3,9 +3,11 @@
 ## What it finds
 - A weight or bias whose rank is not 4, or a host bias that is not `out_channels` wide.
 - A kernel larger than the padded input, or pooling padded by more than half its kernel.
-- As warnings, since ttnn often takes them and computes on the wrong data: an input with another
-  number of pixels or channels than stated, as with NCHW order or the whole batch in place of each
-  chip's; and a host weight that is not `[out_channels, in_channels / groups, *kernel_size]`.
+- An input with another number of pixels or channels than stated, as with NCHW order or the whole
+  batch in place of each chip's. It is an error for a 1 x 1 convolution's channels, and from ttnn
+  0.72 for an input on the host or in DRAM that cannot take the stated shape. Otherwise ttnn often
+  computes on the wrong data, which is a warning.
+- As a warning, a host weight that is not `[out_channels, in_channels / groups, *kernel_size]`.
 
 ## What the toolchain says
 ```text
@@ -28,30 +30,42 @@ chip.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_ints
-from irlint_checks.ttnn.constants import padded
+from irlint_checks.ttnn.constants import ROW_MAJOR, padded
 from irlint_checks.ttnn.explain import decided, fault, sized
 from irlint_checks.ttnn.facts import Window
-from irlint_checks.ttnn.operations.layers import output_size, pair, stated_input
+from irlint_checks.ttnn.memory import DRAM
+from irlint_checks.ttnn.operations.layers import (
+    TRANSPOSED,
+    is_product,
+    output_size,
+    pair,
+    slides,
+    stated_input,
+)
+from irlint_checks.ttnn.options import option
 from irlint_checks.ttnn.shapes import differ, shown
+from irlint_checks.ttnn.support import severity_since
 from irlint_checks.ttnn.tensor import HOST
 
 
 @rule("ttnn/conv-shape", Window)
 def check(op: Window, setup: Setup) -> Iterator[Fault]:
     yield from _window(op)
-    yield from _input(op)
+    yield from _input(op, setup)
     if op.name == "conv2d":
         yield from _weights(op)
 
 
 def _window(op: Window) -> Iterator[Fault]:
     kernel, padding = pair(op, "kernel_size"), pair(op, "padding")
+    if op.name == TRANSPOSED:
+        return
     if kernel and any(size is not None and size < 1 for size in output_size(op)):
         size = by(as_ints(stated_input(op)[1:3]) or ())
         yield fault(
@@ -64,16 +78,35 @@ def _window(op: Window) -> Iterator[Fault]:
             yield fault(op, message, at=op.where("padding"))
 
 
-def _input(op: Window) -> Iterator[Fault]:
+def _input(op: Window, setup: Setup) -> Iterator[Fault]:
     tensor, values = op.tensor("input_tensor"), stated_input(op)
     sizes, stated = as_ints(tensor.shape), as_ints(values)
     if not sizes or len(sizes) != 4 or not stated or 0 in stated:
         return
     # Channels are often padded, and so are the rows of a tiled tensor.
     rows, wanted = math.prod(sizes[:-1]), math.prod(stated[:-1])
-    if rows not in (wanted, padded(wanted)) or not stated[-1] <= sizes[-1] <= padded(stated[-1]):
+    odd = rows not in (wanted, padded(wanted)) or not stated[-1] <= sizes[-1] <= padded(stated[-1])
+    if severity := _refusal(op, sizes, stated, setup) or (Severity.WARNING if odd else None):
         message = f"the input is {sized(tensor)}, but the call says {shown(stated)}, as NHWC"
-        yield fault(op, message, tensors=[tensor], values=values, severity=Severity.WARNING)
+        yield fault(op, message, tensors=[tensor], values=values, severity=severity)
+
+
+def _refusal(
+    op: Window, sizes: Sequence[int], stated: Sequence[int], setup: Setup
+) -> Severity | None:
+    tensor = op.tensor("input_tensor")
+    if is_product(op):
+        plain = not option(op, "conv_config", "shard_layout") and not op.get("slice_config")
+        return Severity.ERROR if plain and padded(sizes[-1]) != padded(stated[-1]) else None
+    outside_l1 = tensor.place.name == HOST or (tensor.place.name and tensor.memory is DRAM)
+    if op.name != "conv2d" or not outside_l1 or not slides(op) or op.get("slice_config"):
+        return None
+    if sizes[-1] == stated[-1]:
+        height = sizes[-2] if tensor.layout.name == ROW_MAJOR else padded(sizes[-2])
+        fails = math.prod(stated[:-1]) > math.prod(sizes[:-2]) * height
+    else:
+        fails = math.prod(sizes) != math.prod(stated)
+    return severity_since("0.72.0", setup) if fails else None
 
 
 def _weights(op: Window) -> Iterator[Fault]:

@@ -4,7 +4,11 @@
 For `split_query_key_value_and_split_heads`, `nlp_create_qkv_heads` and its decode form: an input of
 the wrong rank or form, or a per-chip width that does not give each head whole tiles. On a mesh the
 head counts must be those of one chip. Also `concatenate_heads` with a head size that is not whole
-tiles, and `rotary_embedding` with tables of another width than the heads.
+tiles, and `nlp_concat_heads_decode` without one core for each item of the batch.
+
+For `rotary_embedding` and `rotary_embedding_llama`: cosines and sines that differ from each other
+or do not fit the heads, tables shorter than the sequence (the former), and a transformation matrix
+that is not one tile (the latter).
 
 ## What the toolchain says
 ```text
@@ -35,11 +39,14 @@ from irlint_checks.ttnn.facts import Attention
 from irlint_checks.ttnn.operations.attention import (
     CREATE_HEADS,
     CREATE_HEADS_DECODE,
+    JOIN_HEADS_DECODE,
     ROTARY,
+    ROTARY_LLAMA,
     SPLIT,
     head_counts,
 )
-from irlint_checks.ttnn.shapes import Sizes, differ
+from irlint_checks.ttnn.shapes import Sizes, differ, shown
+from irlint_checks.ttnn.support import Condition, first_failure
 
 _FORMS = {
     SPLIT: "[batch, length, width]",
@@ -47,6 +54,7 @@ _FORMS = {
     CREATE_HEADS_DECODE: "[1, 1, batch, width] with a batch of at most 32",
     "transformer.concatenate_heads": "[batch, heads, length, size]",
     "experimental.nlp_concat_heads": "[batch, heads, length, size]",
+    JOIN_HEADS_DECODE: "[1, batch, heads, size] with a batch of at most 32",
 }
 
 
@@ -65,18 +73,60 @@ def check(op: Attention, setup: Setup) -> Iterator[Fault]:
         yield fault(
             op, f"the head size of {sized(tensor)} is not a multiple of 32", tensors=[tensor]
         )
-    elif op.name == ROTARY and sizes[-1]:
-        width = (op.tensor("cos_cache").sizes or [0])[-1]
-        if width and padded(width) != padded(sizes[-1]):
-            message = (
-                f"the cosines are {width} wide, but the heads of {sized(tensor)} are {sizes[-1]}"
+    elif op.name == JOIN_HEADS_DECODE and (shard := tensor.memory and tensor.memory.shard):
+        if shard.cores and differ(cores := as_int(shard.cores.count), sizes[1]):
+            message = f"{op.title} needs a core for each of {sizes[1]} items, but has {cores} cores"
+            yield fault(op, message, tensors=[tensor], values=[shard.cores.count])
+    elif op.name in (ROTARY, ROTARY_LLAMA):
+        cos = op.tensor("cos_cache").sizes
+        if cos and (failure := first_failure(_rotation(op, sizes, cos), setup)):
+            at = op.where("cos_cache")
+            yield fault(op, failure[0], at=at, tensors=[tensor], severity=failure[1])
+
+
+def _rotation(op: Attention, sizes: Sizes, cos: Sizes) -> Iterator[Condition]:
+    heads, sin = sized(op.tensor()), op.tensor("sin_cache").sizes
+    ours, theirs = (
+        padded(size) if size and op.name == ROTARY else size for size in (sizes[-1], cos[-1])
+    )
+    decodes = op.flag("is_decode_mode")
+    wide = f"the cosines are {cos[-1]} wide, but the heads of {heads} are {sizes[-1]}"
+    yield decodes is False and differ(ours, theirs), wide
+    if sin and len(sin) == len(cos):
+        tiles = ([size and padded(size) for size in each[-2:]] for each in (cos, sin))
+        yield any(map(differ, *tiles)), f"the cosines are {shown(cos)}, but the sines {shown(sin)}"
+    unfit = f"cosines of {shown(cos)} do not fit heads of {heads}"
+    if op.name == ROTARY:
+        yield len(cos) == 2 or (len(cos) == 4 and (differ(cos[0], 1) or differ(cos[1], 1))), unfit
+        yield (
+            ours and ours != TILE_SIZE and ours % 64,
+            f"the heads of {heads} do not halve into tiles",
+        )
+        length = padded(cos[-2] or 0) if len(cos) > 1 else 0
+        if not op.get("token_index") and length and len(sizes) > 1:
+            yield (
+                (sizes[-2] or 0) > length,
+                f"the cosines cover {cos[-2]} positions, too few for {heads}",
             )
-            yield fault(op, message, at=op.where("cos_cache"), tensors=[tensor])
+        elif length:
+            index = op.number("token_index") or 0
+            yield index >= length, f"the cosines cover {cos[-2]} positions, not {index}", "0.72.0"
+    elif len(sizes) < 4 or len(cos) < 4:
+        yield decodes is False and (len(sizes) < 4 or len(cos) == 2), unfit
+    elif decodes:
+        yield differ(sizes[0], 1) or differ(cos[1], sizes[1]), unfit
+    elif decodes is False:
+        yield differ(cos[0], 1) or (differ(cos[1], 1) and differ(cos[1], sizes[1])), unfit
+        if matrix := op.tensor("trans_mat").sizes:
+            wrong = len(matrix) == 2 or (len(matrix) == 4 and differ(matrix[3], TILE_SIZE))
+            yield wrong, f"the transformation matrix is {shown(matrix)}, not [1, 1, 32, 32]"
 
 
 def _misshapen(op: Attention, sizes: Sizes) -> bool:
     if op.name == SPLIT or len(sizes) != 4:
         return len(sizes) != 3 if op.name == SPLIT else len(sizes) < 4
+    if op.name == JOIN_HEADS_DECODE:
+        return differ(sizes[0], 1) or (sizes[1] or 0) > TILE_SIZE
     if op.name == CREATE_HEADS_DECODE:
         return differ(sizes[0], 1) or differ(sizes[1], 1) or (sizes[2] or 0) > TILE_SIZE
     return op.name == CREATE_HEADS and differ(sizes[1], 1)

@@ -1,4 +1,4 @@
-"""A convolution or pooling runs on a device with no small L1 memory.
+"""A convolution, pooling or bilinear `upsample` runs on a device with no small L1 memory.
 
 ## What it finds
 The device was opened with no `l1_small_size`, which defaults to 0, and a sliding window needs it. A
@@ -29,15 +29,17 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.provenance import is_guessed
-from irlint_checks.evaluator.values import as_int
+from irlint_checks.evaluator.values import as_int, as_str
 from irlint_checks.ttnn.devices import Device
 from irlint_checks.ttnn.edits import with_keyword
-from irlint_checks.ttnn.facts import Window
-from irlint_checks.ttnn.operations.layers import output_size, pair
+from irlint_checks.ttnn.facts import Operation, Window
+from irlint_checks.ttnn.operations.layers import output_size, slides
 
 
-@rule("ttnn/missing-l1-small", Window)
-def check(op: Window, setup: Setup) -> Iterator[Fault]:
+@rule("ttnn/missing-l1-small", Operation)
+def check(op: Operation, setup: Setup) -> Iterator[Fault]:
+    if not (isinstance(op, Window) or op.name == "upsample"):
+        return
     device = op.devices[0][0] if op.devices else op.tensor("input_tensor").device
     if device and as_int(device.l1_small) == 0 and _slides(op):
         yield Fault(
@@ -51,16 +53,14 @@ def check(op: Window, setup: Setup) -> Iterator[Fault]:
         )
 
 
-def _slides(op: Window) -> bool:
-    kernel, stride = pair(op, "kernel_size"), pair(op, "stride", 1)
-    if op.name != "conv2d":
+def _slides(op: Operation) -> bool:
+    if not isinstance(op, Window):
+        return as_str(op.get("mode")) == "bilinear"
+    if "pool" in op.name:
         whole = op.name == "avg_pool2d" and (None in (size := output_size(op)) or size == (1, 1))
         return op.flag("config_tensor_in_dram") is False and not whole
     in_dram = op.options["config_tensors_in_dram"]
-    if not kernel or not stride or (in_dram and in_dram.truth() is not False):
-        return False
-    # A kernel as large as its stride is folded into the channels, which leaves a matrix product.
-    return kernel != stride
+    return slides(op) and not (in_dram and in_dram.truth() is not False)
 
 
 def _fixes(device: Device) -> Iterator[Fix]:

@@ -3,7 +3,8 @@
 ## What it finds
 As measured for each release: int32 indices or float32 weights in `embedding`, positions that are
 not int32 in `paged_update_cache`, float32 in attention or pooling, integers in `matmul` and the
-norms, and pairs that a binary operation cannot mix. `from_torch` with no `dtype` keeps float32, and
+norms, and pairs that a binary operation or `scatter` cannot mix. Grouped decode attention needs
+bfloat16 queries. `from_torch` with no `dtype` keeps float32, and
 turns int64 into uint32.
 
 ## What the toolchain says
@@ -31,11 +32,12 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
-from irlint_checks.ttnn.constants import Member
+from irlint_checks.ttnn.constants import BLOCK_FLOATS, Member
 from irlint_checks.ttnn.edits import converted
 from irlint_checks.ttnn.explain import decided, fault, named
 from irlint_checks.ttnn.facts import Elementwise, Operand, Operation
 from irlint_checks.ttnn.operations.arithmetic import inputs_of
+from irlint_checks.ttnn.operations.attention import DECODE, PAGED_DECODE
 from irlint_checks.ttnn.support import refusal, severity_of, support
 from irlint_checks.ttnn.tensor import Tensor
 
@@ -62,6 +64,17 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
             return
     if isinstance(op, Elementwise):
         yield from _mixed(op, setup)
+    elif op.name == "scatter":
+        held, given = (op.tensor(name).dtype.name for name in ("input", "src"))
+        if held and given and held != given and not {held, given} & set(BLOCK_FLOATS):
+            message = f"`scatter` cannot write {given.lower()} into {held.lower()}"
+            yield fault(op, message, at=op.where("src"))
+    elif op.name in (DECODE, PAGED_DECODE):
+        dtype, keys = op.tensor("input_tensor_q").dtype, op.tensor("input_tensor_k").sizes or ()
+        if dtype.name in BLOCK_FLOATS and len(keys) == 4 and (keys[1] or 0) > 1:
+            message = f"with {keys[1]} key heads, {op.title} needs bfloat16 queries"
+            related = decided(dtype, f"they become {dtype.name.lower()} here")
+            yield fault(op, message, at=op.where("input_tensor_q"), related=related)
 
 
 def _mixed(op: Elementwise, setup: Setup) -> Iterator[Fault]:

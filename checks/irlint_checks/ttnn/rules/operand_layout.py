@@ -4,7 +4,9 @@
 A row-major operand where tiles are needed, as in `matmul`, `linear`, `rms_norm` and attention, or
 the reverse, as measured for each release. Tensors are made row-major unless the call says
 otherwise. `softmax` takes a row-major tensor only at rank 4 on the last dim. A convolution's weight
-and bias must be row-major while on the host. `tilize` needs whole tiles.
+and bias must be row-major until they are prepared. `tilize` needs whole tiles, and so does
+`upsample` of a tiled tensor. `pad` adds nothing at the front of a tiled tensor, `argmax` of one
+needs a `dim`, and `gather` needs its index in the input's layout.
 
 ## What the toolchain says
 ```text
@@ -31,12 +33,14 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.evaluator.values import as_ints
 from irlint_checks.ttnn.constants import ROW_MAJOR, TILE, TILE_SIZE, Member
 from irlint_checks.ttnn.edits import converted
 from irlint_checks.ttnn.explain import decided, fault, named, sized
 from irlint_checks.ttnn.facts import Operand, Operation
+from irlint_checks.ttnn.shapes import differ, shape_of
 from irlint_checks.ttnn.support import refusal, severity_of
-from irlint_checks.ttnn.tensor import HOST
+from irlint_checks.ttnn.tensor import HOST, Tensor
 
 _OTHER = {TILE: ROW_MAJOR, ROW_MAJOR: TILE}
 _WORDS = {TILE: "tiled", ROW_MAJOR: "row-major"}
@@ -70,8 +74,23 @@ def _refused(op: Operation, operand: Operand) -> bool:
     if op.name == "softmax" and tensor.layout.name == ROW_MAJOR and tensor.rank:
         dim = op.number("dim") if op.get("dim") else -1
         return dim is not None and (tensor.rank, dim % 4) != (4, 3)
+    if op.name == "gather" and operand.parameter == "index":
+        return op.tensor("input").layout.name == _OTHER[tensor.layout.name or ""]
+    if tensor.layout.name == TILE and op.name in ("pad", "upsample", "argmax"):
+        return _needs_rows(op, tensor)
     weights = op.name == "conv2d" and operand.parameter in ("weight_tensor", "bias_tensor")
-    return weights and (tensor.place.name, tensor.layout.name) == (HOST, TILE)
+    # Prepared weights are [1, 1, rows, columns]. Others are taken back to the host.
+    raw = tensor.place.name == HOST or (tensor.rank == 4 and differ((tensor.sizes or [1])[0], 1))
+    return weights and raw and tensor.layout.name == TILE
+
+
+def _needs_rows(op: Operation, tensor: Tensor) -> bool:
+    if op.name == "pad":
+        pairs = (as_ints(shape_of(pair)) for pair in shape_of(op.get("padding")) or ())
+        return any(pair and pair[0] > 0 for pair in pairs)
+    if op.name == "upsample":
+        return any(size and size % TILE_SIZE for size in (tensor.sizes or ())[-2:])
+    return op.get("dim") is None
 
 
 def _ragged(op: Operation, operand: Operand) -> Iterator[Fault]:

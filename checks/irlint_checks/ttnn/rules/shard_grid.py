@@ -3,7 +3,7 @@
 ## What it finds
 With the height as the product of all dims but the last: `HEIGHT` needs the height to be a multiple
 of the number of cores, `WIDTH` the width, and `BLOCK` each of them a multiple of its side of the
-grid. `use_height_and_width_as_shard_shape=True` skips the check.
+grid. `use_height_and_width_as_shard_shape=True` skips that check. A grid with a side of 0 fails.
 
 ## What the toolchain says
 ```text
@@ -29,11 +29,16 @@ from irlint_checks.evaluator.provenance import is_guessed
 from irlint_checks.evaluator.values import as_int
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import ShardedConfig
+from irlint_checks.ttnn.memory import Cores
 from irlint_checks.ttnn.operations.configs import division
 
 
 @rule("ttnn/shard-grid", ShardedConfig)
 def check(op: ShardedConfig, setup: Setup) -> Iterator[Fault]:
+    grid = op.get("core_grid")
+    if isinstance(grid, Cores) and grid.kind == "CoreGrid" and as_int(grid.count) == 0:
+        yield fault(op, "the grid has no cores", at=op.where("core_grid"), values=(grid.x, grid.y))
+        return
     sizes, parts = division(op) or ((), ())
     for name, size, cores in zip(("height", "width"), sizes, parts, strict=False):
         total, count = as_int(size), as_int(cores)

@@ -1,12 +1,13 @@
 """A tensor does not fit the shard spec of its memory configuration.
 
 ## What it finds
-Where a tensor is made in, or moved to, sharded memory:
+Where a tensor is made in, or moved to, sharded memory, or an elementwise result is put there:
 
 - A tiled tensor's shard is not a multiple of 32 x 32.
 - A height shard is not as wide as the tensor, or a width shard not as high.
 - There are more shards than cores. A partly filled last shard is fine.
 - A shard is larger than the L1 memory of a core on any chip, 1.5 MiB.
+- From ttnn 0.81, the cores lie outside the chip: at most 8 x 10 on Wormhole, 14 x 10 on Blackhole.
 - The configuration has no shard spec at all.
 
 The tensor's size is that on each chip, padded to tiles.
@@ -34,38 +35,60 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from irlint_checks.core.finding import Related
+from irlint_checks.core.finding import Related, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by, counted
 from irlint_checks.core.wording import size as byte_size
-from irlint_checks.evaluator.values import as_ints
+from irlint_checks.evaluator.values import as_int, as_ints
 from irlint_checks.ttnn.constants import TILE, TILE_SIZE, padded
 from irlint_checks.ttnn.explain import fault, per_chip
-from irlint_checks.ttnn.facts import Creation, Operation
-from irlint_checks.ttnn.memory import Memory, Shard
+from irlint_checks.ttnn.facts import Creation, Elementwise, Operation
+from irlint_checks.ttnn.memory import Memory, Shard, off_chip
+from irlint_checks.ttnn.operations.configs import grid_of
+from irlint_checks.ttnn.support import first_failure
 from irlint_checks.ttnn.tensor import DEVICE, Tensor
 
+_MOVES = ("to_memory_config", "to_device", "interleaved_to_sharded", "reshard")
+_PARAMETERS = ("memory_config", "sharded_memory_config", "output_memory_config")
 _L1_BYTES = 1536 << 10
 _BYTES = {"BFLOAT8_B": 1, "BFLOAT16": 2, "FLOAT32": 4, "INT32": 4, "UINT32": 4}
 
 
 @rule("ttnn/shard-spec", Operation)
 def check(op: Operation, setup: Setup) -> Iterator[Fault]:
-    if not isinstance(op, Creation) and op.name not in ("to_memory_config", "to_device"):
+    if not isinstance(op, Creation | Elementwise) and op.name not in _MOVES:
         return
-    memory, tensor, at = op.get("memory_config"), op.result, op.where("memory_config")
+    memory, tensor, at = op.get(*_PARAMETERS), op.result, op.where(*_PARAMETERS)
     if not isinstance(memory, Memory) or not isinstance(tensor, Tensor):
         return
     source = op.tensor().memory
     if memory.specless and (
-        op.name in ("from_torch", "as_tensor") or (source and not source.strategy)
+        op.name in ("from_torch", "as_tensor")
+        or (op.name in _MOVES and source and not source.strategy)
     ):
         yield fault(op, f"{op.title} needs a shard spec, which this configuration lacks", at=at)
-    elif memory.shard and (problem := _problem(tensor, memory.strategy, memory.shard)):
+    elif memory.shard and (failure := _failure(tensor, memory, setup)):
         related = [Related(memory.shard.site.location, "the shard spec is made here")]
         yield fault(
-            op, problem, at=at, related=related, tensors=[tensor], values=memory.shard.shape
+            op,
+            failure[0],
+            at=at,
+            related=related,
+            tensors=[tensor],
+            values=memory.shard.shape,
+            severity=failure[1],
         )
+
+
+def _failure(tensor: Tensor, memory: Memory, setup: Setup) -> tuple[str, Severity] | None:
+    assert memory.shard
+    problem = _problem(tensor, memory.strategy, memory.shard)
+    outside = (
+        tensor.place.name == DEVICE
+        and memory.buffer == "L1"
+        and off_chip(grid_of(memory.shard.cores), setup)
+    )
+    return first_failure([(problem, problem or ""), (outside, outside or "", "0.81.1")], setup)
 
 
 def _problem(tensor: Tensor, strategy: str | None, shard: Shard) -> str | None:
@@ -89,8 +112,8 @@ def _problem(tensor: Tensor, strategy: str | None, shard: Shard) -> str | None:
     if strategy == "WIDTH" and (down > 1 or (tiled and each[0] != height)):
         return f"{fit}: it must be as high"
     grid = as_ints((shard.cores.y, shard.cores.x)) if shard.cores else None
-    if grid and down * across > math.prod(grid):
-        return f"{fit}: that makes {down * across} shards for {counted(math.prod(grid), 'core')}"
+    if (cores := shard.cores and as_int(shard.cores.count)) and down * across > cores:
+        return f"{fit}: that makes {down * across} shards for {counted(cores, 'core')}"
     if (
         grid
         and strategy == "BLOCK"

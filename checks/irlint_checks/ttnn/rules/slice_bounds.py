@@ -40,6 +40,12 @@ from irlint_checks.ttnn.tensor import DEVICE
 def check(op: Operation, setup: Setup) -> Iterator[Fault]:
     if isinstance(op, Slicing) and op.bounds:
         yield from _slice(op, op.bounds)
+    elif op.name == "slice":
+        starts, ends = (
+            shape_of(op.call.get(*each)) for each in ((1, "slice_start"), (2, "slice_end"))
+        )
+        if starts and ends and len(starts) != len(ends):
+            yield fault(op, f"`slice` has {len(starts)} starts, but {len(ends)} ends")
     elif op.name == "split" and op.axes:
         tensor, (dim, _, rank, sizes) = op.tensor(), op.axes[0]
         parts, axis = as_ints(shape_of(op.get("split_size"))), as_int(dim) or 0

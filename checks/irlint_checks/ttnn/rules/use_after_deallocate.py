@@ -4,6 +4,8 @@
 An operand that `ttnn.deallocate` freed on every path, under this name or another. The method
 `deallocate()` does not force, so it counts only if no other tensor can share the memory.
 
+A `conv2d` with `deallocate_activation=True` frees a sharded input.
+
 A conversion with nothing to do, and a `reshape` that needs no copy, share their input's memory.
 Freeing such a result frees the input too. Freeing the input kills a conversion's result, and before
 ttnn 0.69 a reshape's as well. Reading `shape` or `dtype`, and a second `deallocate`, are fine.
@@ -85,5 +87,6 @@ def _may_pass(op: Operation, tensor: Tensor) -> bool:
 
 
 def _fixes(freed: Freed) -> Iterator[Fix]:
-    if edit := without_statement(freed.event.site):
+    site = freed.event.site
+    if "deallocate(" in site.text and (edit := without_statement(site)):
         yield Fix("Delete the `deallocate`", True, (edit,))
