@@ -83,8 +83,9 @@ class Group:
     @property
     def may_start_small(self) -> bool:
         """Whether the compiler can lay out a smaller fragment first, and give each thread rows."""
-        sizes = {math.prod(sweep.sizes or ()) for sweep in self.sweeps}
-        return len(sizes) > 1 and bool(self.broadcast)
+        shares = {(math.prod(s.sizes or ()), as_int(s.threads) or 1) for s in self.sweeps}
+        largest = max((size for size, _ in shares), default=0)
+        return bool(self.broadcast) and any(s < largest and is_even(s, n) for s, n in shares)
 
 
 def is_even(total: int, threads: int) -> bool:

@@ -6,7 +6,7 @@ import math
 
 from irlint_checks.core.rule import Setup
 from irlint_checks.evaluator.containers import Slice
-from irlint_checks.evaluator.values import Value, as_int
+from irlint_checks.evaluator.values import Const, Value, as_int
 from irlint_checks.tilelang.buffers import Buffer, Region
 from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.program import Access
@@ -16,6 +16,7 @@ from irlint_checks.tir.indices import linear
 
 VECTOR_BITS = 128
 _ANY_WIDTH = (32, 16, 8, 4, 2, 1)
+_ELEMENTWISE = ("+", "-", "*", "/", "cast", "max", "min", "exp", "exp2")
 
 
 def memory_sweeps(kernel: Kernel) -> list[Sweep]:
@@ -36,6 +37,32 @@ def vector_widths(sweep: Sweep) -> tuple[int, ...]:
         if _is_contiguous(sweep, width):
             return (width,)
     return tuple(width for width in _ANY_WIDTH if last % width == 0)
+
+
+def least_width(sweep: Sweep) -> int:
+    """A width that the compiler certainly reaches, if the threads divide the work."""
+    bits = [buffer.dtype.bits if buffer.dtype else VECTOR_BITS for buffer in sweep.buffers]
+    width = math.gcd(as_int(sweep.extents[-1]) or 1, VECTOR_BITS // max(32, *bits))
+    if sweep.copy:
+        return width if _is_contiguous(sweep, width) else 1
+    inner = sweep.variables[-1]
+    for access in sweep.operations:
+        if not isinstance(access, Access) or access.block is not access.block.nest:
+            return 1
+        if not all(
+            isinstance(i, Const) or (isinstance(i, Expr) and not i.vague) for i in access.indices
+        ):
+            return 1
+        if inner in variables_of(access.indices) and (
+            inner in variables_of(access.indices[:-1])
+            or not _starts_aligned(access.buffer, access.indices[-1], width, inner)
+        ):
+            return 1
+        if access.value and not (
+            inner in variables_of(access.indices) and _is_elementwise(access.value, inner)
+        ):
+            return 1
+    return width
 
 
 def may_use_tma(sweep: Sweep, setup: Setup) -> bool:
@@ -62,6 +89,22 @@ def _is_contiguous(sweep: Sweep, width: int) -> bool:
             return False
         if not _starts_aligned(access.buffer, access.indices[-1], width, inner):
             return False
+    return True
+
+
+def _is_elementwise(value: Value, inner: Expr) -> bool:
+    pending, seen = [value], set()
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Const) or part in seen:
+            continue
+        if not isinstance(part, Expr) or part.vague or not part.dtype or part.dtype.bits > 32:
+            return False
+        seen.add(part)
+        if inner in part.variables and part.op != "load":
+            if part.op not in _ELEMENTWISE:
+                return False
+            pending += part.operands
     return True
 
 

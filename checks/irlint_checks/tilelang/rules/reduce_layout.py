@@ -9,8 +9,9 @@ reduction over it:
 3. The threads that exchange values must be a power of two in number, and a power of two apart.
 
 The last fails to compile from 0.1.13 (the number) and 0.1.15 (the distance). Before that it
-compiles and gives wrong sums. If the fragment is filled in another way, the vectors may be
-narrower: it is an error if every width fails. A gemm's result has its own layout and is not judged.
+compiles and gives wrong sums. With mixed dtypes, or a loop that is more than arithmetic, the
+vectors may have several widths: it is an error if all of them fail.
+A gemm's result has its own layout and is not judged.
 
 ## What the toolchain says
 ```text
@@ -43,7 +44,7 @@ from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.program import Reduce
 from irlint_checks.tilelang.search import retunings
 from irlint_checks.tilelang.sweeps import Group, Sweep, groups_of, is_even
-from irlint_checks.tilelang.vectors import VECTOR_BITS
+from irlint_checks.tilelang.vectors import VECTOR_BITS, least_width
 
 
 @size_rule("tilelang/reduce-layout")
@@ -90,11 +91,15 @@ def _widths(kernel: Kernel, reduction: Reduce, rows: int, columns: int, threads:
     fitting = [
         w for w in (32, 16, 8, 4, 2) if columns % w == 0 and rows * columns % (threads * w) == 0
     ]
-    fitting = [width for width in fitting if width * source.dtype.bits <= VECTOR_BITS] + [1]
-    # If this layout fails to be inferred, the compiler tries the other.
-    if group.may_start_small and not all(_tiles(rows, columns // w, threads) for w in fitting):
-        return []
     dtypes = {buffer.dtype for sweep in full for buffer in sweep.buffers}
+    bits = min(dtype.bits if dtype else 1 for dtype in (source.dtype, *dtypes))
+    fitting = [width for width in fitting if width * bits <= VECTOR_BITS] + [1]
+    least = min(map(least_width, full), default=1) if source.is_fragment else 1
+    fitting = [width for width in fitting if width >= min(least, fitting[0])]
+    # The compiler takes the other layout if this one fails to be inferred, or needs more registers.
+    inferred = all(_tiles(rows, columns // width, threads) for width in fitting)
+    if group.may_start_small and not (inferred and 2 * math.prod(result.extents or ()) <= threads):
+        return []
     copied = all(sweep.copy for sweep in group.sweeps) and dtypes == {source.dtype}
     return fitting[:1] if copied else fitting if full or source.is_shared else []
 
