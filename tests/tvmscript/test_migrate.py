@@ -124,12 +124,12 @@ def test_a_relax_script_of_before_the_types():
     from tvm import relax
 
     y = relax.op.matmul(x, x, out_dtype="void")
-    print(y.struct_info)
+    print(y.struct_info, out.asnumpy())
     relax.build(mod, target="llvm -mcpu=x86-64")
     """
     assert migrated(old)[0].splitlines()[3:] == [
         "y = relax.op.matmul(x, x)",
-        "print(y.ty)",
+        "print(y.ty, out.numpy())",
         'relax.build(mod, target=tvm.target.Target({"kind": "llvm", "mcpu": "x86-64"}))',
     ]
 

@@ -102,7 +102,8 @@ def _compute(call: Call) -> Value:
     axes = [Axis(call.site, "spatial", extent, UNKNOWN) for extent in shape]
     value = rule.call(Call(call.site, axes))
     inside = list(parts(value))
-    if inner := next((each for each in inside[1:] if isinstance(each, _Reduction)), None):
+    inner = next((each for each in inside[1:] if isinstance(each, _Reduction)), None)
+    if inner and inside[0].op != "cast":  # TVM drops a cast to the same dtype
         message = "a reduction must be the whole of its `te.compute`: do the rest in another"
         UnsupportedSyntax.note(inner.site, message)
     operands = [each for part in inside if not isinstance(part, Axis) for each in part.operands]

@@ -17,7 +17,7 @@ from irlint_checks.tvmscript.primfunc import declarations, frames, intrinsics
 from irlint_checks.tvmscript.primfunc.builder import current_builder
 from irlint_checks.tvmscript.primfunc.expressions import Operation
 from irlint_checks.tvmscript.primfunc.variables import Let
-from irlint_checks.tvmscript.programs import IRModule
+from irlint_checks.tvmscript.programs import IRModule, Program
 from irlint_checks.tvmscript.relax.calls import Callee
 from irlint_checks.tvmscript.relax.dispatch import call_operator
 from irlint_checks.tvmscript.schedule.schedule import Schedule
@@ -46,6 +46,7 @@ class Model(Library):
             **dict.fromkeys(("T.target", "tvm.target.Target"), make_target),
             "T.buffer_decl": partial(declarations.described, "Buffer"),
             "tvm.IRModule": _module,
+            "tvm.IRModule.from_expr": _module_of_one,
             "Schedule": self._schedule,
             **dict.fromkeys(_JUMPS, _jump),
             "T.evaluate": _evaluate,
@@ -136,6 +137,15 @@ def _module(call: Call) -> Value:
         if len(known) == len(functions.entries.pairs):
             return IRModule(known)
     return call.escape()
+
+
+def _module_of_one(call: Call) -> Value:
+    """Its function is named after an attribute, which may have been set since."""
+    if len(call.args) != 1 or call.keywords or not isinstance(call.args[0], Program):
+        return call.escape()
+    module = IRModule({"main": call.args[0]})
+    module.knows_names = False
+    return module
 
 
 def _evaluate(call: Call) -> Value:

@@ -76,7 +76,7 @@ class Program(Value):
         return UNKNOWN
 
     def _with_attribute(self, call: Call) -> Value:
-        if as_str(call.get(0)) == "global_symbol":
+        if as_str(call.get(0)) in ("global_symbol", "tir.noalias", "tirx.noalias"):
             return self
         return call.with_first(self).escape()
 
@@ -88,6 +88,7 @@ class IRModule(Value):
     def __init__(self, functions: Mapping[str, Value], *, complete: bool = True) -> None:
         self.functions = dict(functions)
         self.complete = complete
+        self.knows_names = True
 
     @classmethod
     def holding(cls, value: Value) -> IRModule | None:

@@ -60,6 +60,8 @@ def _callee(script: Script, call: ast.Call, callee: ast.Attribute, meaning: str)
     match meaning, call.args:
         case "", _ if callee.attr == "get_block":
             script.add([renamed(source, callee, "get_sblock")])
+        case "", [] if callee.attr == "asnumpy" and "mxnet" not in source.text:
+            script.add([renamed(source, callee, "numpy")])
         case "T.var", [ast.Constant(value=str(dtype))] if parse_dtype(dtype) and not call.keywords:
             script.replace(call, f"{owner}.{dtype}()")
         case "tvm.target.cuda", [] if not call.keywords:

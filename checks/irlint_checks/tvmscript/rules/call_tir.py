@@ -47,7 +47,7 @@ def check(use: CallTir, setup: Setup) -> Iterator[Fault]:
             "`R.call_tir` takes a function of the module, not a string: use `R.call_dps_packed`"
         )
         yield fault(use.call.site_of(0, "gvar"), message)
-    elif problem := _in_place_problem(use):
+    elif use.verified and (problem := _in_place_problem(use)):
         yield fault(use.call.site, problem)
     elif isinstance(use.callee, Program) and use.verified:
         for site, message, values in _mismatches(use, use.callee.function):

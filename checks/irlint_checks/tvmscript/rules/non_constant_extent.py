@@ -6,10 +6,14 @@ TVM needs the extent of `T.vectorized` and `T.unroll` to be constant after simpl
 in the body is a run-time variable, and so not constant either. No variable of the body, not even a
 `T.let`, can be in the shape of a `T.sblock_alloc_buffer` that belongs to the same block.
 
+On CUDA, a `"shared"` buffer must also shrink to a constant size. It does not if the threads of a
+block read it along a symbolic dimension, as when a schedule caches a tile of an `(n, K)` input.
+
 ## What the toolchain says
 ```text
 Failed to vectorize loop with extent lanes[0]
 Cannot unroll non-constant loop
+Can only handle constant size stack allocation for now
 ```
 
 ## Example
@@ -31,7 +35,8 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import UNKNOWN, Const, as_int
 from irlint_checks.tvmscript.edits import alias_of, offer, wrapped
 from irlint_checks.tvmscript.faults import fault
-from irlint_checks.tvmscript.primfunc.expressions import Expr, Local, parts
+from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
+from irlint_checks.tvmscript.primfunc.expressions import Expr, Local, Var, parts
 from irlint_checks.tvmscript.primfunc.iterations import SIZES, Iterations, Point
 from irlint_checks.tvmscript.primfunc.nodes import Block, Branch, Loop, PrimFunc
 from irlint_checks.tvmscript.primfunc.ranges import Resolver, value_at
@@ -55,8 +60,43 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 f"{what}, and `{local.name}` is a run-time variable",
                 fixes=_constant(local),
             )
+    for buffer, size in _open_shared(kernel).items():
+        if setup.selection.targets and setup.target.family == "cuda":
+            message = (
+                f"threads share {buffer.label} along `{size.name}`, so its size is not constant"
+            )
+            yield fault(buffer.site, message + ': pad it, or use "shared.dyn",')
     if kernel.function.verified:
         yield from _early_allocations(kernel.function)
+
+
+def _open_shared(kernel: Kernel) -> dict[TirBuffer, Var]:
+    """The shared buffers that threads read along a symbolic dimension, with that size."""
+    found = {}
+    for node in (node for launch in kernel.launches for node in launch.walk()):
+        for access in node.accesses:
+            buffer = access.buffer
+            if (
+                buffer.scope != "shared"
+                or buffer.origin != "sblock_alloc_buffer"
+                or access.is_write
+            ):
+                continue
+            threads = {
+                loop.var
+                for loop in node.above(Loop)
+                if loop.tag.startswith("threadIdx") and (as_int(loop.extent) or 0) > 1
+            }
+            for index, size in zip(access.indices, buffer.shape or (), strict=False):
+                form = kernel.resolve.linear(index) if isinstance(size, Var) else None
+                if (
+                    isinstance(size, Var)
+                    and not size.owner
+                    and form
+                    and threads & form.factors.keys()
+                ):
+                    found[buffer] = size
+    return found
 
 
 def _early_allocations(function: PrimFunc) -> Iterator[Fault]:

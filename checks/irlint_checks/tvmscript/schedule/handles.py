@@ -15,6 +15,7 @@ from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
 from irlint_checks.tvmscript.faults import UnpackCount
 from irlint_checks.tvmscript.parser import check_count
 from irlint_checks.tvmscript.primfunc.buffers import shown
+from irlint_checks.tvmscript.primfunc.expressions import Typed
 from irlint_checks.tvmscript.primfunc.nodes import Loop, Node
 
 if TYPE_CHECKING:
@@ -31,7 +32,17 @@ class Handle(Value):
         self.nest = nest
         self.node = node
         self.path = path_of(site)
-        self.ended: Site | None = None
+
+
+class LoopStatement(Value):
+    """What `sch.get` gives for a loop."""
+
+    def __init__(self, extent: Value) -> None:
+        self._extent = extent
+
+    def attribute(self, name: str, site: Site) -> Value:
+        number = as_int(self._extent)
+        return Typed.of(number, None, (self._extent,)) if name == "extent" and number else UNKNOWN
 
 
 @dataclass(kw_only=True, eq=False)

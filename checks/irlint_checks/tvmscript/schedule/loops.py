@@ -13,7 +13,7 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
 from irlint_checks.tvmscript.faults import LoopStructure, ReductionLoop, SplitFactors
 from irlint_checks.tvmscript.primfunc.expressions import Expr
-from irlint_checks.tvmscript.primfunc.nodes import Loop
+from irlint_checks.tvmscript.primfunc.nodes import Loop, Node
 from irlint_checks.tvmscript.relax.types import combined
 from irlint_checks.tvmscript.schedule.nest import (
     Nest,
@@ -108,6 +108,15 @@ def fuse(nest: Nest, loops: Sequence[Loop], site: Site) -> Loop:
     nest.replaced[loops[0].var] = rest
     nest.substitute(loops[0], nested([fused], loops[-1].body), site)
     return fused
+
+
+def add_unit_loop(node: Node, site: Site) -> Loop:
+    parent, loop = node.parent, new_loop(site, Const(1))
+    assert parent is not None
+    position = parent.body.index(node)
+    del parent.body[position]
+    parent.add(nested([loop], [node]), position)
+    return loop
 
 
 def _need_plain(loop: Loop, verb: str, site: Site) -> None:

@@ -26,7 +26,7 @@ from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop, Node
 from irlint_checks.tvmscript.programs import IRModule, Program
 from irlint_checks.tvmscript.schedule import loops, moves, stages
-from irlint_checks.tvmscript.schedule.handles import Handle, Loops, path_of
+from irlint_checks.tvmscript.schedule.handles import Handle, Loops, LoopStatement, path_of
 from irlint_checks.tvmscript.schedule.layouts import transform_layout
 from irlint_checks.tvmscript.schedule.nest import (
     Nest,
@@ -56,7 +56,12 @@ class Schedule(Value):
         """None once they are unknown."""
         self._nests: dict[str, Nest] = {}
         self._current: str | None = None
+        self._has_chosen = False
         self._is_taken = False
+        self._copies: list[Schedule] = []
+        self._consumed: dict[Handle, Site] = {}
+        """The loops with no node that have been split or fused."""
+        self._knows_names = bool(module and module.knows_names)
         if module and module.complete:
             self._functions = dict(module.functions)
             self._current = _entry(module)
@@ -68,6 +73,8 @@ class Schedule(Value):
                 result = copied(self._nests[name].program if name in self._nests else function)
                 result.trail = self._trail
                 yield result
+        for twin in self._copies:
+            yield from twin.results()
 
     def attribute(self, name: str, site: Site) -> Value:
         self._usage.note_method(Member("Schedule", name), site)
@@ -116,10 +123,12 @@ class Schedule(Value):
     def _end_of(self, handle: Handle) -> Site | None:
         if handle.node and handle.nest and handle.nest in self._nests.values():
             return handle.nest.gone.get(handle.node)
-        return handle.ended
+        return self._consumed.get(handle)
 
     def _nest(self, name: str | None, site: Site) -> Nest:
         if self._functions is None or name is None:
+            raise Unmodelled
+        if name not in self._functions and not self._knows_names:
             raise Unmodelled
         if name not in self._functions:
             names = listing(f"`{each}`" for each in self._functions)
@@ -170,10 +179,45 @@ class Schedule(Value):
     def _get_block(self, call: Call) -> Value:
         given = call.get(1, "func_name")
         function = self._current if given is None or given.is_none() else as_str(given)
+        if (given is None or given.is_none()) and self._needs_a_function():
+            message = "the module has several PrimFuncs and no `main`: call `work_on` first"
+            raise MissingBlock.error(call.site, message)
         nest = self._nest(function, call.site_of(1, "func_name"))
         return self._find(call.require(0, "name"), nest, call.site_of(0, "name"))
 
+    def _needs_a_function(self) -> bool:
+        functions = list((self._functions or {}).values())
+        programs = [each for each in functions if isinstance(each, Program)]
+        is_plain = UNKNOWN not in functions and not any(
+            _is_entry(each) or each.function.hidden for each in programs
+        )
+        return len(programs) > 1 and is_plain and not (self._current or self._has_chosen)
+
+    def _copy(self, call: Call) -> Value:
+        """The handles so far go on working in the copy, but have no nodes there."""
+        module = None if self._functions is None else _Snapshot(self, self._functions, self._nests)
+        twin = Schedule(module, self._usage, call.site)
+        twin._current, twin._has_chosen, twin._knows_names = self._current, True, self._knows_names
+        self._copies.append(twin)
+        self.hand_over()
+        return twin
+
+    def _get(self, call: Call) -> Value:
+        node = getattr(call.get(0), "node", None)
+        is_current = getattr(call.get(0), "nest", None) in self._nests.values()
+        return LoopStatement(node.extent) if isinstance(node, Loop) and is_current else UNKNOWN
+
+    def _add_unit_loop(self, call: Call) -> Value:
+        is_loop = getattr(call.get(0, "block_or_loop"), "kind", None) == "loop"
+        nest, node = (
+            self._node(Loop, call, 0, "block_or_loop")
+            if is_loop
+            else self._node(Block, call, 0, "block_or_loop")
+        )
+        return Handle("loop", call.site, nest, loops.add_unit_loop(node, call.site))
+
     def _work_on(self, call: Call) -> Value:
+        self._has_chosen = True
         self._current = as_str(call.get(0, "func_name"))
         self._nest(self._current, call.site)
         return NONE
@@ -253,7 +297,7 @@ class Schedule(Value):
         self.escape(site)
         for handle in handles:
             if isinstance(handle, Handle) and handle.path == path_of(site):
-                handle.ended = site
+                self._consumed[handle] = site
 
     def _reorder(self, call: Call) -> Value:
         loops.reorder(*self._all_loops(call), call.site)
@@ -345,6 +389,7 @@ class _Snapshot(IRModule):
     ) -> None:
         super().__init__({**functions, **{name: copied(n.program) for name, n in nests.items()}})
         self._schedule = schedule
+        self.knows_names = schedule._knows_names
 
     def item(self, index: Value, site: Site) -> Value:
         self._schedule.hand_over()
@@ -354,10 +399,14 @@ class _Snapshot(IRModule):
         self._schedule.hand_over()
 
 
+def _is_entry(program: Program) -> bool:
+    return any("is_entry_func" in key for key in program.function.attributes)
+
+
 def _entry(module: IRModule) -> str | None:
     """The function that a new schedule works on."""
     programs = {name: f for name, f in module.functions.items() if isinstance(f, Program)}
-    if any("is_entry_func" in key for f in programs.values() for key in f.function.attributes):
+    if any(map(_is_entry, programs.values())):
         return None
     if "main" in programs:
         return "main"
@@ -404,6 +453,9 @@ _PRIMITIVES: dict[str, Callable[[Schedule, Call], Value]] = {
     "storage_align": Schedule._align,
     "blockize": partial(Schedule._blockize, name="target"),
     "tensorize": partial(Schedule._blockize, name="block_or_loop"),
+    "copy": Schedule._copy,
+    "get": Schedule._get,
+    "add_unit_loop": Schedule._add_unit_loop,
     "split": Schedule._split,
     "fuse": Schedule._fuse,
     "reorder": Schedule._reorder,
