@@ -40,8 +40,8 @@ class Survey:
         self._asked = asked
         self._chips = tuple(target for target in asked.targets if target.family == "tpu")
         self.notices: dict[Notice, None] = dict(report.notices)
-        everywhere = self._judge("onnx", Request())
-        self._common = [finding for finding in everywhere if finding.severity is Severity.ERROR]
+        everywhere = self._judge(("onnx",), Request())
+        self._invalid = {(f.rule, f.location) for f in everywhere if f.severity is Severity.ERROR}
 
     def rows(self) -> Iterator[Row]:
         named = {*self._asked.toolchains, *(["tpu-mlir"] if self._chips else [])}
@@ -70,8 +70,14 @@ class Survey:
         self, toolchain: Toolchain, release: Release, chip: Target | None
     ) -> tuple[Finding, ...]:
         choices = {toolchain.name: Choice((release,), _ORIGIN)}
-        own = self._judge(toolchain.name, Request(_ORIGIN, choices, (chip,) if chip else ()))
-        found = [*(self._common if toolchain.back_end else ()), *own]
+        # What makes a model invalid need not stop each back end.
+        common = ("onnx",) if self._invalid and toolchain.back_end else ()
+        request = Request(_ORIGIN, choices, (chip,) if chip else ())
+        found = [
+            f
+            for f in self._judge((*common, toolchain.name), request)
+            if f.rule.startswith(f"{toolchain.name}/") or (f.rule, f.location) in self._invalid
+        ]
         # The row says where, so the messages need not.
         where = f" on {toolchain.title} {release.label}", f" for {chip.name}" if chip else ""
         plain = (
@@ -81,12 +87,12 @@ class Survey:
         )
         return tuple(sorted(plain, key=lambda finding: -finding.severity))
 
-    def _judge(self, domain: str, request: Request) -> list[Finding]:
+    def _judge(self, domains: tuple[str, ...], request: Request) -> list[Finding]:
         first = self._report
         options = replace(first.options, flags=request, project=tuple)
-        analysis = replace(first.analysis, domains=(domain,))
+        analysis = replace(first.analysis, domains=domains)
         report = Report(first.source, first.context, options, analysis)
-        findings = [f for f in report.findings if f.rule.startswith(f"{domain}/")]
+        findings = [f for f in report.findings if f.rule.partition("/")[0] in domains]
         self.notices |= report.notices
         return findings
 

@@ -43,6 +43,9 @@ _POSITIVE = {
 
 def bad_values(node: Node) -> Iterator[tuple[str, str]]:
     """The name of each such attribute, and what it must be."""
+    padded = node.op in ("Conv", "ConvTranspose") and "pads" in node.attributes
+    if padded and node.text("auto_pad") in _PADDING.split()[1:]:
+        yield "auto_pad", "`NOTSET` where `pads` is given"
     for name, value in node.attributes.items():
         choices = _CHOICES.get((node.op, name), "").split()
         if (node.op, name) == ("GridSample", "mode"):

@@ -19,6 +19,8 @@ def expansion(node: Node) -> list[Node] | None:
     typed = [v for v in schema.context_dependent_function_opset_versions if v <= opset]  # type: ignore[attr-defined]
     if plain:
         data = schema.get_function_with_opset_version(max(plain))  # type: ignore[attr-defined]
+        if _outdated(FunctionProto.FromString(data), max(plain), opset):
+            return None
     elif not typed:
         return None
     elif node.conflict or any(value.type == UNKNOWN for value in node.operands):
@@ -43,3 +45,12 @@ def expansion(node: Node) -> list[Node] | None:
     linker = Linker(node.model.document, lambda path: None)
     infer_body(node, linker.inline(node, function, node.path), Inference(node.model.ir_version))
     return linker.model.nodes
+
+
+def _outdated(function: FunctionProto, written_at: int, opset: int) -> bool:
+    """A definition holds only until one of the operators in it gets a new version."""
+    for part in function.node:
+        old, new = (protos.find_schema(part.domain, part.op_type, at) for at in (written_at, opset))
+        if old and new and old.since_version != new.since_version:
+            return True
+    return False

@@ -4,19 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from math import prod
+from typing import NamedTuple
 
 from irlint_checks.onnx.graph import Dim, Node, Shape
 from irlint_checks.onnx.shapes import shown
 
+LSTM_CHECKED_SINCE = "1.29"
+"""Earlier releases of onnxruntime do not look at the shapes of its weights."""
 _GATES = {"GRU": 3, "LSTM": 4, "RNN": 1}
-_SCALARS = {"Clip": (1, 2), "Range": (0, 1, 2), "Trilu": (1,)}
+_SCALARS = {"Clip": (1, 2), "If": (0,), "Range": (0, 1, 2), "Trilu": (1,)}
 
 
-def run_time_conflict(node: Node) -> str | None:
+class Conflict(NamedTuple):
+    message: str
+    since: str = "0"
+    """The first release of onnxruntime that notices."""
+
+
+def run_time_conflict(node: Node) -> Conflict | None:
     own = node.input_type(0).shape
     if node.schema is None or node.op not in _CHECKS or own is None:
         return None
-    return next(filter(None, (check(node, own) for check in _CHECKS[node.op])), None)
+    found = next(filter(None, (check(node, own) for check in _CHECKS[node.op])), None)
+    return Conflict(found) if isinstance(found, str) else found
 
 
 def _differ(one: Shape, other: Shape) -> bool:
@@ -104,7 +114,7 @@ def _blocks(node: Node, own: Shape) -> str | None:
     return None
 
 
-def _recurrent_weights(node: Node, own: Shape) -> str | None:
+def _recurrent_operands(node: Node, own: Shape) -> Conflict | None:
     hidden = node.integer("hidden_size", 0)
     passes, rows = 1 + (node.text("direction") == "bidirectional"), _GATES[node.op] * hidden
     wanted: dict[int, Shape] = {
@@ -112,10 +122,68 @@ def _recurrent_weights(node: Node, own: Shape) -> str | None:
         2: (passes, rows, hidden),
         3: (passes, 2 * rows),
     }
+    if len(own) == 3 and not node.integer("layout", 0):
+        wanted |= dict.fromkeys((5, 6), (passes, own[1], hidden))
     for index, shape in wanted.items():
         value = node.input(index)
         if hidden > 0 and value and value.shape is not None and _differ(value.shape, shape):
-            return f"`{node.op}` needs {shown(shape)} for `{value.name}`, not {value.type}"
+            message = f"`{node.op}` needs {shown(shape)} for `{value.name}`, not {value.type}"
+            return Conflict(message, LSTM_CHECKED_SINCE if node.op == "LSTM" and index < 3 else "0")
+    return None
+
+
+def _reflection(node: Node, own: Shape) -> Conflict | None:
+    operand = node.input(1)
+    pads = operand.numbers if operand else node.integers("pads")
+    if node.text("mode") != "reflect" or not pads or node.input(3) or len(pads) != 2 * len(own):
+        return None
+    for size, pad in zip(own * 2, pads, strict=True):
+        if isinstance(size, int) and 0 < size <= pad:
+            message = f"`Pad` cannot reflect {pad} elements where {shown(own)} has {size}"
+            return Conflict(message, "1.25")
+    return None
+
+
+def _inner_sizes(node: Node, own: Shape) -> str | None:
+    """Inference compares them only from opset 13 on."""
+    other = node.input_type(1).shape or ()
+    if len(own) == len(other) == 2:
+        sizes = own[not node.integer("transA", 0)], other[bool(node.integer("transB", 0))]
+        if _sizes_differ(*sizes):
+            return f"`Gemm` cannot multiply {shown(own)} by {shown(other)}"
+    return None
+
+
+def _einsum_letters(node: Node, own: Shape) -> str | None:
+    terms = node.text("equation").replace(" ", "").partition("->")[0].split(",")
+    sizes: dict[str, int] = {}
+    for index, term in enumerate(terms):
+        shape = () if "." in term else node.input_type(index).shape or ()
+        for letter, size in zip(term, shape, strict=False):
+            if isinstance(size, int) and size != 1 and sizes.setdefault(letter, size) != size:
+                return f"`{letter}` of `Einsum` is both {sizes[letter]} and {size}"
+    return None
+
+
+def _gathered(node: Node, own: Shape) -> str | None:
+    indices = node.input_type(1).shape or ()
+    for axis, (size, taken) in enumerate(zip(own, indices, strict=False)):
+        larger = isinstance(size, int) and isinstance(taken, int) and taken > size
+        if larger and axis != node.integer("axis", 0) % len(own):
+            return f"the indices {shown(indices)} of `{node.op}` exceed {shown(own)} on axis {axis}"
+    return None
+
+
+def _spatial(node: Node, own: Shape) -> str | None:
+    return f"`{node.op}` needs a spatial axis, which {shown(own)} lacks" if len(own) < 3 else None
+
+
+def _frame(node: Node, own: Shape) -> str | None:
+    given = node.input(3)
+    length = given.scalar if given else (node.input_type(2).shape or (None,))[0]
+    signal = own[1] if len(own) > 1 else None
+    if isinstance(length, int) and isinstance(signal, int) and length > signal:
+        return f"the frame of `STFT` has {length} samples, but its signal only {signal}"
     return None
 
 
@@ -142,20 +210,25 @@ def _scattered(node: Node, own: Shape) -> str | None:
     return None
 
 
-_Check = Callable[[Node, Shape], str | None]
+_Check = Callable[[Node, Shape], Conflict | str | None]
 _CHECKS: dict[str, list[_Check]] = {
     **{op: [_window] for op in ("AveragePool", "Conv", "ConvInteger", "MaxPool", "QLinearConv")},
     **{op: [_norm_weights] for op in ("LayerNormalization", "RMSNormalization")},
-    **{op: [_scalars] for op in ("Clip", "Range", "Trilu")},
-    **{op: [_axis] for op in ("Concat", "CumSum", "GatherElements", "LogSoftmax", "Softmax")},
+    **{op: [_scalars] for op in _SCALARS},
+    **{op: [_axis] for op in ("Concat", "CumSum", "LogSoftmax", "Softmax")},
     **{op: [_blocks] for op in ("DepthToSpace", "SpaceToDepth")},
-    **{op: [_recurrent_weights] for op in _GATES},
+    **{op: [_recurrent_operands] for op in _GATES},
     **{op: [_quantisation] for op in ("DequantizeLinear", "QuantizeLinear")},
-    "Gemm": [lambda node, _: _broadcast(node, 2, "bias", _result(node))],
+    **{op: [_spatial] for op in ("GlobalAveragePool", "GlobalMaxPool")},
+    "Einsum": [_einsum_letters],
+    "GatherElements": [_axis, _gathered],
+    "Gemm": [_inner_sizes, lambda node, _: _broadcast(node, 2, "bias", _result(node))],
+    "Pad": [_reflection],
     "PRelu": [
         lambda node, own: _broadcast(node, 1, "slope", own) if (node.opset or 0) > 6 else None
     ],
     "ScatterElements": [_axis, _scattered],
     "ScatterND": [_scattered],
+    "STFT": [_frame],
     "Transpose": [_permutation],
 }

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from math import prod
 from typing import NamedTuple
 
-from irlint_checks.onnx.graph import Node, Value
+from irlint_checks.onnx.graph import Model, Node, Value
 from irlint_checks.tpu_mlir.fusions import is_fused
 
 _RESHAPES = ("Flatten", "Reshape", "Squeeze", "Unsqueeze")
+_STORE_CONSTANTS = ("Add", "Max", "Min", "Mul")
+_NEED_A_TENSOR = (
+    "Abs", "Cos", "Flatten", "Log", "Neg", "Reciprocal", "ReduceSum", "Relu", "Reshape", "Sigmoid",
+    "Sin", "Softmax", "Softplus", "Split", "Sqrt", "Squeeze", "Tanh", "Trilu",
+)  # fmt: skip
+_PIXEL_SHUFFLES = ((0, 1, 4, 2, 5, 3), (0, 3, 4, 1, 5, 2), (0, 1, 3, 5, 2, 4), (0, 3, 5, 1, 2, 4))
+_MAX_POOL_STRIDE = 15
 
 
 class Form(NamedTuple):
@@ -25,9 +32,16 @@ def forms(node: Node) -> list[Form]:
     if node.op == "Constant":
         return list(_plain_constant(node))
     if not node.computed or is_fused(node):
-        return []
+        return list(_unfolded(node))
     found = list(_SPECIAL[node.op](node)) if node.op in _SPECIAL else []
-    return found if found or node.op == "Cast" else [Form(node.op, f"`{node.op}`")]
+    if not found and node.op != "Cast":
+        found = [Form(node.op, f"`{node.op}`")]
+    return [*_copied_constant(node), *found] if node.op in _STORE_CONSTANTS else found
+
+
+def folds(model: Model) -> bool:
+    """Constants are folded by the onnxruntime that TPU-MLIR pins, if that can load the model."""
+    return model.ir_version <= 9 and model.main.opsets.get("", 0) <= 19
 
 
 def normal_equation(node: Node) -> str:
@@ -58,6 +72,99 @@ def _plain_constant(node: Node) -> Iterator[Form]:
     needed = any(reader.computed for value in node.outputs if value for reader in value.readers)
     if needed and "value" not in node.attributes and (name := next(iter(node.attributes), None)):
         yield _form(node, "plain-value", f"with `{name}` rather than `value`")
+
+
+def _unfolded(node: Node) -> Iterator[Form]:
+    value = node.input(0) if node.op in _NEED_A_TENSOR and node.live else None
+    if value and value.tensor and not folds(node.model):
+        what = f"`{node.op}` of a constant, in a model too new for constant folding,"
+        yield Form("Sqrt/unfolded", what, unsure=True)
+
+
+def _copied_constant(node: Node) -> Iterator[Form]:
+    """Each reader of a constant `k` gets a copy, and the names `k_0`, `k_1`... must be free."""
+    for value in node.operands:
+        stem, _, number = value.name.rpartition("_")
+        shared = node.graph.values.get(stem) if value.tensor and number.isdecimal() else None
+        if not shared or not shared.tensor or shared.numbers == value.numbers:
+            continue
+        copies = sum(each.computed and each.op in _STORE_CONSTANTS for each in shared.readers)
+        if copies > 1 and number in map(str, range(copies)):
+            what = f"`{node.op}` with `{value.name}`, the name that a copy of `{stem}` will get,"
+            # These numbers may be part of an activation that is fused before.
+            yield Form("Mul/name-of-copy", what, bool({shared.scalar, value.scalar} & {0.5, 1, 3}))
+
+
+def _product(node: Node) -> Iterator[Form]:
+    shapes = [value.type.sizes for value in node.operands]
+    if len(shapes) == 2 and shapes[0] and shapes[1] and any(v.constant for v in node.operands):
+        sizes = list(zip_longest(reversed(shapes[0]), reversed(shapes[1]), fillvalue=1))
+        outer = any(a < b for a, b in sizes) and any(a > b for a, b in sizes)
+        if outer and not any(map(_is_scalar, node.operands)):
+            what = "with a constant, where both operands are broadcast,"
+            yield _form(node, "outer-product", what, unsure=True)
+
+
+def _pool(node: Node) -> Iterator[Form]:
+    if node.op == "AveragePool":
+        if any(node.integers("pads") or ()) and not node.integer("count_include_pad", 0):
+            yield _form(node, "padding-left-out", "with padding but no `count_include_pad`")
+    else:
+        if max(node.integers("dilations") or [1]) > 1:
+            yield _form(node, "dilations", "with `dilations`")
+        if _is_used(node, 1):
+            yield _form(node, "indices", "whose indices are used")
+    result = node.outputs[0].shape if node.outputs and node.outputs[0] else None
+    for step, size in zip(node.integers("strides") or (), (result or ())[2:], strict=False):
+        if step > _MAX_POOL_STRIDE and isinstance(size, int) and size > 1:
+            yield _form(node, "long-stride", f"with a stride of {step}")
+
+
+def _is_used(node: Node, index: int) -> bool:
+    value = node.outputs[index] if index < len(node.outputs) else None
+    return bool(value and (value in node.graph.outputs or any(r.live for r in value.readers)))
+
+
+def _recurrent(node: Node) -> Iterator[Form]:
+    if node.input(4):
+        yield _form(node, "sequence_lens", "with `sequence_lens`")
+    elif node.op == "GRU" and not node.input(3) and len(node.inputs) > 4:
+        yield _form(node, "empty-bias", "with a state but no bias")
+    elif not node.input(3):
+        yield _form(node, "no-bias", "without a bias")
+
+
+def _resize(node: Node) -> Iterator[Form]:
+    operand = node.input(2)
+    scales = (operand and operand.numbers) or ()
+    aligned = node.text("coordinate_transformation_mode") == "align_corners"
+    if node.text("mode") == "cubic":
+        yield _form(node, "cubic", "in `cubic` mode")
+    elif len(scales) == 3 and scales[2] > 1 and not scales[2] % 1 and not aligned:
+        yield _form(node, "whole-1d", "of one axis by a whole factor")
+
+
+def _transpose(node: Node) -> Iterator[Form]:
+    """Axes of length 1 are left out, and neighbours that stay together count as one."""
+    order, shape = node.integers("perm"), node.input_type(0).sizes
+    if "perm" not in node.attributes:
+        yield _form(node, "no-perm", "without `perm`")
+    elif order and shape and len(order) == len(shape) > 5 and order not in _PIXEL_SHUFFLES:
+        kept = [axis for axis, size in enumerate(shape) if size > 1]
+        moved = [kept.index(axis) for axis in order if axis in kept]
+        count = 1 + sum(second != first + 1 for first, second in pairwise(moved))
+        readers = [reader.op for value in node.outputs if value for reader in value.readers]
+        if count > 4:
+            merges = "Transpose" in readers or node.source(0, "Transpose") is not None
+            yield _form(node, "many-axes", f"of {count} separate axes", unsure=merges)
+
+
+def _pad(node: Node) -> Iterator[Form]:
+    rank = len(node.input_type(0).shape or ())
+    if node.text("mode") == "wrap":
+        yield _form(node, "wrap", "in `wrap` mode")
+    elif (axes := node.input(3)) and 0 < len(axes.numbers or ()) < rank:
+        yield _form(node, "axes", "with `axes`")
 
 
 def _cast(node: Node) -> Iterator[Form]:
@@ -112,7 +219,7 @@ def _instance_norm(node: Node) -> Iterator[Form]:
     """torch exports a group norm like this, and TPU-MLIR makes one of it again."""
     reshape, grouped = node.source(0, "Reshape"), node.input_type(0).shape or ()
     before = (reshape.input_type(0).shape or ()) if reshape else ()
-    if len(grouped) == 3 and len(before) > 3 and before[0] == grouped[0]:
+    if len(grouped) == 3 and len(before) > 2 and before[0] == grouped[0] and before != grouped:
         channels, groups = before[1], grouped[1]
         if (
             isinstance(channels, int)
@@ -135,9 +242,11 @@ def _convolution(node: Node) -> Iterator[Form]:
         yield _form(node, "no-kernel_shape", "without `kernel_shape`")
     if _is_computed(node.input(2)):
         yield _form(node, "computed-parameter", "with a bias that is not constant")
+    if node.op == "ConvTranspose" and len(node.input_type(1).shape or ()) == 5:
+        yield _form(node, "3d", "in three dimensions")
 
 
-def _batch_norm(node: Node) -> Iterator[Form]:
+def _norm(node: Node) -> Iterator[Form]:
     if any(map(_is_computed, node.inputs[1:])):
         yield _form(node, "computed-parameter", "with parameters that are not constant")
 
@@ -156,7 +265,7 @@ def _extreme(node: Node) -> Iterator[Form]:
 
 
 def _gather(node: Node) -> Iterator[Form]:
-    """Evenly rising indices become a slice, and rows of a matrix are looked up on the CPU."""
+    """Evenly spaced indices become a slice, and rows of a matrix are looked up on the CPU."""
     shape, indices = node.input_type(0).shape, node.input(1)
     if not shape or not indices or (len(shape) == 2 and node.integer("axis", 0) in (0, -2)):
         return
@@ -164,7 +273,7 @@ def _gather(node: Node) -> Iterator[Form]:
         numbers = indices.numbers or []
         steps = {second - first for first, second in pairwise(numbers)}
         if len(numbers) < 2 or (
-            len(indices.shape or ()) == 1 and len(steps) == 1 and min(steps) > 0
+            len(indices.shape or ()) == 1 and len(steps) == 1 and 0 not in steps
         ):
             return
     yield _form(node, "not-embedding", "of anything but rows of a matrix or an even slice")
@@ -201,20 +310,14 @@ _SPECIAL: dict[str, Callable[[Node], Iterator[Form]]] = {
     **dict.fromkeys(("Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"), _comparison),
     **dict.fromkeys(("Conv", "ConvTranspose"), _convolution),
     **dict.fromkeys(("Max", "Min"), _extreme),
-    **dict.fromkeys(
-        ("GRU", "LSTM"), _when("sequence_lens", "with `sequence_lens`", lambda n: n.input(4))
-    ),
+    **dict.fromkeys(("AveragePool", "MaxPool"), _pool),
+    **dict.fromkeys(("GRU", "LSTM"), _recurrent),
     **dict.fromkeys(
         ("ScatterElements", "ScatterND"),
-        _when("reduction", "with a `reduction`", lambda n: n.text("reduction", "none") != "none"),
+        _when("reduction", "with a `reduction`, even `none`,", lambda n: n.text("reduction")),
     ),
     "ArgMax": _arg_max,
-    "AveragePool": _when(
-        "padding-left-out",
-        "with padding but no `count_include_pad`",
-        lambda n: any(n.integers("pads") or ()) and not n.integer("count_include_pad", 0),
-    ),
-    "BatchNormalization": _batch_norm,
+    "BatchNormalization": _norm,
     "Cast": _cast,
     "Clip": _clip,
     "CumSum": _when(
@@ -227,19 +330,22 @@ _SPECIAL: dict[str, Callable[[Node], Iterator[Form]]] = {
     "Gemm": _gemm,
     "GridSample": _grid_sample,
     "InstanceNormalization": _instance_norm,
-    "MaxPool": _when(
-        "dilations", "with `dilations`", lambda n: max(n.integers("dilations") or [1]) > 1
-    ),
-    "Pad": _when("wrap", "in `wrap` mode", lambda n: n.text("mode") == "wrap"),
+    "LayerNormalization": _norm,
+    "Mul": _product,
+    "Pad": _pad,
     "Pow": _power,
     "QuantizeLinear": _when("no-zero-point", "without a zero point", lambda n: len(n.inputs) < 3),
+    "RandomNormalLike": lambda node: iter(
+        [_form(node, "no-test-input", "without `--test_input`", unsure=True)]
+    ),
     "ReduceLogSumExp": _when("keepdims", "with `keepdims`", lambda n: n.integer("keepdims", 1)),
     "ReduceMean": _when("axes-operand", "with its axes as an operand", lambda n: len(n.inputs) > 1),
-    "Resize": _when("cubic", "in `cubic` mode", lambda n: n.text("mode") == "cubic"),
+    "Resize": _resize,
     "Slice": _slice,
     "Split": _when("no-axis", "without `axis`", lambda n: "axis" not in n.attributes),
     "Sum": _when(
         "constant", "with a constant operand", lambda n: not all(map(_is_computed, n.inputs))
     ),
-    "Transpose": _when("no-perm", "without `perm`", lambda n: "perm" not in n.attributes),
+    "TopK": _when("indices", "whose indices are used", lambda n: _is_used(n, 1)),
+    "Transpose": _transpose,
 }

@@ -2,9 +2,12 @@
 
 ## What it finds
 Convolutions, batch and instance norms, and recurrent layers whose weights or bias do not match
-their input. A model like this passes `onnx.checker`, loads, and fails on its first run; older
-runtimes may read past the weights instead. The usual causes are a grey or RGBA image for an RGB
-model, and an input declared as NHWC.
+their input. A model like this passes `onnx.checker`, loads, and fails on its first run. The usual
+causes are a grey or RGBA image for an RGB model, an input declared as NHWC, and pruning.
+
+onnxruntime checks the bias of `ConvTranspose` from 1.25 on, that of `QLinearConv` and the weights
+of `LSTM` from 1.29, and the bias of `Conv` from 1.30. Older releases run the model, reading past
+the end of what is too short, so for them this is a warning.
 
 ## What the toolchain says
 ```text
@@ -28,7 +31,9 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
+from irlint_checks.onnx.checker import runtime_severity
 from irlint_checks.onnx.graph import Node
+from irlint_checks.onnx.run_time import LSTM_CHECKED_SINCE
 
 _CONVOLUTIONS = {
     "Conv": (1, 2),
@@ -39,6 +44,7 @@ _CONVOLUTIONS = {
 """Which operands are the weights and the bias."""
 _NORMS = {"BatchNormalization": (1, 2, 3, 4), "InstanceNormalization": (1, 2)}
 _RECURRENT = ("GRU", "LSTM", "RNN")
+_BIAS_CHECKED_SINCE = {"Conv": "1.30", "ConvTranspose": "1.25", "QLinearConv": "1.29"}
 
 
 @rule("onnx/channel-count", Node)
@@ -55,9 +61,12 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
     else:
         return
     if problem:
-        yield Fault(node.location, problem, guessed=not node.certain)
+        since = LSTM_CHECKED_SINCE if node.op == "LSTM" else "0"
+        lenient = node.op in _RECURRENT or not node.computed
+        severity = runtime_severity(setup, since, checked=False) if lenient else None
+        yield Fault(node.location, problem, severity=severity, guessed=not node.certain)
     elif node.op in _CONVOLUTIONS and (bias := _CONVOLUTIONS[node.op][1]):
-        yield from _bias(node, bias)
+        yield from _bias(node, bias, setup)
 
 
 def _convolution(node: Node, weights: int) -> str | None:
@@ -73,13 +82,13 @@ def _convolution(node: Node, weights: int) -> str | None:
     return None
 
 
-def _bias(node: Node, index: int) -> Iterator[Fault]:
+def _bias(node: Node, index: int, setup: Setup) -> Iterator[Fault]:
     shape = node.outputs[0].shape if node.outputs and node.outputs[0] else None
     made, given = shape[1] if shape and len(shape) > 1 else None, _size(node, index, 0)
     if isinstance(made, int) and given is not None and given != made:
         message = f"`{node.op}` makes {counted(made, 'channel')}, but its bias has {given:,}"
-        # Older runtimes ignore a surplus.
-        yield Fault(node.location, message, guessed=given > made or not node.certain)
+        severity = runtime_severity(setup, _BIAS_CHECKED_SINCE[node.op], checked=False)
+        yield Fault(node.location, message, severity=severity, guessed=not node.certain)
 
 
 def _mismatch(node: Node, axis: int, index: int, expected: int | None, noun: str) -> str | None:

@@ -2,9 +2,10 @@
 
 ## What it finds
 Outputs and `value_info` entries go stale when a model is edited. A wrong element type, or an input
-with no type, stops every back end. A wrong shape, or an input or output with no shape, only
-troubles `onnx.checker`, and is a warning unless `onnx` is a named toolchain. Dynamic dimensions
-never conflict.
+with no type, stops onnxruntime. A wrong shape, or an input or output with no shape, mostly
+troubles `onnx.checker` alone, and is a warning unless `onnx` is a named toolchain. Stale shapes can
+also stop onnxruntime's optimiser where a long skip connection ends, so the first such node gets a
+warning. Dynamic dimensions never conflict.
 
 ## What the toolchain says
 ```text
@@ -31,8 +32,12 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Location, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
-from irlint_checks.onnx.checker import checker_severity
-from irlint_checks.onnx.graph import Declaration, Graph, Type
+from irlint_checks.onnx.checker import checker_severity, runtime_severity
+from irlint_checks.onnx.graph import Declaration, Graph, Node, Type
+
+_JOINS = ("Add", "Concat", "Div", "Mul", "Sub")
+_LONG_SKIP = 5
+"""In nodes. The two ends of a shorter one are corrected together."""
 
 
 @rule("onnx/declared-type", Graph)
@@ -42,23 +47,26 @@ def check(graph: Graph, setup: Setup) -> Iterator[Fault]:
         written, inferred = declared.type, declared.inferred
         field = declared.path.rpartition(".")[2].partition("[")[0]
         if written.name and inferred.name and written.name != inferred.name:
-            # Back ends do not look at the `value_info` of an input or a constant.
-            value = declared.value
-            ignored = field == "value_info" and value and (value.tensor or not value.producer)
-            severity = Severity.WARNING if ignored else None
+            # Back ends do not look at the `value_info` of an input, and trust a constant itself.
+            value, severity = declared.value, runtime_severity(setup)
+            if field == "value_info" and value and (value.tensor or not value.producer):
+                severity = Severity.WARNING
+            elif field == "output" and value and value.tensor and not graph.owner:
+                severity = checker_severity(setup)
             yield Fault(_place(graph, declared), _conflict(declared), severity=severity)
         elif _shapes_differ(written, inferred):
             fault = Fault(_place(graph, declared), _conflict(declared))
             fault.severity, fault.guessed = checker_severity(setup), graph.conditional
             if field == "input" and declared.value and declared.value.tensor:
-                fault.severity = None  # the default of an input
+                fault.severity = runtime_severity(setup)  # the default of an input
             if field == "value_info":
                 stale.append(fault)
             else:
                 yield fault
         elif not graph.owner and field != "value_info" and not written.container:
             if not written.element and field == "input":
-                yield Fault(_place(graph, declared), f"input `{declared.name}` has no type")
+                message = f"input `{declared.name}` has no type"
+                yield Fault(_place(graph, declared), message, severity=runtime_severity(setup))
             elif not written.element or written.shape is None:
                 lacks = "shape" if written.element else "type"
                 message = f"{field} `{declared.name}` has no {lacks}, which `onnx.checker` requires"
@@ -66,6 +74,38 @@ def check(graph: Graph, setup: Setup) -> Iterator[Fault]:
     if len(stale) > 1:
         stale[0].message += f", and likewise {counted(len(stale) - 1, 'more value')}"
     yield from stale[:1]
+    if stale and "onnxruntime" in setup.selection.back_ends:
+        yield from _first_join(graph)
+
+
+def _first_join(graph: Graph) -> Iterator[Fault]:
+    """onnxruntime corrects stale shapes a step at a time, so the two ends of a skip may differ."""
+    stale = {
+        each.value: each.type
+        for each in graph.declarations
+        if each.value and _shapes_differ(each.type, each.inferred)
+    }
+    for early in (*graph.inputs, *stale):
+        start = early.producer.index if early.producer else 0
+        for node in early.readers:
+            if node.op not in _JOINS or node.conflict or node.index - start < _LONG_SKIP:
+                continue
+            for late in node.operands:
+                if late is not early and late in stale and _clash(node, early.type, stale[late]):
+                    message = (
+                        f"onnxruntime may refuse `{node.op}` of {early.type} and `{late.name}`, "
+                        f"which is still declared as {stale[late]}"
+                    )
+                    yield Fault(node.location, message, severity=Severity.WARNING)
+                    return
+
+
+def _clash(node: Node, one: Type, other: Type) -> bool:
+    sizes, others = one.sizes or (), other.sizes or ()
+    pairs = list(zip(reversed(sizes), reversed(others), strict=False))[::-1]
+    if node.op == "Concat" and pairs:
+        del pairs[node.integer("axis", 0) % len(pairs)]
+    return any(a != b and (node.op == "Concat" or 1 not in (a, b)) for a, b in pairs)
 
 
 def _shapes_differ(one: Type, other: Type) -> bool:

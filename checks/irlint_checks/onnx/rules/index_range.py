@@ -1,7 +1,7 @@
 """A constant index is outside the tensor that it indexes.
 
 ## What it finds
-`Gather`, `GatherElements` and `ScatterElements` with known indices beyond the size of their axis,
+A `Gather` or `Scatter` operator of any kind with known indices beyond the size of their axis,
 as when position numbers outgrow an embedding table. The model passes `onnx.checker`, loads, and
 fails on its first run. Indices of more than 1 KiB count as weights and are not read.
 
@@ -22,26 +22,36 @@ net (float[N,4] x) => (float[N] y) <int64 last = {4}> {
 Indices count from 0, and from -1 at the end.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import cycle
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.onnx.graph import Node
+from irlint_checks.onnx.checker import runtime_severity
+from irlint_checks.onnx.graph import Node, Shape
 
-_INDEXED = ("Gather", "GatherElements", "ScatterElements")
+_ALONG_AN_AXIS = ("Gather", "GatherElements", "ScatterElements")
+_BY_COORDINATES = ("GatherND", "ScatterND")
 
 
 @rule("onnx/index-range", Node)
 def check(node: Node, setup: Setup) -> Iterator[Fault]:
-    if node.op not in _INDEXED or node.conflict:
+    if node.op not in (*_ALONG_AN_AXIS, *_BY_COORDINATES) or node.conflict:
         return
-    shape, indices, axis = node.input_type(0).shape, node.input(1), node.integer("axis", 0)
-    if not shape or not indices or not -len(shape) <= axis < len(shape):
+    shape, indices = node.input_type(0).shape, node.input(1)
+    if not shape or not indices:
         return
-    size = shape[axis]
-    if not isinstance(size, int):
-        return
-    for index in indices.numbers or ():
-        if not -size <= index < size:
+    for index, axis in zip(indices.numbers or (), cycle(_axes(node, indices.shape))):
+        size = shape[axis] if -len(shape) <= axis < len(shape) else None
+        if isinstance(size, int) and not -size <= index < size:
             message = f"index {index} is outside axis {axis} of {node.input_type(0)}"
-            yield Fault(node.at("input[1]"), message, guessed=not node.certain)
+            severity = runtime_severity(setup, checked=False)
+            yield Fault(node.at("input[1]"), message, severity=severity, guessed=not node.certain)
             return
+
+
+def _axes(node: Node, indices: Shape | None) -> Iterable[int]:
+    """Those that the indices refer to, in turn."""
+    if node.op in _ALONG_AN_AXIS:
+        return [node.integer("axis", 0)]
+    first, count = node.integer("batch_dims", 0), indices[-1] if indices else None
+    return range(first, first + count) if isinstance(count, int) else ()

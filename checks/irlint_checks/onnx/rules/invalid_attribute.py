@@ -33,7 +33,7 @@ from collections.abc import Iterator
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
 from irlint_checks.onnx.attributes import bad_values
-from irlint_checks.onnx.checker import checker_severity
+from irlint_checks.onnx.checker import checker_severity, runtime_severity
 from irlint_checks.onnx.graph import Node
 from irlint_checks.onnx.signature import Signature, signature
 
@@ -45,8 +45,10 @@ _TAKES_ANY = "LayerNormalization"
 def check(node: Node, setup: Setup) -> Iterator[Fault]:
     if node.schema and not node.schema.deprecated:
         for fault in _faults(node, signature(node.schema)):
-            if node.op == "Constant":  # back ends take its value without looking at the opset
-                fault.severity = checker_severity(setup)
+            # Back ends take a constant's value without looking at the opset.
+            fault.severity = (checker_severity if node.op == "Constant" else runtime_severity)(
+                setup
+            )
             yield fault
 
 

@@ -1,7 +1,7 @@
 """The model's IR version or opset list is missing, or does not allow what the model holds.
 
 ## What it finds
-A model with no `ir_version` or no `opset_import`, which nothing loads. Also what only
+A model with no `ir_version` or no `opset_import`, which no runtime loads. Also what only
 `onnx.checker` rejects, which is a warning unless `onnx` is a named toolchain: an IR version newer
 than that release of `onnx`, a graph with no name, and an initializer that is not an input before IR
 version 4.
@@ -29,7 +29,7 @@ Write the header: `<ir_version: 8, opset_import: ["" : 17]>`.
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.onnx.checker import checker_severity
+from irlint_checks.onnx.checker import checker_severity, runtime_severity
 from irlint_checks.onnx.graph import Model
 from irlint_checks.onnx.ir_version import lowering
 
@@ -45,10 +45,12 @@ _NEWEST_IR = {
 def check(model: Model, setup: Setup) -> Iterator[Fault]:
     main, severity = model.main, checker_severity(setup)
     if model.ir_version < 1:
-        yield Fault(model.locate("graph"), "the model has no `ir_version`")
+        message = "the model has no `ir_version`"
+        yield Fault(model.locate("graph"), message, severity=runtime_severity(setup))
         return
     if not main.opsets:
-        yield Fault(model.locate("graph"), "the model has no `opset_import`")
+        message = "the model has no `opset_import`"
+        yield Fault(model.locate("graph"), message, severity=runtime_severity(setup))
     elif not main.proto.name:
         message = "the graph has no name, which `onnx.checker` requires"
         yield Fault(model.locate("graph"), message, severity=severity)

@@ -27,6 +27,7 @@ from collections.abc import Iterator, Sequence
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
+from irlint_checks.onnx.checker import runtime_severity
 from irlint_checks.onnx.graph import Node
 from irlint_checks.onnx.signature import Formal, signature
 
@@ -35,6 +36,12 @@ _UNBOUNDED = 2**31 - 1
 
 @rule("onnx/operand-count", Node)
 def check(node: Node, setup: Setup) -> Iterator[Fault]:
+    for fault in _faults(node):
+        fault.severity = runtime_severity(setup)
+        yield fault
+
+
+def _faults(node: Node) -> Iterator[Fault]:
     proto, schema = node.proto, node.schema
     if node.function:
         yield from _count(node, "operand", len(proto.input), 0, len(node.function.input))

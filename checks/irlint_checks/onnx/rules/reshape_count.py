@@ -3,7 +3,8 @@
 ## What it finds
 Exporters write the sample's batch size into `Reshape` as a constant. After the input is edited to
 another size the model passes `onnx.checker`, loads, and fails on its first run. If the input was
-made dynamic instead, it works for just the old size, which is a warning.
+made dynamic instead, it works for just the old size, which is a warning. So is a shape
+such as [-1,128] once the features of one sample no longer fill whole rows.
 
 ## What the toolchain says
 ```text
@@ -45,6 +46,9 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
             return
         if only := _only_size(node, own, wanted):
             yield Fault(node.location, f"{start} unless {only}", severity=Severity.WARNING)
+        elif _mixes_samples(node, own, wanted):
+            message = f"{start} for every `{own[0]}`: its rows would run across samples"
+            yield Fault(node.location, message, severity=Severity.WARNING)
     if node.conflict:
         message = f"`Reshape` has an invalid shape: {node.conflict[:1].lower()}{node.conflict[1:]}"
         yield Fault(node.location, message, guessed=node.graph.conditional)
@@ -73,3 +77,14 @@ def _only_size(node: Node, own: Shape, wanted: Shape) -> str | None:
         return None
     rest = prod(dim for dim in own if isinstance(dim, int))
     return f"`{dynamic[0]}` is {prod(sizes) / rest:g}" if rest else None
+
+
+def _mixes_samples(node: Node, own: Shape, wanted: Shape) -> bool:
+    """Whether images with a dynamic batch are flattened to rows made for another image size."""
+    sample = [dim for dim in own[1:] if isinstance(dim, int)]
+    if len(own) != 4 or len(sample) != 3 or len(wanted) != 2 or wanted[0] != -1:
+        return False
+    batches = [value.shape[0] for value in node.model.main.inputs if value.shape]
+    if not isinstance(own[0], str) or own[0] not in batches or not node.certain:
+        return False
+    return isinstance(wanted[1], int) and wanted[1] > 0 and prod(sample) % wanted[1] != 0

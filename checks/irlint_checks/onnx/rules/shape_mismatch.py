@@ -5,11 +5,14 @@ Whatever ONNX's shape inference rejects: operands that do not broadcast, `MatMul
 an axis out of range, `Concat` parts that disagree. Each node is inferred by itself, so all faults
 are found at once, also after an operator of another domain, where `onnx.checker` goes quiet. It
 also finds what loads and then fails on the first run: a `Gemm` bias, a `PRelu` slope or a norm's
-scale that does not broadcast, a window that is larger than its input, recurrent weights of another
-size, and the like.
+scale that does not broadcast, a window that is larger than its input, recurrent weights or an
+initial state of another size, reflection padding as wide as its axis, and the like.
 
 Shapes are followed through `Shape`, `Gather` and `Concat`, and `--input-shape` gives sizes to
-dynamic dimensions. In a branch or a loop, which may never run, this is a warning.
+dynamic dimensions. In a branch or a loop, which may never run, this is a warning. So it is where
+the named back ends may take the model: onnxruntime refuses wide reflection from 1.25 on, negative
+`pads` on a convolution or a pool from 1.28 and wrong `LSTM` weights from 1.29, and TPU-MLIR checks
+little but arithmetic and `MatMul`.
 
 ## What the toolchain says
 ```text
@@ -31,12 +34,16 @@ After a change of input size, export the model again: the sizes of later layers 
 
 from collections.abc import Iterator
 
+from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
+from irlint_checks.onnx.checker import runtime_severity
 from irlint_checks.onnx.graph import Node
 from irlint_checks.onnx.run_time import run_time_conflict
 
 _MAX_SHOWN = 4
+_NEGATIVE_PADS_REFUSED = "1.28"
+_REFUSED_BY_ALL = ("Add", "Div", "Expand", "MatMul", "Mul", "Sub")
 
 
 @rule("onnx/shape-mismatch", Node)
@@ -46,6 +53,11 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
         operands = listing(types) if 0 < len(types) <= _MAX_SHOWN else "its operands"
         reason = node.conflict[:1].lower() + node.conflict[1:]
         message = f"`{node.op}` cannot take {operands}: {reason}"
-        yield Fault(node.location, message, guessed=node.graph.conditional)
-    elif not node.conflict and (problem := run_time_conflict(node)):
-        yield Fault(node.location, problem, guessed=not node.certain)
+        cropped = min(node.integers("pads") or [0]) < 0
+        severity = runtime_severity(setup, _NEGATIVE_PADS_REFUSED if cropped else "0")
+        if node.op in _REFUSED_BY_ALL and node.computed:
+            severity = Severity.ERROR
+        yield Fault(node.location, message, severity=severity, guessed=node.graph.conditional)
+    elif not node.conflict and (found := run_time_conflict(node)):
+        severity = runtime_severity(setup, found.since, checked=False)
+        yield Fault(node.location, found.message, severity=severity, guessed=not node.certain)

@@ -4,6 +4,7 @@
 Operands that must agree and do not, such as a float16 tensor times a float constant or a NumPy
 double beside a float, and a type that the operator does not define at the model's opset, such as an
 int32 shape for `Reshape`. The branches of an `If` must agree too. ONNX never converts by itself.
+TPU-MLIR does, so where only a compiler is named this is a warning.
 
 ## What the toolchain says
 ```text
@@ -30,6 +31,7 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Related
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
+from irlint_checks.onnx.checker import runtime_severity
 from irlint_checks.onnx.graph import Node, Value
 from irlint_checks.onnx.signature import ill_typed
 
@@ -42,7 +44,7 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
         for one, two in zip(*(branch.outputs for branch in node.subgraphs.values()), strict=False):
             if one.type.element and two.type.element not in (None, one.type.element):
                 message = f"the branches of `If` give {_kind(one)} and {_kind(two)} for one result"
-                yield Fault(node.location, message)
+                yield Fault(node.location, message, severity=runtime_severity(setup))
     for index, formal, value, other in ill_typed(node):
         if other:
             message = (
@@ -56,7 +58,8 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
                 names = (name.removeprefix("tensor(").removesuffix(")") for name in formal.allowed)
                 message += f", only {listing(sorted(names), 'or')}"
         related = [Related(value.location, f"`{value.name}` is defined here")] if value.path else []
-        yield Fault(node.at(f"input[{index}]"), message, related=related)
+        severity = runtime_severity(setup)
+        yield Fault(node.at(f"input[{index}]"), message, severity=severity, related=related)
         return
 
 

@@ -4,7 +4,8 @@
 ONNX allows far more types than onnxruntime implements. Common gaps are double for `Conv`, the pools
 and `Erf`, int64 for `Relu`, bool for `Where`, bfloat16 for nearly everything, int8 weights for
 `ConvInteger` before 1.24, and most operators below opset 7. float16 works wherever float does, and
-an operator that ONNX defines by a function works if all of that function does.
+an operator that ONNX defines by a function works if all of that function does. Most such
+definitions lapse at opset 19, so `Elu` and `Softplus` in double load at opset 18 and not at 20.
 
 The kernels are those that each release lists on x86-64; 1.16's stand in for older ones. Other
 providers have other kernels, so where the environment has `onnxruntime-gpu` this is a warning.

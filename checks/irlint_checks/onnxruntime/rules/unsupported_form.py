@@ -3,8 +3,8 @@
 ## What it finds
 Valid ONNX that the CPU provider refuses: a recurrent layer with `layout = 1`, without `hidden_size`
 or in double, a pool whose padding is as large as its window, `Mod` of floats without `fmod`, linear
-`Resize` over channels, and a shape or axes operand that is kept as external data, which shape
-inference cannot read while the model loads.
+`Resize` over the batch or the channels (as after an edit of the batch size), and a shape or axes
+operand that is kept as external data, which shape inference cannot read while the model loads.
 
 ## What the toolchain says
 ```text
@@ -28,6 +28,7 @@ from collections.abc import Callable, Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.onnx.graph import Node
+from irlint_checks.onnx.shapes import dims_in
 from irlint_checks.onnxruntime.tables import beyond
 
 _READ_BY_INFERENCE = {
@@ -66,11 +67,22 @@ def _modulo(node: Node) -> str | None:
 
 def _resize(node: Node) -> str | None:
     operand = node.input(2)
-    scales = (operand and operand.numbers) or ()
+    scales = (operand and operand.numbers) or _ratios(node)
     if node.text("mode") != "linear" or len(scales) != 4 or "axes" in node.attributes:
         return None
-    plane = scales[0] == 1 and 1 in (scales[1], scales[3])
+    plane = scales[0] in (1, None) and (scales[1] in (1, None) or scales[3] in (1, None))
     return None if plane else "in `linear` mode over the batch or the channels"
+
+
+def _ratios(node: Node) -> list[float | None]:
+    """The scales that `sizes` amounts to. An exporter writes the sample's batch size there."""
+    pairs = zip(node.input_type(0).shape or (), dims_in(node.input(3)) or (), strict=False)
+    if not node.certain or node.text("keep_aspect_ratio_policy", "stretch") != "stretch":
+        return []
+    return [
+        new / old if isinstance(old, int) and isinstance(new, int) and old else None
+        for old, new in pairs
+    ]
 
 
 def _external_operand(node: Node) -> str | None:

@@ -4,8 +4,9 @@
 `model_transform` succeeds and `model_deploy` aborts. On cv180x to cv183x that holds for `Sin`,
 `Cos` and the other trigonometric functions, `Erf`, `Round`, `Ceil`, `Sign`, `Mod`, comparisons and
 logic, `ArgMin`, `ReduceL1`, `ReduceProd`, `Pow` with a tensor exponent, most uses of `Gather`,
-group norms as torch exports them, and more. What feeds the node makes no difference. cv184x and
-cv186x have another lowering, despite their names.
+group norms as torch exports them, the indices of `TopK`, a `Transpose` of more than four separate
+axes, a pool with a stride above 15, a recurrent layer without a bias, and more. What feeds the node
+makes no difference. cv184x and cv186x have another lowering, despite their names.
 
 A node is exempt if all its operands are constant, if no output depends on it, or if it is the `Erf`
 of a GELU in a spelling that TPU-MLIR fuses. The table comes from compiling one small model for each

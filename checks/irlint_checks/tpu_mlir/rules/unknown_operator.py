@@ -33,9 +33,8 @@ from irlint_checks.onnx.formulas import spelt_out
 from irlint_checks.onnx.graph import Node
 from irlint_checks.onnx.rewrite import rewriting
 from irlint_checks.tpu_mlir.failures import severity_on
+from irlint_checks.tpu_mlir.forms import folds
 from irlint_checks.tpu_mlir.tables import KNOWN, has
-
-_FOLDS_UP_TO_IR, _FOLDS_UP_TO_OPSET = 9, 19
 
 
 @rule("tpu-mlir/unknown-operator", Node)
@@ -43,11 +42,7 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
     name = node.op.rpartition(".")[2]
     if has("converters.tsv", name, KNOWN[0]) or not node.live or node.graph.is_function:
         return
-    folds = (
-        node.model.ir_version <= _FOLDS_UP_TO_IR
-        and node.graph.opsets.get("", 0) <= _FOLDS_UP_TO_OPSET
-    )
-    if not node.computed and folds and node.op != "Size":
+    if not node.computed and folds(node.model) and node.op != "Size":
         return
     severity = severity_on(setup, lambda release: not has("converters.tsv", name, release))
     if severity is not None and not setup.ask(lambda r: r.stands_in and r.known == KNOWN[-1]):

@@ -6,8 +6,11 @@ operand, which is how every exporter writes it from opset 18 on, torch's default
 Others are an `Einsum` equation outside the release's short list, an omitted `kernel_shape`, `axis`
 or `perm`, `Gemm` with `transA`, `sequence_lens` on `LSTM` and `GRU`, `Max` of three operands,
 `ReduceLogSumExp` with `keepdims`, a `Constant` with `value_ints`, and parameters that are not
-constant. Constant and unused nodes are exempt. Each form was compiled on the oldest and newest
-known releases, and on those between where the two differ.
+constant. Two more come from torch's default exporter: `reduction = "none"` on `ScatterND`, and a
+constant named `k_1` beside a `k` with several readers, whose copies take such names. Unused nodes
+are exempt, and so are constant ones up to IR version 9 and opset 19, where they are folded. Each
+form was compiled on the oldest and newest known releases, and on those between where the two
+differ.
 
 ## What the toolchain says
 ```text
