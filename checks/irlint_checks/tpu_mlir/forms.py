@@ -13,8 +13,9 @@ from irlint_checks.tpu_mlir.fusions import is_fused
 _RESHAPES = ("Flatten", "Reshape", "Squeeze", "Unsqueeze")
 _STORE_CONSTANTS = ("Add", "Max", "Min", "Mul")
 _NEED_A_TENSOR = (
-    "Abs", "Cos", "Flatten", "Log", "Neg", "Reciprocal", "ReduceSum", "Relu", "Reshape", "Sigmoid",
-    "Sin", "Softmax", "Softplus", "Split", "Sqrt", "Squeeze", "Tanh", "Trilu",
+    "Abs", "Clip", "Cos", "CumSum", "Flatten", "Identity", "Log", "Neg", "Reciprocal", "ReduceL2",
+    "ReduceMax", "ReduceSum", "Relu", "Reshape", "Sigmoid", "Sin", "Softmax", "Softplus", "Split",
+    "Sqrt", "Squeeze", "Tanh", "Trilu",
 )  # fmt: skip
 _PIXEL_SHUFFLES = ((0, 1, 4, 2, 5, 3), (0, 3, 4, 1, 5, 2), (0, 1, 3, 5, 2, 4), (0, 3, 5, 1, 2, 4))
 _MAX_POOL_STRIDE = 15
@@ -36,7 +37,7 @@ def forms(node: Node) -> list[Form]:
     found = list(_SPECIAL[node.op](node)) if node.op in _SPECIAL else []
     if not found and node.op != "Cast":
         found = [Form(node.op, f"`{node.op}`")]
-    return [*_copied_constant(node), *found] if node.op in _STORE_CONSTANTS else found
+    return [*_unfolded(node), *_copied_constant(node), *found]
 
 
 def folds(model: Model) -> bool:
@@ -75,15 +76,23 @@ def _plain_constant(node: Node) -> Iterator[Form]:
 
 
 def _unfolded(node: Node) -> Iterator[Form]:
-    value = node.input(0) if node.op in _NEED_A_TENSOR and node.live else None
-    if value and value.tensor and not folds(node.model):
-        what = f"`{node.op}` of a constant, in a model too new for constant folding,"
-        yield Form("Sqrt/unfolded", what, unsure=True)
+    """What the importer can take only once the constant parts of the graph are worked out."""
+    if not node.live or folds(node.model):
+        return
+    why = "in a model too new for constant folding,"
+    if node.op in _NEED_A_TENSOR and (value := node.input(0)) and value.tensor:
+        yield Form("Sqrt/unfolded", f"`{node.op}` of a constant, {why}", unsure=True)
+    elif node.op == "Pad" and (pads := node.input(1)) and pads.constant and not pads.tensor:
+        yield _form(node, "unfolded", f"with computed `pads`, {why}", unsure=True)
+    elif node.op == "Slice" and len(node.inputs) > 2:
+        last = node.inputs[-1]  # its length is taken for the number of axes
+        if last and last.constant and not last.tensor:
+            yield _form(node, "unfolded", f"with a computed `{last.name}`, {why}", unsure=True)
 
 
 def _copied_constant(node: Node) -> Iterator[Form]:
     """Each reader of a constant `k` gets a copy, and the names `k_0`, `k_1`... must be free."""
-    for value in node.operands:
+    for value in node.operands if node.op in _STORE_CONSTANTS else ():
         stem, _, number = value.name.rpartition("_")
         shared = node.graph.values.get(stem) if value.tensor and number.isdecimal() else None
         if not shared or not shared.tensor or shared.numbers == value.numbers:
@@ -92,7 +101,10 @@ def _copied_constant(node: Node) -> Iterator[Form]:
         if copies > 1 and number in map(str, range(copies)):
             what = f"`{node.op}` with `{value.name}`, the name that a copy of `{stem}` will get,"
             # These numbers may be part of an activation that is fused before.
-            yield Form("Mul/name-of-copy", what, bool({shared.scalar, value.scalar} & {0.5, 1, 3}))
+            fused = bool({shared.scalar, value.scalar} & {0.5, 1, 3}) and any(
+                each.op in ("Clip", "Erf", "Tanh") for each in node.graph.nodes
+            )
+            yield Form("Mul/name-of-copy", what, unsure=fused)
 
 
 def _product(node: Node) -> Iterator[Form]:

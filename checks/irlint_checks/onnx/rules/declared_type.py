@@ -2,10 +2,11 @@
 
 ## What it finds
 Outputs and `value_info` entries go stale when a model is edited. A wrong element type, or an input
-with no type, stops onnxruntime. A wrong shape, or an input or output with no shape, mostly
-troubles `onnx.checker` alone, and is a warning unless `onnx` is a named toolchain. Stale shapes can
-also stop onnxruntime's optimiser where a long skip connection ends, so the first such node gets a
-warning. Dynamic dimensions never conflict.
+with no type, stops onnxruntime. A wrong shape, or an input or output with no shape, mostly troubles
+`onnx.checker` alone, and is a warning unless `onnx` is a named toolchain. Stale shapes can also
+stop onnxruntime's optimiser where a long skip connection ends, so the first such node gets a
+warning. So does a linear layer whose operand is still declared with a size that an input has made
+dynamic. Otherwise dynamic dimensions never conflict.
 
 ## What the toolchain says
 ```text
@@ -74,8 +75,32 @@ def check(graph: Graph, setup: Setup) -> Iterator[Fault]:
     if len(stale) > 1:
         stale[0].message += f", and likewise {counted(len(stale) - 1, 'more value')}"
     yield from stale[:1]
-    if stale and "onnxruntime" in setup.selection.back_ends:
-        yield from _first_join(graph)
+    if "onnxruntime" in setup.selection.back_ends:
+        yield from _first_join(graph) if stale else _frozen_layer(graph)
+
+
+def _frozen_layer(graph: Graph) -> Iterator[Fault]:
+    """onnxruntime turns `MatMul` and `Add` into `Gemm`, reshaping by the declared sizes."""
+    dynamic = {dim for value in graph.inputs for dim in value.shape or () if isinstance(dim, str)}
+    for declared in graph.declarations if dynamic and not graph.owner else ():
+        value, sizes = declared.value, declared.type.sizes or ()
+        dims = zip(declared.inferred.shape or (), sizes, strict=False)
+        frozen = next(((dim, size) for dim, size in dims if dim in dynamic), None)
+        if not value or not value.producer or not frozen or len(sizes) < 3:
+            continue
+        for node in filter(_is_linear_layer, value.readers):
+            message = (
+                f"`{value.name}` is still declared as {declared.type}, so onnxruntime's optimiser "
+                f"makes this `MatMul` fail unless `{frozen[0]}` is {frozen[1]}"
+            )
+            yield Fault(node.location, message, severity=Severity.WARNING)
+            return
+
+
+def _is_linear_layer(node: Node) -> bool:
+    readers = [reader.op for value in node.outputs if value for reader in value.readers]
+    weights = node.input_type(1).sizes or ()
+    return node.op == "MatMul" and len(weights) == 2 and readers == ["Add"]
 
 
 def _first_join(graph: Graph) -> Iterator[Fault]:

@@ -45,10 +45,11 @@ _TAKES_ANY = "LayerNormalization"
 def check(node: Node, setup: Setup) -> Iterator[Fault]:
     if node.schema and not node.schema.deprecated:
         for fault in _faults(node, signature(node.schema)):
-            # Back ends take a constant's value without looking at the opset.
-            fault.severity = (checker_severity if node.op == "Constant" else runtime_severity)(
-                setup
-            )
+            if node.op == "Constant":  # back ends take its value without looking at the opset
+                fault.severity = checker_severity(setup)
+            else:
+                dilations = fault.message.startswith("`dilations`") and node.integers("dilations")
+                fault.severity = runtime_severity(setup, "1.26" if dilations else "0")
             yield fault
 
 

@@ -12,7 +12,7 @@ Shapes are followed through `Shape`, `Gather` and `Concat`, and `--input-shape` 
 dynamic dimensions. In a branch or a loop, which may never run, this is a warning. So it is where
 the named back ends may take the model: onnxruntime refuses wide reflection from 1.25 on, negative
 `pads` on a convolution or a pool from 1.28 and wrong `LSTM` weights from 1.29, and TPU-MLIR checks
-little but arithmetic and `MatMul`.
+little but `MatMul`.
 
 ## What the toolchain says
 ```text
@@ -43,7 +43,6 @@ from irlint_checks.onnx.run_time import run_time_conflict
 
 _MAX_SHOWN = 4
 _NEGATIVE_PADS_REFUSED = "1.28"
-_REFUSED_BY_ALL = ("Add", "Div", "Expand", "MatMul", "Mul", "Sub")
 
 
 @rule("onnx/shape-mismatch", Node)
@@ -55,7 +54,7 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
         message = f"`{node.op}` cannot take {operands}: {reason}"
         cropped = min(node.integers("pads") or [0]) < 0
         severity = runtime_severity(setup, _NEGATIVE_PADS_REFUSED if cropped else "0")
-        if node.op in _REFUSED_BY_ALL and node.computed:
+        if node.op == "MatMul" and node.computed:  # compilers check this one too
             severity = Severity.ERROR
         yield Fault(node.location, message, severity=severity, guessed=node.graph.conditional)
     elif not node.conflict and (found := run_time_conflict(node)):

@@ -8,9 +8,11 @@ or `perm`, `Gemm` with `transA`, `sequence_lens` on `LSTM` and `GRU`, `Max` of t
 `ReduceLogSumExp` with `keepdims`, a `Constant` with `value_ints`, and parameters that are not
 constant. Two more come from torch's default exporter: `reduction = "none"` on `ScatterND`, and a
 constant named `k_1` beside a `k` with several readers, whose copies take such names. Unused nodes
-are exempt, and so are constant ones up to IR version 9 and opset 19, where they are folded. Each
-form was compiled on the oldest and newest known releases, and on those between where the two
-differ.
+are exempt, and so are constant ones up to IR version 9 and opset 19, where they are folded. Above
+that, as at the older exporter's default opset of 20, an `Identity` or a function of a weight and a
+`Pad` or `Slice` with computed bounds fail too. These are warnings, since a newer onnxruntime than
+the one that TPU-MLIR pins may fold them. Each form was compiled on the oldest and newest known
+releases, and on those between where the two differ.
 
 ## What the toolchain says
 ```text
