@@ -62,6 +62,8 @@ AGREES_WITH_PYTHON = {
         Tile = collections.namedtuple("Tile", "m, n")
         m, n = Tile(1, n=2)
         see((m, n, Tile(n=3, m=4).m)); see([a * b for a, b in itertools.pairwise((1, 2, 3))])""",
+    "templates": """
+        see("%s.weight" % "a"); see("%s.%d" % ("a", 1)); see("{}.{n}".format("a", n=2))""",
     "loops": """
         total = 0
         for i in range(10):

@@ -33,6 +33,7 @@ SHAPES = {
     "torch.where(x[0] > x[:, :1], 0.0, 1.0)": (2, 3, 4),
     "x[0].masked_fill(x < 0, 1)": (2, 3, 4),
     "torch.einsum('bij,k->kbi', x, torch.linspace(0, 1, 7))": (7, 2, 3),
+    "torch.multinomial(x[0], 1)": (3, 1),
     "torch.outer(torch.arange(5), torch.randperm(3))": (5, 3),
 }
 

@@ -10,7 +10,7 @@ from irlint_checks.evaluator.containers import List, Set, Tuple, tuple_of
 from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.limits import MAX_INT_BITS, MAX_ITEMS, MAX_STRING
-from irlint_checks.evaluator.pure import apply
+from irlint_checks.evaluator.pure import apply, is_template
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, unknown_from
 
@@ -58,7 +58,7 @@ def _verdict(answer: bool | None, operands: Sequence[Value], *, negate: bool) ->
 def _too_large(op: str, left: Any, right: Any) -> bool:
     """Decided before Python is asked, since computing it could take for ever."""
     if op == "%":
-        return isinstance(left, str | bytes)
+        return isinstance(left, str | bytes) and not is_template(left)
     if op == "*":
         text, count = (left, right) if isinstance(left, str | bytes) else (right, left)
         repeated = isinstance(text, str | bytes) and isinstance(count, int)
@@ -71,6 +71,8 @@ def _too_large(op: str, left: Any, right: Any) -> bool:
 def _on_containers(op: str, left: Value, right: Value, site: Site) -> Value:
     if op == "|" and isinstance(left, Dict) and isinstance(right, Dict):
         return Dict(left.entries.updated(right.pairs()))
+    if op == "%" and isinstance(left, Const) and is_template(left.value):
+        return apply(BINARY[op], (left, right))
     if op == "*" and isinstance(right, Tuple | List):
         left, right = right, left
     if not isinstance(left, Tuple | List):

@@ -16,6 +16,7 @@ _METHODS = frozenset(
     "removeprefix removesuffix rpartition rsplit rstrip split startswith strip upper".split()
 )
 _WIDE_FIELD = re.compile(r"\d{4}|\*")
+_TEMPLATE = re.compile(r"(?:[^%{}]|%[sd]|\{\w*\})*")
 
 
 class _NotKnown(Exception):
@@ -49,6 +50,8 @@ def pure(function: Callable[..., Any]) -> Native:
 def constant_method(constant: Const, name: str) -> Value:
     if name == "replace" and isinstance(constant.value, str):
         return _method(constant, _replace)
+    if name == "format" and is_template(constant.value):
+        return _method(constant, str.format)
     if name in _METHODS and hasattr(constant.value, name):
         return _method(constant, getattr(type(constant.value), name))
     return UNKNOWN
@@ -62,6 +65,11 @@ def formatted(value: Any, specification: str) -> str:
     if _WIDE_FIELD.search(specification):
         raise ValueError("too wide")
     return format(value, specification)
+
+
+def is_template(text: object) -> bool:
+    """Whether it is short, and has only plain fields, so that filling it in is cheap."""
+    return isinstance(text, str) and len(text) <= 64 and bool(_TEMPLATE.fullmatch(text))
 
 
 def _replace(text: str, old: str, new: str, count: int = -1) -> str:

@@ -163,6 +163,13 @@ def _outer(tensor: Tensor, call: Call) -> Value:
     return Tensor([*(tensor.shape or ()), *known] if known else None, UNKNOWN)
 
 
+def _multinomial(tensor: Tensor, call: Call) -> Value:
+    shape = tensor.shape and _with(
+        tensor.shape, len(tensor.shape) - 1, call.require(0, "num_samples")
+    )
+    return Tensor(shape, TorchDType("int64"))
+
+
 SHAPING: dict[str, Callable[[Tensor, Call], Value]] = {
     "flatten": _flatten,
     "expand": _stretched(expands=True),
@@ -170,6 +177,7 @@ SHAPING: dict[str, Callable[[Tensor, Call], Value]] = {
     "repeat_interleave": _repeat_interleave,
     "chunk": _cut(by_count=True),
     "split": _cut(by_count=False),
+    "multinomial": _multinomial,
     "outer": _outer,
     "matmul": lambda tensor, call: matmul(tensor, call.require(0, "other")),
     **dict.fromkeys(("sum", "mean", "argmax"), _reduce),
