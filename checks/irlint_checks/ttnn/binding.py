@@ -75,7 +75,9 @@ def _names(name: str, call: Call) -> Sequence[str]:
 
 
 def _frozen(value: Value, depth: int = 0) -> Value:
-    """A list may change after the call."""
+    """A list or a configuration may change after the call."""
+    if isinstance(value, Options):
+        return Options(value.made)
     if not isinstance(value, List | Tuple) or depth > 2:
         return value
     items = value.items()

@@ -2,25 +2,46 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from irlint_checks.evaluator.provenance import is_guessed
 from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.state import Store
 from irlint_checks.evaluator.values import UNKNOWN, Value
-from irlint_checks.ttnn.facts import Operation
+from irlint_checks.ttnn.facts import Argument, Operation
 
 
 class Options(Value):
-    """The call that made it. Any change makes all its options unknown."""
+    """As the call that would make it in its present state."""
 
-    def __init__(self, made: Operation) -> None:
-        self.made: Operation | None = made
+    def __init__(self, made: Operation | None) -> None:
+        self._store: Store = {"": _State(made)}
+
+    @property
+    def made(self) -> Operation | None:
+        state = self._store[""]
+        return state.made if isinstance(state, _State) else None
 
     def truth(self) -> bool:
         return True
 
     def set_attribute(self, name: str, value: Value, site: Site) -> None:
-        self.escape(site)
+        made = self.made
+        # The blocks of a product take their defaults from other options when it is made.
+        if made is None or made.name.startswith("Matmul"):
+            self.escape(site)
+            return
+        arguments = {**made.arguments, name: Argument(value, site)}
+        made = replace(made, arguments=arguments, guessed=made.guessed or is_guessed(value))
+        site.evaluator.flow.state.write(self._store, "", _State(made))
 
     def escape(self, site: Site) -> None:
-        self.made = None
+        site.evaluator.flow.state.write(self._store, "", UNKNOWN)
+
+
+class _State(Value):
+    def __init__(self, made: Operation | None) -> None:
+        self.made = made
 
 
 def options_of(op: Operation, parameter: str) -> Operation | None:

@@ -74,7 +74,9 @@ def elementwise(op: Elementwise) -> Value:
     memories = {tensor.memory for tensor in others}
     same = len(memories) == 1 and len({tensor.sizes for tensor in others}) == 1
     kept = others[0].memory if others and (same or all(map(interleaved, memories))) else None
-    return replace(made, memory=memory_of(op, kept))
+    memory = memory_of(op, kept)
+    open_spec = memory and memory.specless and memory is not kept
+    return replace(made, memory=SHARDED if open_spec else memory)
 
 
 @handles(Operation, "Tensor.__rsub__")

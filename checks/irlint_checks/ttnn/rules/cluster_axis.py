@@ -3,6 +3,8 @@
 ## What it finds
 - `cluster_axis` is not an axis of the mesh.
 - The axis, or the whole mesh, has one chip. `mesh_partition` accepts that.
+- `all_reduce` or `reduce_scatter` is given a tensor with a single shard, as when a dim of size 1
+  was split. This was measured on ttnn 0.81 only.
 - `all_gather` has no `cluster_axis` on a mesh with two extents above 1, under a 1-D fabric. This
   fails from ttnn 0.76.
 
@@ -49,6 +51,10 @@ def check(op: Collective, setup: Setup) -> Iterator[Fault]:
     elif mesh and as_int(op.chips) == 1 and op.name != "mesh_partition":
         where = "the mesh" if axis is None else f"axis {axis} of the {by(mesh)} mesh"
         message = f"{op.title} needs several chips, but {where} has one"
+    elif "reduce" in op.name and op.tensor().spread.shards == 1 and (as_int(op.chips) or 0) > 1:
+        if setup.before("0.81.0"):
+            return
+        message = f"{op.title} needs several chips, but the tensor has a shard on only one"
     elif mesh and not given and _needs_axis(op, mesh) and setup.since("0.76.0"):
         message = f"`all_gather` on a {by(mesh)} mesh with a 1-D fabric needs a `cluster_axis`"
     else:

@@ -8,7 +8,8 @@ Where a tensor is made in, or moved to, sharded memory, or an elementwise result
 - There are more shards than cores. A partly filled last shard is fine.
 - A shard is larger than the L1 memory of a core on any chip, 1.5 MiB.
 - From ttnn 0.81, the cores lie outside the chip: at most 8 x 10 on Wormhole, 14 x 10 on Blackhole.
-- The configuration has no shard spec at all.
+- The configuration has no shard spec at all. That also fails for a norm, `softmax` or `typecast` of
+  an interleaved tensor, which has none to copy.
 
 The tensor's size is that on each chip, padded to tiles.
 
@@ -49,6 +50,7 @@ from irlint_checks.ttnn.support import first_failure
 from irlint_checks.ttnn.tensor import DEVICE, Tensor
 
 _MOVES = ("to_memory_config", "to_device", "interleaved_to_sharded", "reshard")
+_COPY_THE_SPEC = ("layer_norm", "rms_norm", "softmax", "typecast")
 _PARAMETERS = ("memory_config", "sharded_memory_config", "output_memory_config")
 _L1_BYTES = 1536 << 10
 _BYTES = {"BFLOAT8_B": 1, "BFLOAT16": 2, "FLOAT32": 4, "INT32": 4, "UINT32": 4}
@@ -56,7 +58,8 @@ _BYTES = {"BFLOAT8_B": 1, "BFLOAT16": 2, "FLOAT32": 4, "INT32": 4, "UINT32": 4}
 
 @rule("ttnn/shard-spec", Operation)
 def check(op: Operation, setup: Setup) -> Iterator[Fault]:
-    if not isinstance(op, Creation | Elementwise) and op.name not in _MOVES:
+    places = isinstance(op, Creation | Elementwise) or op.name in _MOVES
+    if not places and op.name not in _COPY_THE_SPEC:
         return
     memory, tensor, at = op.get(*_PARAMETERS), op.result, op.where(*_PARAMETERS)
     if not isinstance(memory, Memory) or not isinstance(tensor, Tensor):
@@ -64,10 +67,10 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
     source = op.tensor().memory
     if memory.specless and (
         op.name in ("from_torch", "as_tensor")
-        or (op.name in _MOVES and source and not source.strategy)
+        or (op.name in (*_MOVES, *_COPY_THE_SPEC) and source and not source.strategy)
     ):
         yield fault(op, f"{op.title} needs a shard spec, which this configuration lacks", at=at)
-    elif memory.shard and (failure := _failure(tensor, memory, setup)):
+    elif places and memory.shard and (failure := _failure(tensor, memory, setup)):
         related = [Related(memory.shard.site.location, "the shard spec is made here")]
         yield fault(
             op,
