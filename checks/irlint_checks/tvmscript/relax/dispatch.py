@@ -8,19 +8,31 @@ from functools import partial
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value
 from irlint_checks.tvmscript.faults import Refused, UnsupportedSyntax
-from irlint_checks.tvmscript.relax import arithmetic, calls, layout, nn, windows
+from irlint_checks.tvmscript.relax import (
+    calls,
+    creation,
+    elementwise,
+    layout,
+    nn,
+    products,
+    reductions,
+    windows,
+)
 from irlint_checks.tvmscript.relax.dialect import RelaxParser
 from irlint_checks.tvmscript.relax.types import Tensor, tensor_type, tuple_type
 
 _TYPES = {"Tensor": tensor_type, "Tuple": tuple_type}
 _OPERATORS = {
-    **arithmetic.HANDLERS,
+    **elementwise.HANDLERS,
+    **reductions.HANDLERS,
+    **products.HANDLERS,
+    **creation.HANDLERS,
     **layout.HANDLERS,
     **nn.HANDLERS,
     **windows.HANDLERS,
     **calls.HANDLERS,
 }
-_SPELT = {**arithmetic.ARITHMETIC, **arithmetic.COMPARISONS}
+_SPELT = {**elementwise.ARITHMETIC, **elementwise.COMPARISONS}
 
 
 def call_operator(name: str, call: Call) -> Value:
@@ -43,7 +55,7 @@ def apply_operator(op: str, operands: Sequence[Value], site: Site) -> Value:
     elif len(operands) == 1:
         return operands[0] if op == "-" and isinstance(operands[0], Tensor) else UNKNOWN
     elif op in _SPELT:
-        return _attempt(partial(arithmetic.binary, _SPELT[op]), Call(site, operands))
+        return _attempt(partial(elementwise.binary, _SPELT[op]), Call(site, operands))
     return UNKNOWN
 
 

@@ -11,7 +11,7 @@ from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_int
 from irlint_checks.tvmscript.faults import TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.relax.arguments import data, need_multiple, need_rank, tensor
-from irlint_checks.tvmscript.relax.arithmetic import result_dtype
+from irlint_checks.tvmscript.relax.products import result_dtype
 from irlint_checks.tvmscript.relax.types import Shape, Tensor, combined, differ, written
 
 _SPATIAL = {1: "W", 2: "HW", 3: "DHW"}

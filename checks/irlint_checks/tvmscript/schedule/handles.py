@@ -89,6 +89,10 @@ class Loops(List):
         return super().unpack(count, site)
 
 
+def loop_handles(nest: Nest, found: Sequence[Node], site: Site) -> Value:
+    return Loops(Handle("loop", site, nest, loop) for loop in found)
+
+
 def path_of(site: Site) -> tuple[int, int]:
     """Tells whether later code runs only on some of the paths that come through here."""
     flow = site.evaluator.flow

@@ -182,6 +182,14 @@ def reads_of(block: Block) -> list[Access]:
     return [access for access in accesses if not access.is_write and access.buffer not in own]
 
 
+def read_by(block: Block) -> set[TirBuffer]:
+    return {access.buffer for access in reads_of(block)}
+
+
+def written_by(block: Block) -> set[TirBuffer]:
+    return {access.buffer for access in writes_of(block)}
+
+
 def irregularity(block: Block) -> str | None:
     """Why TVM takes a block neither for a complete one nor for a reduction, by the block alone."""
     if len(block.below(Block)) > 1:
