@@ -47,6 +47,19 @@ def test_defaults_are_guesses_only_when_nothing_calls():
     assert (called.plain, is_guessed(called.value)) == ((4, 96), False)
 
 
+@pytest.mark.parametrize(
+    ("name", "member", "guessed"),
+    [
+        ("TestRows", "pass", False),
+        ("RowsMixin", "pass", True),
+        ("TestRows", "def setup_class(cls):\n  cls.ROWS = u", True),
+    ],
+)
+def test_constants_of_a_test_class_are_no_guesses(name, member, guessed):
+    [fact] = evaluate(f"class {name}:\n ROWS = 4\n {member}\n def test(self): see(self.ROWS)")
+    assert is_guessed(fact.value) is guessed
+
+
 def test_methods_see_what_the_constructor_set_unless_another_method_changes_it():
     assert seen("""
         class Layer:

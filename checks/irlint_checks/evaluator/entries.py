@@ -207,12 +207,20 @@ def _some_instance(owner: Class) -> Value:
     instance = made[0] if made and isinstance(made[0], Instance) else Instance(owner)
     for name in _set_by_methods(classes):
         instance.set_attribute(name, UNKNOWN, site)
-    # A subclass may have other values for the class's own constants.
+    # A subclass may have other values for the class's own constants, but pytest runs this one.
+    collected = owner.node.name.startswith("Test") and maker is None
     for kind in classes:
         for name, member in kind.members.items():
+            if collected and not _set_from_outside(name, site.module.source.text):
+                continue
             if name not in instance.attributes and (guess := as_guess(member)) is not member:
                 instance.attributes[name] = guess
     return instance
+
+
+def _set_from_outside(name: str, text: str) -> bool:
+    """As by `cls.name = ...` in a fixture."""
+    return "setattr" in text or bool(re.search(rf"(?m)^[^\n=(]*\.{name}\b[^\n=(]*=(?!=)", text))
 
 
 def _set_by_methods(classes: Sequence[Class]) -> set[str]:

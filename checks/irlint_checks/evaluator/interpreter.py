@@ -75,6 +75,10 @@ class Evaluator:
         if not self.importing:
             self.facts.append(fact)
 
+    def misfit(self, site: Site, problem: str, *values: Value) -> None:
+        for library in list(self.libraries.values()):
+            library.misfit(site, problem, values)
+
     def spend(self, steps: int) -> None:
         self.steps += steps
         if self.steps > self._step_limit:

@@ -43,6 +43,9 @@ class Library:
         """
         return None
 
+    def misfit(self, site: Site, problem: str, values: Sequence[Value]) -> None:
+        """Code outside the library fails on these values, which may have come from it."""
+
     def finish(self) -> None:
         """Called once, after all evaluation, for facts about the file as a whole."""
 

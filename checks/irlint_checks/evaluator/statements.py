@@ -104,7 +104,16 @@ def _matches(evaluator: Evaluator, pattern: ast.pattern, subject: Value) -> Valu
 
 
 def _assert(evaluator: Evaluator, node: ast.Assert) -> None:
-    if evaluator.evaluate(node.test).truth() is False:
+    sides: tuple[Value, ...] = ()
+    match node.test:
+        case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
+            sides = (evaluator.evaluate(left), evaluator.evaluate(right))
+            holds = operate("==", sides, evaluator.site(node.test))
+        case test:
+            holds = evaluator.evaluate(test)
+    if holds.truth() is False:
+        if sides:
+            evaluator.misfit(evaluator.site(node.test), "this assertion fails", *sides)
         raise PathEnded
 
 

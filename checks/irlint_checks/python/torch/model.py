@@ -12,7 +12,15 @@ from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, 
 from irlint_checks.python.torch.layers import LAYERS, make_layer
 from irlint_checks.python.torch.modules import MODULE, module_method, parameter
 from irlint_checks.python.torch.shaping import chosen, einsum, joined, literal, padded
-from irlint_checks.python.torch.tensor import ALIASES, Tensor, TorchDType, find_method, sizes
+from irlint_checks.python.torch.tensor import (
+    ALIASES,
+    Tensor,
+    TorchDType,
+    check_broadcast,
+    check_same_shape,
+    find_method,
+    sizes,
+)
 
 _DTYPE = re.compile(r"b?float\d+(_\w+)?|u?int\d+")
 _KEEP_THE_SHAPE = (
@@ -20,8 +28,16 @@ _KEEP_THE_SHAPE = (
     "softmax",
 )  # fmt: skip
 
+
+def _compared(check: Callable[[Value, Value, Site], None], call: Call) -> Value:
+    check(call.require(0, "input", "actual"), call.require(1, "other", "expected"), call.site)
+    return UNKNOWN
+
+
 _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     **{name: partial(make_layer, name) for name in LAYERS},
+    **dict.fromkeys(("allclose", "isclose"), partial(_compared, check_broadcast)),
+    "testing.assert_close": partial(_compared, check_same_shape),
     "einsum": einsum,
     "where": chosen,
     "nn.Parameter": parameter,

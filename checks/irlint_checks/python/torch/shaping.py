@@ -150,7 +150,7 @@ def _cut(by_count: bool) -> Callable[[Tensor, Call], Value]:
 
 
 def _reduce(tensor: Tensor, call: Call) -> Value:
-    shape, keep = tensor.shape or (), (call.get(1, "keepdim") or Const(False)).truth()
+    shape, keep = tensor.shape or (), (call.get(1, "keepdim", "keepdims") or Const(False)).truth()
     axis = axis_of(call.get(0, "dim"), len(shape))
     if axis is None or keep is None:
         return Tensor(None, UNKNOWN)

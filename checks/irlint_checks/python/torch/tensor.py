@@ -15,6 +15,8 @@ from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_int
 
 Shape = Sequence[Value]
 
+_BROADCASTING = ("+", "-", "*", "/", "==", "!=", "<", "<=", ">", ">=")
+
 
 class TorchDType(Value):
     """Named as torch's own canonical attribute: `float16`, `float8_e4m3fn`."""
@@ -87,6 +89,8 @@ class Tensor(Value):
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
         if op == "@" and operands[0] is self:
             return matmul(self, operands[1])
+        if op in _BROADCASTING and len(operands) == 2 and operands[0] is self:
+            check_broadcast(self, operands[1], site)
         compares = op in ("<", "<=", ">", ">=")
         if not (compares or op in ("+", "-", "*", "/", "**", "//", "%")) or not all(
             isinstance(operand, Tensor | Const) for operand in operands
@@ -136,6 +140,28 @@ def broadcast(left: Shape | None, right: Shape | None) -> Shape | None:
         return None
     pairs = zip_longest(reversed(left), reversed(right), fillvalue=Const(1))
     return [b if as_int(a) == 1 or as_int(b) not in (None, 1) else a for a, b in pairs][::-1]
+
+
+def check_broadcast(left: Value, right: Value, site: Site) -> None:
+    if isinstance(left, Tensor) and isinstance(right, Tensor) and left.shape and right.shape:
+        for pair in zip(reversed(left.shape), reversed(right.shape), strict=False):
+            known = as_ints(pair)
+            if known and known[0] != known[1] and 1 not in known:
+                problem = f"torch cannot broadcast {_shown(left.shape)} with {_shown(right.shape)}"
+                site.evaluator.misfit(site, problem, *left.shape, *right.shape)
+                return
+
+
+def check_same_shape(left: Value, right: Value, site: Site) -> None:
+    if isinstance(left, Tensor) and isinstance(right, Tensor) and left.shape and right.shape:
+        ours, theirs = as_ints(left.shape), as_ints(right.shape)
+        if ours and theirs and ours != theirs:
+            problem = f"torch compares {_shown(left.shape)} with {_shown(right.shape)}"
+            site.evaluator.misfit(site, problem, *left.shape, *right.shape)
+
+
+def _shown(shape: Shape) -> str:
+    return f"[{', '.join('?' if as_int(size) is None else str(as_int(size)) for size in shape)}]"
 
 
 def _indexed(shape: Shape, indices: Sequence[Value]) -> Shape | None:
@@ -193,7 +219,12 @@ def _reshape(tensor: Tensor, call: Call) -> Value:
     if shape is None:
         return Tensor(None, UNKNOWN)  # `view` also takes a dtype
     fixed = count_of([extent for extent in shape if as_int(extent) != -1], call.site)
-    free = operate("//", (count_of(tensor.shape, call.site), fixed), call.site)
+    total = count_of(tensor.shape, call.site)
+    counts, flexible = as_ints((total, fixed)), -1 in map(as_int, shape)
+    if counts and min(counts) > 0 and (counts[0] % counts[1] if flexible else len(set(counts)) > 1):
+        problem = f"torch cannot reshape {_shown(tensor.shape or ())} to {_shown(shape)}"
+        call.site.evaluator.misfit(call.site, problem, total)
+    free = operate("//", (total, fixed), call.site)
     return tensor.reshaped([free if as_int(extent) == -1 else extent for extent in shape])
 
 
