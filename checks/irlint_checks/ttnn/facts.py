@@ -159,11 +159,25 @@ class FabricChange(Operation):
     still_open: Device | None = None
 
 
+class Reading(Fact):
+    """Reading a tensor back, or using what was read."""
+
+
 @dataclass(kw_only=True, eq=False)
-class Readback(Operation):
+class Readback(Operation, Reading):
     composer: Value | None = None
     mesh_name: str | None = None
     """How the code can refer to the tensor's mesh at this point."""
+
+
+@dataclass(kw_only=True, eq=False)
+class Misfit(Reading):
+    """Code on the host fails on the shape of a tensor that was read from several chips."""
+
+    site: Site
+    problem: str
+    source: Readback
+    values: Sequence[Value]
 
 
 class Elementwise(Operation):

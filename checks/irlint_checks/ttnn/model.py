@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from irlint_checks.core.facts import Reach
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.interpreter import Evaluator
 from irlint_checks.evaluator.library import Library
+from irlint_checks.evaluator.provenance import parts_of
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import Const, Value
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.binding import snapshot
 from irlint_checks.ttnn.constants import TILE_SIZE, find_member
-from irlint_checks.ttnn.facts import NameUse, OldName
+from irlint_checks.ttnn.facts import Misfit, NameUse, OldName
 from irlint_checks.ttnn.memory import CONFIGS
 from irlint_checks.ttnn.operations import handler_for
 from irlint_checks.ttnn.parameters import parameter_value
@@ -53,6 +54,16 @@ class Model(Library):
         self, name: str, annotation: Value, indirect: Mapping[str, Value] | None, site: Site
     ) -> Value | None:
         return parameter_value(name, annotation, indirect, site)
+
+    def misfit(self, site: Site, problem: str, values: Sequence[Value]) -> None:
+        sources = self.process.read_back
+        parts = parts_of(*values) if sources else ()
+        traced = (sources[part] for part in parts if isinstance(part, Const) and part in sources)
+        if source := next(traced, None):
+            trail = self.evaluator.trail
+            self.evaluator.emit(
+                Misfit(site=site, problem=problem, source=source, values=values, trail=trail)
+            )
 
     def finish(self) -> None:
         for use in self._needed.values():

@@ -5,10 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from irlint_checks.evaluator.provenance import is_guessed
-from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.state import Store
 from irlint_checks.evaluator.values import UNKNOWN, Value
+from irlint_checks.ttnn.api import overloads
 from irlint_checks.ttnn.facts import Argument, Operation
+from irlint_checks.ttnn.shapes import call_ttnn
 
 
 class Options(Value):
@@ -31,6 +33,9 @@ class Options(Value):
         if made is None or made.name.startswith("Matmul"):
             self.escape(site)
             return
+        if made.name == "Conv2dConfig" and any(name in o.by_name for o in overloads(made.name)):
+            # Its attributes are its constructor's parameters, and take the same values.
+            call_ttnn(made.name, Call(site, (), {name: value}, more_keywords=True))
         arguments = {**made.arguments, name: Argument(value, site)}
         made = replace(made, arguments=arguments, guessed=made.guessed or is_guessed(value))
         site.evaluator.flow.state.write(self._store, "", _State(made))

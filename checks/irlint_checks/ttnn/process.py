@@ -7,6 +7,7 @@ from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.state import Store
 from irlint_checks.evaluator.values import NONE, Value
 from irlint_checks.ttnn.devices import Device
+from irlint_checks.ttnn.facts import Readback
 
 
 class Process:
@@ -20,6 +21,8 @@ class Process:
         }
         self.stated: dict[object, Device] = {}
         """The devices that comments state, by their shapes."""
+        self.read_back: dict[Value, Readback] = {}
+        """The sizes of the tensors that were read from several chips."""
 
     def set(self, key: str, value: Value, site: Site) -> None:
         site.evaluator.flow.state.write(self.store, key, value)

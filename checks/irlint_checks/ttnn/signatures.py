@@ -29,17 +29,22 @@ _ENUMS = frozenset(("DataType", "Layout"))
 _NUMBERS = frozenset(("int", "float"))
 _LISTS = frozenset(("[int]", "[Tensor]", "[any]"))
 _STRICT = _OBJECTS | _ENUMS | _NUMBERS | _LISTS | {"str", "torch"}
+_CHOICES = frozenset(
+    ("Arch", "BufferType", "FabricConfig", "MathFidelity", "TensorMemoryLayout", "Topology")
+)
 _REFUSED_BY = {
     "None": _NUMBERS | _LISTS | {"Tensor"},
     "int": _OBJECTS | _LISTS | {"str", "Shape"},
     "float": _STRICT - {"float", "torch"},
-    "str": _STRICT - {"str"} | {"UnaryWithParam"},
+    "str": _STRICT - {"str"} | _CHOICES | {"UnaryWithParam"},
+    "ShardStrategy": frozenset(("TensorMemoryLayout", "None")),
     "[any]": _OBJECTS | _ENUMS | _NUMBERS | {"str"},
     "torch": _OBJECTS | _ENUMS | {"str"},
     "Layout": _STRICT - _NUMBERS - {"Layout"},
     "DataType": _STRICT - _NUMBERS - {"DataType"},
     "Tensor": _STRICT - {"Tensor"} - _LISTS,
     **{kind: _STRICT - {kind} for kind in _OBJECTS - {"None", "Tensor", "MeshShape"}},
+    "MeshDevice": _STRICT - {"MeshDevice"} | {"Arch"},
     **dict.fromkeys(("slice", "torch.dtype"), _STRICT),
 }
 _WORDS = {
@@ -115,6 +120,9 @@ def _wrong_type(overload: Overload, call: Call) -> Mismatch | None:
     ]
     for argument, parameter, value in pairs:
         refused = [_refused(kind, value) for kind in parameter.kinds]
+        if parameter.name.endswith("activations") and _holds_text(value):
+            text = f"takes `ttnn.UnaryOpType`s for `{parameter.name}`, not strings"
+            return Mismatch(text, argument, of_type=True)
         if all(refused):
             kinds = [kind for kind in parameter.kinds if kind != "None"]
             named = "" if parameter.name.startswith("arg") else f" for `{parameter.name}`"
@@ -122,6 +130,10 @@ def _wrong_type(overload: Overload, call: Call) -> Mismatch | None:
             text = f"takes {listing(map(_words, kinds), 'or')}{named}, not {given}"
             return Mismatch(text, argument, of_type=True)
     return None
+
+
+def _holds_text(value: Value) -> bool:
+    return isinstance(value, Tuple) and "str" in map(_kind, value.values)
 
 
 def _refused(kind: str, value: Value) -> str | None:

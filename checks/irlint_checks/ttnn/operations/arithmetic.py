@@ -9,7 +9,7 @@ from itertools import combinations
 
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
 from irlint_checks.python.torch.tensor import broadcast
-from irlint_checks.ttnn.constants import TILE, TILE_SIZE
+from irlint_checks.ttnn.constants import ROW_MAJOR, TILE, TILE_SIZE
 from irlint_checks.ttnn.facts import Elementwise, Matmul, Operation
 from irlint_checks.ttnn.memory import DRAM, SHARDED
 from irlint_checks.ttnn.operations.registry import handles
@@ -39,6 +39,8 @@ _INPUTS = {
     "pow": 2,
     **dict.fromkeys(("where", "clamp", "clip", "addcmul", "addcdiv", "lerp", "mac"), 3),
 }
+_KEEP_ROWS = ("add", "subtract", "sub", "multiply", "mul", "divide")
+"""These give tiles if either operand is tiled, so the table has no layout for a row-major one."""
 
 
 def inputs_of(op: Elementwise) -> list[Value]:
@@ -70,6 +72,9 @@ def elementwise(op: Elementwise) -> Value:
         made = replace(made, layout=Trait())
     if op.get(*OUTPUTS):
         return made
+    in_rows = {tensor.layout.name for tensor in others} == {ROW_MAJOR}
+    if op.name in _KEEP_ROWS and in_rows and not op.get("dtype"):
+        made = replace(made, layout=others[0].layout)
     # A sharded operand hands its memory on, whichever operand it is.
     memories = {tensor.memory for tensor in others}
     same = len(memories) == 1 and len({tensor.sizes for tensor in others}) == 1

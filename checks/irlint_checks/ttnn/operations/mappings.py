@@ -139,6 +139,12 @@ def _read_back(op: Readback) -> Value:
     dtype = op.get("dtype") or (TorchDType(name) if name else UNKNOWN)
     if op.guessed and shape:
         shape = tuple(map(as_guess, shape))
+    readable = op.composer or tensor.spread.shards == 1
+    chips = as_int(tensor.device.chips) if tensor.device else None
+    if shape and max(tensor.spread.shards or 0, chips or 0) > 1 and readable:
+        # Fresh values, by which code that fails on the shape is traced back to this call.
+        shape = tuple(derived(as_int(size), size) if as_int(size) else size for size in shape)
+        process_of(op.site).read_back.update({size: op for size in shape if as_int(size)})
     return TorchTensor(None if op.get("torch_rank") else shape, dtype)
 
 
@@ -149,7 +155,9 @@ def _composed(op: Readback, tensor: Tensor) -> Shape | None:
     grid = composer.grid or ()
     if shards == 1 or len(grid) != len(composer.dims):
         return shape if shards == 1 else None
-    counts = (Const(shards),) if len(grid) == 1 and shards else grid
+    counts = grid
+    if len(grid) == 1 and shards:
+        counts = (Const(min(shards, as_int(grid[0]) or shards)),)
     # The dims are not looked at where there is nothing to join.
     several = (shards or 0) > 1 and as_ints(grid) is not None and as_int(volume(grid)) != 1
     axes = [

@@ -2,9 +2,11 @@
 
 ## What it finds
 By the signatures of each wheel from 0.59 on: a tuple for a `MeshShape`, a torch dtype or tensor for
-ttnn's, a string for an activation that must be a `UnaryWithParam`, a float for an integer, `None`
-among a composer's dims, a mapper for a composer, and a slice of a tensor's `shape`. Only types that
-are known not to be converted count. Also `-x` and `x ** n`, which ttnn's tensors do not define.
+ttnn's, a string for an activation or a member of an enumeration, a float for an integer, `None`
+among a composer's dims, a mapper for a composer, a device for its `arch()`, and a slice of a
+tensor's `shape`. Only types that are known not to be converted count. The same holds for what is
+assigned to a `Conv2dConfig`'s attributes. Also `-x` and `x ** n`, which ttnn's tensors do not
+define.
 
 ## What the toolchain says
 ```text

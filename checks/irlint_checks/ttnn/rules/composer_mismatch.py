@@ -7,12 +7,15 @@ Stacking on another dim is also an idiom, so this is a warning, and only where n
 elementwise operations lies between mapper and composer.
 
 It is an error if a composer for several chips gets a plain host tensor, or a 2-D composer gets
-fewer shards than it has chips.
+fewer shards than it has chips. It is also an error if the code that follows fails on the shape that
+is read from a mesh: in an `assert a == b`, a torch `reshape` or `view`, arithmetic or a comparison
+with another torch tensor, `torch.allclose` or `torch.testing.assert_close`.
 
 ## What the toolchain says
 ```text
 RuntimeError: ND composition requires the number of tensors 4 to match the mesh shape
 RuntimeError: Coordinate MeshCoordinate([0, 1]) is out of bounds for shape MeshShape([1, 1])
+RuntimeError: The size of tensor a (16) must match the size of tensor b (8)
 ```
 
 ## Example
@@ -23,27 +26,54 @@ ttnn.to_torch(x, mesh_composer=ttnn.ConcatMeshToTensor(mesh, dim=0))
 ```
 
 ## Fix
-Give the composer the mapper's dims. The fix is unsafe, since it changes the result.
+Give the composer the mapper's dims. The fix is unsafe, since it changes the result. A composer
+puts the copies of a replicated tensor end to end; `ttnn.get_device_tensors(x)[0]` reads one.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
-from irlint_checks.core.finding import Fix, Severity
+from irlint_checks.core.finding import Fix, Related, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.provenance import rewrites
+from irlint_checks.evaluator.provenance import is_guessed, rewrites
 from irlint_checks.evaluator.values import as_ints
+from irlint_checks.python.torch.tensor import Tensor as TorchTensor
 from irlint_checks.ttnn.explain import fault
-from irlint_checks.ttnn.facts import Readback
+from irlint_checks.ttnn.facts import Misfit, Readback, Reading
+from irlint_checks.ttnn.shapes import shown, sizes_of
 from irlint_checks.ttnn.spread import COMPOSER, Mapping, Split
 from irlint_checks.ttnn.tensor import HOST
 
 
-@rule("ttnn/composer-mismatch", Readback, Severity.WARNING)
-def check(op: Readback, setup: Setup) -> Iterator[Fault]:
+@rule("ttnn/composer-mismatch", Reading, Severity.WARNING)
+def check(fact: Reading, setup: Setup) -> Iterator[Fault]:
+    if isinstance(fact, Readback):
+        yield from _joined(fact)
+    elif isinstance(fact, Misfit):
+        yield _unexpected(fact)
+
+
+def _unexpected(misfit: Misfit) -> Fault:
+    op = misfit.source
+    whole = shown(sizes_of(op.result.shape if isinstance(op.result, TorchTensor) else None))
+    parts = f"{op.tensor().spread.shards or 'several'} shards of {shown(op.tensor().sizes)}"
+    how = f"the composer joins {parts} into {whole}" if op.composer else f"one chip gives {whole}"
+    found = fault(
+        op,
+        f"{misfit.problem}: {how}",
+        at=misfit.site,
+        tensors=[op.tensor()],
+        related=[Related(op.site.location, "it is read back here")],
+        severity=Severity.ERROR,
+    )
+    return replace(found, guessed=op.guessed or is_guessed(*misfit.values))
+
+
+def _joined(op: Readback) -> Iterator[Fault]:
     tensor, composer = op.tensor(), op.composer
     if not isinstance(composer, Mapping) or composer.kind != COMPOSER or not tensor.rank:
         return
