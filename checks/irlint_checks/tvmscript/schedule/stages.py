@@ -164,7 +164,7 @@ def blockize(nest: Nest, loop: Loop, site: Site) -> Block:
 def need_reduction(block: Block, site: Site) -> None:
     if len(block.below(Block)) > 1 and not block.has_init:
         raise Unmodelled
-    if not (block.has_init and block.reduces):
+    if not block.has_init:
         raise ReductionLoop.error(site, f"{label(block)} is not a reduction with a `T.init`")
     if reason := irregularity(block):
         raise ReductionLoop.error(site, f"{reason}, so TVM does not take it for a reduction")
