@@ -13,7 +13,7 @@ from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.modules import Module
 from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.site import Call
-from irlint_checks.evaluator.values import UNKNOWN, Const, Value
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_str
 from irlint_checks.tvmscript.faults import UnboundSize, UnsupportedSyntax
 from irlint_checks.tvmscript.parser import Parser
 from irlint_checks.tvmscript.primfunc.dialect import TirParser
@@ -127,7 +127,9 @@ class Decorators:
         TirParser(function, result).parse(scope)
         _check_sizes(result)
         evaluator.emit(result)
-        self.programs.append(Program(result, result.root, result.trail))
+        own = Const(function.name) if decorated.flag("private", False) is False else UNKNOWN
+        symbol = None if result.hidden else as_str(result.attributes.get("global_symbol", own))
+        self.programs.append(Program(result, result.root, result.trail, symbol=symbol))
         return self.programs[-1]
 
 

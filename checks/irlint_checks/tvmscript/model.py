@@ -143,7 +143,7 @@ def _module_of_one(call: Call) -> Value:
     """Its function is named after an attribute, which may have been set since."""
     if len(call.args) != 1 or call.keywords or not isinstance(call.args[0], Program):
         return call.escape()
-    module = IRModule({"main": call.args[0]})
+    module = IRModule({call.args[0].symbol or "main": call.args[0]})
     module.knows_names = False
     return module
 

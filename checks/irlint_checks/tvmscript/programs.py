@@ -54,6 +54,8 @@ class Program(Value):
     trail: Trail
     replaced: dict[Expr, Value] = field(default_factory=dict)
     has_pipeline: bool = False
+    symbol: str | None = None
+    """Its `global_symbol`, if it has one and that is known."""
     is_taken: bool = False
     """Something has built it or may transform it, so as it stands it is not the end result."""
 
@@ -76,7 +78,10 @@ class Program(Value):
         return UNKNOWN
 
     def _with_attribute(self, call: Call) -> Value:
-        if as_str(call.get(0)) in ("global_symbol", "tir.noalias", "tirx.noalias"):
+        if as_str(call.get(0)) == "global_symbol":
+            self.symbol = None  # this value now stands for the function under either name
+            return self
+        if as_str(call.get(0)) in ("tir.noalias", "tirx.noalias"):
             return self
         return call.with_first(self).escape()
 

@@ -5,7 +5,8 @@ A name that no block has, or that two have; a `func_name` that is not in the mod
 `cache_read`, `cache_write` or `set_scope` beyond the block's regions. irlint follows the names that
 primitives make: `Y_init` and `Y_update` replace `Y`, and a cache is `A_shared`. The inferred reads
 of a block with `T.init` leave out its output.
-In a module with several PrimFuncs and no `main`, `get_sblock` needs `work_on` or `func_name`.
+In a module with no PrimFunc named `main`, `get_sblock` needs `work_on` or `func_name`, even if
+there is only one. `IRModule.from_expr` keeps the name of its function.
 
 ## What the toolchain says
 ```text

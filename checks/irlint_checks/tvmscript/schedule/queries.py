@@ -9,7 +9,6 @@ from functools import partial
 from irlint_checks.evaluator.containers import List
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Value, as_int, as_ints, as_str
-from irlint_checks.tvmscript.faults import MissingBlock
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop
 from irlint_checks.tvmscript.schedule.handles import Handle, Loops, LoopStatement, loop_handles
 from irlint_checks.tvmscript.schedule.nest import (
@@ -24,11 +23,10 @@ from irlint_checks.tvmscript.schedule.state import State
 
 def _get_block(state: State, call: Call) -> Value:
     given = call.get(1, "func_name")
-    function = state.current if given is None or given.is_none() else as_str(given)
-    if (given is None or given.is_none()) and state.needs_a_function():
-        message = "the module has several PrimFuncs and no `main`: call `work_on` first"
-        raise MissingBlock.error(call.site, message)
-    nest = state.nest(function, call.site_of(1, "func_name"))
+    if given is None or given.is_none():
+        nest = state.working_on(call.site)
+    else:
+        nest = state.nest(as_str(given), call.site_of(1, "func_name"))
     return state.find(call.require(0, "name"), nest, call.site_of(0, "name"))
 
 

@@ -76,7 +76,7 @@ class State:
     def node(self, kind: type[_N], call: Call, position: int, name: str) -> tuple[Nest, _N]:
         value, site = call.require(position, name), call.site_of(position, name)
         if kind is Block and as_str(value) is not None:
-            value = self.find(value, self.nest(self.current, site), site)
+            value = self.find(value, self.working_on(site), site)
         wanted = kind.__name__.lower()
         if isinstance(value, Tuple | List) or (isinstance(value, Handle) and value.kind != wanted):
             given = value.kind if isinstance(value, Handle) else "list"
@@ -109,13 +109,22 @@ class State:
             site, message, name, fixes=lambda: changed_to(name, nearest) if nearest else ()
         )
 
-    def needs_a_function(self) -> bool:
-        functions = list((self.functions or {}).values())
-        programs = [each for each in functions if isinstance(each, Program)]
-        is_plain = UNKNOWN not in functions and not any(
-            _is_entry(each) or each.function.hidden for each in programs
-        )
-        return len(programs) > 1 and is_plain and not (self.current or self.has_chosen)
+    def working_on(self, site: Site) -> Nest:
+        """Only `main` is chosen unasked, even in a module with one PrimFunc."""
+        if self._needs_a_function():
+            names = listing(f"`{name}`" for name in self._programs())
+            message = f"no PrimFunc is named `main`, only {names}: call `work_on` first"
+            raise MissingBlock.error(site, message, since="0.14")
+        return self.nest(self.current, site)
+
+    def _programs(self) -> dict[str, Program]:
+        return {name: f for name, f in (self.functions or {}).items() if isinstance(f, Program)}
+
+    def _needs_a_function(self) -> bool:
+        if self.current or self.has_chosen or UNKNOWN in (self.functions or {}).values():
+            return False
+        programs = self._programs().values()
+        return bool(programs) and not any(_is_entry(p) or p.function.hidden for p in programs)
 
 
 def argument(call: Call, position: int, name: str) -> tuple[Value, Site]:
@@ -131,10 +140,4 @@ def _entry(module: IRModule) -> str | None:
     programs = {name: f for name, f in module.functions.items() if isinstance(f, Program)}
     if any(map(_is_entry, programs.values())):
         return None
-    if "main" in programs:
-        return "main"
-    return (
-        next(iter(programs))
-        if len(programs) == 1 and UNKNOWN not in module.functions.values()
-        else None
-    )
+    return "main" if "main" in programs else None
