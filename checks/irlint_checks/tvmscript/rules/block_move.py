@@ -2,7 +2,9 @@
 
 ## What it finds
 - `compute_inline` or `compute_at` of a block that writes a parameter, and inlining a reduction.
-- `reverse_compute_inline` into a reduction or an output, or without exactly one producer.
+- `reverse_compute_inline` into a reduction or an output, or without exactly one producer; also of
+  a block that reads several elements of its producer, or broadcasts it.
+- Inlining a block whose body is not one store: it has a `T.let`, an `if`, a loop or a second store.
 - `compute_at` with a consumer outside the loop, and `reverse_compute_at` with a producer outside
   it; either on a loop that is already around the block.
 - Inlining or moving a block that reads what it writes with no `T.init`, or whose buffer another

@@ -9,8 +9,8 @@ from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
 from irlint_checks.tvmscript.faults import BlockMove
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
-from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Local, Var
-from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Loop, Node, Statement
+from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Local, Var, is_tir, parts
+from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Branch, Loop, Node, Statement
 from irlint_checks.tvmscript.primfunc.regions import Span, expression, running, spans, union
 from irlint_checks.tvmscript.schedule.nest import (
     Nest,
@@ -31,6 +31,7 @@ def compute_inline(nest: Nest, block: Block, site: Site) -> None:
     _need_simple(block, site)
     _need_intermediate(block, "inlined", site)
     _need_regular(nest, block, "inlined", site)
+    _need_one_store(nest, block, site)
     store, loads = _only_store(block)
 
     def inlined(access: Access) -> Sequence[Access]:
@@ -60,9 +61,11 @@ def reverse_compute_inline(nest: Nest, block: Block, site: Site) -> None:
     if load.buffer.origin == "parameter":
         message = f"{label(producer)} writes the output {load.buffer.label}"
         raise BlockMove.error(site, f"{message}, so {label(block)} cannot be inlined into it")
+    _need_one_store(nest, block, site)
+    store, loads = _only_store(block)
+    _need_one_to_one(nest, block, [a for a in loads if a.buffer is load.buffer], site)
     if others or nest.readers(load.buffer) != [block]:
         raise Unmodelled
-    store, loads = _only_store(block)
     moved = [access for access in (*loads, store) if access.buffer is not load.buffer]
     producer.reads = producer.writes = None
     _pass_on_choice(block, producer)
@@ -78,6 +81,37 @@ def _pass_on_choice(inlined: Block, host: Block) -> None:
 def _need_simple(block: Block, site: Site) -> None:
     if block.has_init:
         raise BlockMove.error(site, f"{label(block)} is a reduction, so it cannot be inlined")
+
+
+def _need_one_store(nest: Nest, block: Block, site: Site) -> None:
+    names = [each.name for each in nest.program.function.locals if each.owner.site == block.site]
+    if names:
+        message = f"{label(block)} binds `{names[0]}`, so it cannot be inlined"
+        raise BlockMove.error(site, f"{message}: use `T.meta_var`")
+    stores = [access for node in block.body for access in node.accesses if access.is_write]
+    has_control = any(
+        isinstance(node, Loop) or (isinstance(node, Branch) and is_tir(node.guard.condition))
+        for node in block.body
+    )
+    if len(stores) > 1 or has_control:
+        raise BlockMove.error(site, f"{label(block)} is not one store, so it cannot be inlined")
+
+
+def _need_one_to_one(nest: Nest, block: Block, loads: Sequence[Access], site: Site) -> None:
+    """Each element of the producer must go into one element of the consumer, and no other."""
+    resolve = nest.resolver()
+    forms = [[resolve.linear(index) for index in load.indices] for load in loads]
+    if not forms or not all(all(each) for each in forms):
+        return
+    used = set(parts(*loads[0].indices))
+    if any(each != forms[0] for each in forms):
+        reason = "reads several elements of"
+    elif any(axis not in used and (as_int(axis.extent) or 1) > 1 for axis in block.axes):
+        reason = "broadcasts"
+    else:
+        return
+    message = f"{label(block)} {reason} {loads[0].buffer.label}"
+    raise BlockMove.error(site, f"{message}, so it cannot be inlined into its producer")
 
 
 def _need_regular(nest: Nest, block: Block, verb: str, site: Site) -> None:
