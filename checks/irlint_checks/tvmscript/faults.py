@@ -127,11 +127,11 @@ class IndexCount(Refusal):
 
 
 class TensorShape(Refusal):
-    """Shapes or axes that a Relax operator cannot take."""
+    """Shapes or axes that a Relax operator or a built function cannot take."""
 
 
 class TensorDtype(Refusal):
-    """Dtypes that a Relax operator cannot take."""
+    """Dtypes that a Relax operator or a built function cannot take."""
 
 
 class NotATensor(Refusal):

@@ -10,8 +10,8 @@ from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.interpreter import Evaluator
 from irlint_checks.evaluator.library import External, Library
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import NONE, Unknown, Value
-from irlint_checks.tvmscript import computes, names
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Unknown, Value
+from irlint_checks.tvmscript import computes, names, runtime
 from irlint_checks.tvmscript.decorators import Decorators
 from irlint_checks.tvmscript.primfunc import declarations, frames, intrinsics
 from irlint_checks.tvmscript.primfunc.builder import current_builder
@@ -42,6 +42,7 @@ class Model(Library):
         self._schedules: list[Schedule] = []
         self._handlers: Mapping[str, Callable[[Call], Value]] = {
             **self._decorators.handlers(),
+            **runtime.HANDLERS,
             **{name: partial(self._build, name) for name in _BUILDS},
             **dict.fromkeys(("T.target", "tvm.target.Target"), make_target),
             "T.buffer_decl": partial(declarations.described, "Buffer"),
@@ -127,7 +128,9 @@ class Model(Library):
         target = make_target(call, 1, takes_dict=own_passes or not is_relax).target
         for program in module.programs() if module and not own_passes else ():
             self.evaluator.emit(program.kernel(self.evaluator.trail, target, is_built=True))
-        return call.escape()
+        call.escape()
+        is_plain = call.complete and not own_passes and "params" not in call.keywords
+        return runtime.built(module) if module and is_plain else UNKNOWN
 
 
 def _module(call: Call) -> Value:

@@ -56,6 +56,8 @@ class Program(Value):
     has_pipeline: bool = False
     symbol: str | None = None
     """Its `global_symbol`, if it has one and that is known."""
+    keeps_layout: bool = True
+    """Whether its parameters still have the shapes that they were declared with."""
     is_taken: bool = False
     """Something has built it or may transform it, so as it stands it is not the end result."""
 

@@ -1,10 +1,12 @@
-"""Dtypes that a Relax operator cannot take.
+"""Dtypes that a Relax operator, or a built function, cannot take.
 
 ## What it finds
 Relax never converts. The operands of arithmetic, `where`, `concat` and normalisations must have one
 dtype, and so must those of `matmul`, `linear` and convolutions unless `out_dtype` is given.
 `R.const(2)` is int32 and `R.const(2.0)` float32. `exp`, `softmax` and their kin need floats, `take`
 needs integer indices, and `where` a bool condition.
+
+Nor does a built function convert the arrays that it is called with. NumPy's default is float64.
 
 Older releases print `out_dtype="void"` to mean the dtype of the operands. From 0.26 the result is
 really void: an error under an annotation, and otherwise a warning.

@@ -1,4 +1,4 @@
-"""Shapes or axes that a Relax operator cannot take.
+"""Shapes or axes that a Relax operator, or a built function, cannot take.
 
 ## What it finds
 irlint infers shapes through the common operators, and reports only what is wrong for every value of
@@ -7,6 +7,9 @@ the symbolic sizes: inner extents of `matmul` and `linear`, broadcasting, the el
 `stack`, `split`, `pad`, `einsum`, the layouts, channels, groups and options of convolutions, pools
 and `resize2d`, the operands of `attention`, the weights of normalisations, and the arguments of
 another Relax function.
+
+When the file calls a function that it has built, the arguments are counted, and the shapes of
+arrays that come from `np.zeros`, `np.random.rand` and their kin are compared with its parameters.
 
 Broadcasting or joining `n` with `m`, `n + 1` or a constant parses, but fails in the default build.
 That is a warning, since a pass may still settle it.

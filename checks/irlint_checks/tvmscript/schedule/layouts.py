@@ -37,6 +37,7 @@ def transform_layout(nest: Nest, buffer: TirBuffer, call: Call) -> None:
     shape = [Const(extent) for extent in _extents(buffer, new, site)]
     changed = TirBuffer(buffer.site, shape, buffer.dtype, buffer.scope, buffer.origin)
     changed.name, changed.scope_value = buffer.name, buffer.scope_value
+    nest.program.keeps_layout &= buffer.origin != "parameter"
 
     def mapped(access: Access) -> Sequence[Access]:
         if access.buffer is not buffer:
