@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -27,6 +28,7 @@ from irlint_checks.tvmscript.usage import Deprecated, Usage, uses_fork
 _STATEMENTS = {**frames.HANDLERS, **declarations.HANDLERS}
 _DEPRECATED = ("T.var", "T.buffer_decl", "T.Ptr")
 _BUILDS = ("tvm.compile", "tvm.build", "tvm.relax.build", "tvm.tir.build", "tvm.tirx.build")
+_PASS = re.compile(r"tvm\.(?:relax|tirx?|s_tir)\.transform\.([A-Z]\w+)")
 _JUMPS = (
     "T.ret", "T.Return", "T.thread_return", "T.Break", "T.break_loop", "T.Continue",
     "T.continue_loop", "T.Assert", "T.assume",
@@ -69,6 +71,8 @@ class Model(Library):
         known = names.canonical(name)
         if "." in name:
             self._usage.note_call(names.members(name)[-1], call)
+        if reason := _wrong_subject(known, call.get(0)):
+            self._usage.note_objection(names.members(name)[-1], call, reason)
         if handler := self._handlers.get(known):
             return handler(call)
         if known in computes.HANDLERS and self.evaluator.dialect is None:
@@ -131,6 +135,14 @@ class Model(Library):
         call.escape()
         is_plain = call.complete and not own_passes and "params" not in call.keywords
         return runtime.built(module) if module and is_plain else UNKNOWN
+
+
+def _wrong_subject(name: str, first: Value | None) -> str | None:
+    if isinstance(first, Schedule) and name in _BUILDS:
+        return "takes a module, not a schedule: pass its `mod`"
+    if isinstance(first, IRModule) and (found := _PASS.fullmatch(name)):
+        return f"makes a pass, and takes no module: write `{found[1]}()(mod)`"
+    return None
 
 
 def _module(call: Call) -> Value:

@@ -110,6 +110,15 @@ class Usage:
                 ArgumentUse(trail=trail, member=member, call=call, objections=objections)
             )
 
+    def note_objection(self, member: Member, call: Call, reason: str) -> None:
+        """One that holds in every release."""
+        if isinstance(call.site.node, ast.Call) and self._is_new(reason, call.site):
+            objections = {release: [Objection(reason)] for release in RELEASES}
+            trail = call.site.evaluator.trail
+            self._uses.append(
+                ArgumentUse(trail=trail, member=member, call=call, objections=objections)
+            )
+
     def _is_new(self, name: str, site: Site) -> bool:
         key = (site.node, name, site.evaluator.flow.reach)
         known = key in self._seen

@@ -5,6 +5,9 @@ A call of a function of `T`, `R`, `I` or a `Schedule`, or of a build, with a key
 release does not know, an argument missing, or too many. Keywords changed often: `out_sinfo=` became
 `out_ty=` in 0.26, which also dropped `is_size_var=`, and `s_tir=` came in 0.25.
 
+Also a schedule that is built in place of its `mod`, and a module that is given to the constructor
+of a pass, as in `LegalizeOps(mod)`.
+
 ## What the toolchain says
 ```text
 call_tir() got an unexpected keyword argument 'out_sinfo'
