@@ -8,9 +8,11 @@ from functools import cached_property
 
 from irlint_checks.core.facts import Fact, Trail
 from irlint_checks.core.hardware import Target
+from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_str
+from irlint_checks.tvmscript.faults import TensorShape
 from irlint_checks.tvmscript.primfunc.expressions import Expr
 from irlint_checks.tvmscript.primfunc.nodes import Loop, Node, PrimFunc
 from irlint_checks.tvmscript.primfunc.ranges import Resolver
@@ -78,6 +80,16 @@ class Program(Value):
         if name not in _ONLY_PRINT:
             self.escape(site)
         return UNKNOWN
+
+    def call(self, call: Call) -> Value:
+        """Relax may call it directly, but then allocates no output."""
+        count = len(self.function.parameters)
+        in_relax = hasattr(call.site.evaluator.dialect, "note_impure")
+        if in_relax and call.complete and not call.keywords and len(call.args) != count:
+            takes = f"`{self.function.name}` takes {counted(count, 'argument')}"
+            hint = ": `R.call_tir` allocates the outputs" if len(call.args) < count else ""
+            TensorShape.note(call.site, f"{takes}, and gets {len(call.args)}{hint}")
+        return call.escape()
 
     def _with_attribute(self, call: Call) -> Value:
         if as_str(call.get(0)) == "global_symbol":

@@ -4,9 +4,9 @@
 The inputs and then the outputs must match the PrimFunc's parameters in number, rank, dtype and
 constant extents, and must give each of its symbolic sizes one value. A `T.Buffer` with no dtype is
 float32. The verifier checks this from 0.18; older releases build it, and it fails when it runs. The
-callee cannot be a string. With `R.call_tir_inplace`, an output that is written over an input must
-have its type, and takes no parameter of its own. An input may be symbolic where the PrimFunc has a
-constant, but an output may not.
+callee cannot be a string or a Relax function. With `R.call_tir_inplace`, an output that is written
+over an input must have its type, and takes no parameter of its own. An input may be symbolic where
+the PrimFunc has a constant, but an output may not.
 
 ## What the toolchain says
 ```text
@@ -36,7 +36,7 @@ from irlint_checks.tvmscript.primfunc.buffers import TirBuffer, shown
 from irlint_checks.tvmscript.primfunc.expressions import INT64, Expr, Var, dtype_of
 from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
 from irlint_checks.tvmscript.programs import Program
-from irlint_checks.tvmscript.relax.calls import CallTir
+from irlint_checks.tvmscript.relax.calls import Callee, CallTir
 from irlint_checks.tvmscript.relax.types import Tensor, contradiction, differ, unrelated
 
 
@@ -47,6 +47,10 @@ def check(use: CallTir, setup: Setup) -> Iterator[Fault]:
             "`R.call_tir` takes a function of the module, not a string: use `R.call_dps_packed`"
         )
         yield fault(use.call.site_of(0, "gvar"), message)
+    elif isinstance(use.callee, Callee) and use.verified and use.inputs is not None:
+        if len(use.callee.parameters) == len(use.inputs) and use.outputs and not use.in_place:
+            message = f"`{use.callee.name}` is a Relax function: call it directly"
+            yield fault(use.call.site_of(0, "gvar"), message)
     elif use.verified and (problem := _in_place_problem(use)):
         yield fault(use.call.site, problem)
     elif isinstance(use.callee, Program) and use.verified:
