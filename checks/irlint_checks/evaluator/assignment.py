@@ -32,7 +32,7 @@ def assign(evaluator: Evaluator, target: ast.expr, value: Value) -> None:
                 values = _around_star(value.items(), stars[0], len(targets) - stars[0] - 1)
             else:
                 values = value.unpack(len(targets), site)
-            unknown = value if isinstance(value, Unknown) else Either((value,))
+            unknown = value.element() if isinstance(value, Unknown) else Either((value,))
             for each, item in zip(targets, values or [unknown] * len(targets), strict=True):
                 assign(evaluator, each, item)
 

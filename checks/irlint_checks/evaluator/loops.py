@@ -55,7 +55,7 @@ def _python_for(evaluator: Evaluator, node: ast.For | ast.AsyncFor, iterable: Va
 
 
 def _in_one_pass(evaluator: Evaluator, node: ast.For | ast.AsyncFor, iterable: Value) -> Value:
-    item = iterable if isinstance(iterable, Unknown) else Either((iterable,))
+    item = iterable.element() if isinstance(iterable, Unknown) else Either((iterable,))
     _any_number_of_times(evaluator, node, item, Reach.SURE)
     if node.orelse:
         return evaluator.flow.fork((partial(_otherwise, evaluator, node), lambda: UNKNOWN))

@@ -107,6 +107,10 @@ class Unknown(Value):
     def item(self, index: Value, site: Site) -> Value:
         return self
 
+    def element(self) -> Value:
+        """What a loop over it, or unpacking it, gives."""
+        return self
+
     def is_none(self) -> bool | None:
         return None
 

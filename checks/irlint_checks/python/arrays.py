@@ -36,6 +36,9 @@ class Array(Unknown):
     def item(self, index: Value, site: Site) -> Value:
         return UNKNOWN
 
+    def element(self) -> Value:
+        return UNKNOWN
+
 
 class Model(Library):
     gives_facts = False
