@@ -152,3 +152,12 @@ def test_a_caller_is_run_only_for_what_leads_to_the_call(tmp_path):
         "TABLE = {'a': make}\ndef helper(n): TABLE['a'](n)\ndef main(): helper(4)"
     )
     assert seen(text, tmp_path) == [4]
+
+
+def test_a_caller_may_reach_a_function_through_another(tmp_path):
+    text = "def a(n): see(n)\ndef b(n): see(n)\ndef pick(which): which and b(2)\npick(False)"
+    (tmp_path / "snippet.py").write_text(text)
+    (tmp_path / "run.py").write_text(
+        "import snippet\ndef one(): snippet.a(1)\ndef two(): snippet.pick(True)"
+    )
+    assert seen(text, tmp_path) == [1, 2]

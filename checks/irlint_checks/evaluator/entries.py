@@ -69,7 +69,7 @@ def _run_callers(module: Module, functions: Sequence[Function]) -> None:
     """Runs the project's other files that may give these functions their values."""
     evaluator = module.evaluator
     names = {
-        function.owner.node.name if function.owner else function.name
+        _public_name(function)
         for function in functions
         if (function.parameters or function.owner) and not is_test(function)
         if _may_give_facts(function)
@@ -79,8 +79,14 @@ def _run_callers(module: Module, functions: Sequence[Function]) -> None:
         None, (evaluator.workspace.read(p) for p in paths if p not in evaluator.modules)
     )
     for source in islice((s for s in sources if names & words_of(s)), MAX_CALLERS):
+        # A file is run once, and may reach these functions through any other of the module's.
+        entrances = {_public_name(f) for f in evaluator.defined if f.site.module is module}
         with evaluator.aside():
-            run_file(evaluator, Module(evaluator, source, "__main__"), only_for=names)
+            run_file(evaluator, Module(evaluator, source, "__main__"), only_for=names | entrances)
+
+
+def _public_name(function: Function) -> str:
+    return function.owner.node.name if function.owner else function.name
 
 
 def _words(function: Function) -> set[str]:
