@@ -104,9 +104,12 @@ def one_kernel(tilelang, folder):
 
 def tree(examples):
     flakes = (sys.executable, "-m", "pyflakes", examples)
-    ours, theirs = side_by_side([(*CHECK, examples), flakes], runs=1)
-    ratio = ours.seconds / theirs.seconds
-    print(f"examples: {ours.seconds:.1f} s, pyflakes {theirs.seconds:.1f} s, {ratio:.1f} times")
+    formats = ("concise", "full")  # only the second looks for fixes
+    commands = [(*CHECK, f"--output-format={name}", examples) for name in formats]
+    theirs, *ours = (cost.seconds for cost in side_by_side([flakes, *commands], runs=1))
+    for name, seconds in zip(formats, ours, strict=True):
+        ratio = seconds / theirs
+        print(f"examples, {name}: {seconds:.1f} s, pyflakes {theirs:.1f} s, {ratio:.1f} times")
 
 
 def scaling(folder):

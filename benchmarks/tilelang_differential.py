@@ -74,7 +74,7 @@ def main():
     parser.add_argument("examples", type=Path)
     parser.add_argument("--python", required=True, help="an interpreter that has TileLang")
     parser.add_argument("--cache", type=Path, default=Path("build/tilelang"))
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--count", type=int, default=500)
     parser.add_argument("--verbose", action="store_true", help="list each disagreement")
     options = parser.parse_args()
