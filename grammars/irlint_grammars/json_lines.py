@@ -236,7 +236,8 @@ def _item_offsets(text: str, start: int) -> dict[Key, tuple[int, int, int]]:
     cursor = _Cursor(text, start)
     for key, first in cursor:
         value = cursor.offset
-        cursor.offset = _quick_value(text, value)[1]
+        number = _NUMBER.match(text, value)  # the standard decoder would end `1e` early
+        cursor.offset = number.end() if number else _quick_value(text, value)[1]
         found[key] = first, value, cursor.offset
     return found
 

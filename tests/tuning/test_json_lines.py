@@ -90,3 +90,9 @@ def test_only_a_line_feed_ends_a_line_but_positions_are_an_editors():
     (first_at, first), (second_at, second) = read_lines(source)
     assert (first_at, first.value, second_at, second.number) == (3, [1, 2], 11, 3)
     assert first.span(*first.offsets(1)) == Span(2, 0, 2, 1)
+
+
+@pytest.mark.parametrize("number", ["1e", "1.", "01", "1-2"])
+def test_a_loose_number_has_its_whole_span(number):
+    line = Line("records.json", 1, f"[[{number}, 7]]".encode())
+    assert [line.text[slice(*line.offsets(0, item))] for item in (0, 1)] == [number, "7"]
