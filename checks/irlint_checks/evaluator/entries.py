@@ -22,7 +22,7 @@ from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.standard.pytest import Case, cases_of, fixture_value, is_test
 from irlint_checks.evaluator.stated import stated_values, value_comments
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
-from irlint_grammars.python.tree import words_in, words_of
+from irlint_grammars.python.tree import words_in, words_in_file
 
 _GLOBAL = re.compile(r"^\s*global\s+([\w, ]+)", re.MULTILINE)
 _SELF_STORE = re.compile(r"\bself\.(\w+)\s*(?:\[[^\]\n]*\]\s*)?(?::[^=\n]+|[-+*/%|&]*)=(?!=)")
@@ -78,7 +78,7 @@ def _run_callers(module: Module, functions: Sequence[Function]) -> None:
     sources = filter(
         None, (evaluator.workspace.read(p) for p in paths if p not in evaluator.modules)
     )
-    for source in islice((s for s in sources if names & words_of(s)), MAX_CALLERS):
+    for source in islice((s for s in sources if names & words_in_file(s)), MAX_CALLERS):
         # A file is run once, and may reach these functions through any other of the module's.
         entrances = {_public_name(f) for f in evaluator.defined if f.site.module is module}
         with evaluator.aside():

@@ -6,15 +6,13 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from irlint_checks.catalog import IMPORTS
 from irlint_checks.core.analysis import Workspace
 from irlint_checks.evaluator.site import Site
-from irlint_checks.python.recognition import within_reach
+from irlint_checks.python.recognition import DSL_ROOTS, within_reach
 from irlint_grammars.python.tree import WORD
 from irlint_grammars.source import Source
 
-_ROOTS = "|".join({prefix.partition(".")[0] for prefix in IMPORTS})
-_IMPORT_LINE = re.compile(rf"^[ \t]*(?:from|import) (?:{_ROOTS})\b.*", re.MULTILINE)
+_IMPORT_LINE = re.compile(rf"^[ \t]*(?:from|import) (?:{'|'.join(DSL_ROOTS)})\b.*", re.MULTILINE)
 
 
 def is_patched(site: Site, member: str) -> bool:

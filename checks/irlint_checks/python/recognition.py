@@ -14,7 +14,9 @@ from irlint_grammars.source import Source
 MAX_HOPS = 3
 """How many of the project's own modules may lie between a file and a DSL."""
 
-_ROOTS = tuple({prefix.partition(".")[0].encode() for prefix in IMPORTS})
+DSL_ROOTS = frozenset(prefix.partition(".")[0] for prefix in IMPORTS)
+
+_ROOTS = tuple(root.encode() for root in DSL_ROOTS)
 _DSL_IMPORT = re.compile(
     rb"(?:import|from|importorskip\(.)[ \t\w,]*?\b(?:%b)\b" % b"|".join(_ROOTS)
 )
@@ -75,6 +77,6 @@ def _scan(data: bytes) -> Iterator[_Import]:
     for dots, module, members, plain in _IMPORT.findall(data):
         name = (module or plain).decode()
         root = name.partition(".")[0]
-        if dots or not (root in sys.stdlib_module_names or root.encode() in _ROOTS):
+        if dots or not (root in sys.stdlib_module_names or root in DSL_ROOTS):
             names = re.findall(rb"(?:^|[(,])\s*(\w+)", members)
             yield name, len(dots), tuple(member.decode() for member in names)

@@ -62,7 +62,7 @@ def words_in(source: Source, statement: ast.stmt) -> set[str]:
     return set(_words("\n".join(lines)))
 
 
-def words_of(source: Source) -> frozenset[str]:
+def words_in_file(source: Source) -> frozenset[str]:
     """The same for a whole file, which is not parsed for it."""
     return _words(source.text)
 
