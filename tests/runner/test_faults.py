@@ -58,7 +58,7 @@ def assert_no_verdict(process, message):
 
 def test_a_job_that_passes_leaves_nothing_either(remote, irlint, job):
     job(START + "os.makedirs('kept/inside')\nos.chmod('kept', 0o500)\n")
-    run = irlint(*VALIDATE)
+    run = irlint(*VALIDATE, "--target=wormhole_b0")  # or Dask may pick its other device
     assert (run.status, [finding["rule"] for finding in run.json]) == (0, ["ttnn/ran"])
     assert "[1/1] job.py: accepted by ttnn 0.81.1 for wormhole_b0 on `far`" in run.err
     remote.assert_clean()
