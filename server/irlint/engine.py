@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from irlint.project.discovery import failure
 from irlint.project.settings import Overrides, Settings
 from irlint.project.workspace import Files, ProjectWorkspace
+from irlint.stack import with_room
 from irlint_checks.core.analysis import Context
 from irlint_checks.core.finding import Finding, Level, Location, Notice
 from irlint_checks.core.wording import UsageError
@@ -38,7 +40,7 @@ class Checked:
     def with_fixes(self, finding: Finding) -> Finding:
         assert self.report is not None
         self._verifier = self._verifier or Verifier(self.report)
-        return self._verifier.with_fixes(finding)
+        return with_room(partial(self._verifier.with_fixes, finding))
 
 
 class Engine:
@@ -59,6 +61,9 @@ class Engine:
 
     def check(self, source: Source) -> Checked:
         """Never raises: whatever goes wrong is in the result's notices."""
+        return with_room(partial(self._check, source))
+
+    def _check(self, source: Source) -> Checked:
         path = Path(source.path)
         workspace = ProjectWorkspace(self.files, self.settings)
         checked = Checked(source, workspace.dependencies)

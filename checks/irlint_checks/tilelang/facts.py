@@ -37,6 +37,8 @@ class Kernel(Fact):
     operations: list[Operation] = field(default_factory=list)
     thread_variables: Sequence[Expr] = ()
     block_variables: Sequence[Expr] = ()
+    reads_threads: bool = False
+    """Its own code asks for a thread's index or for their number."""
     names: list[tuple[Site, Value]] = field(default_factory=list)
     """Each mention of a name that holds a constant or a buffer."""
     twins: list[tuple[Const, Const]] = field(default_factory=list)

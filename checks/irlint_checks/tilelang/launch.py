@@ -86,6 +86,8 @@ class _WarpGroups(Value):
         if not (trace := trace_of(site)):
             body(UNKNOWN)
             return
+        if trace.kernel:
+            trace.kernel.reads_threads = True
         groups = sorted(self._groups or ())
         with trace.inside(Branch(site, conditional=True)) as block:
             block.threads = UNKNOWN
@@ -166,6 +168,7 @@ def _of_kernel(part: Callable[[Kernel], Sequence[Value]], *, one: bool) -> Calla
         trace = trace_of(call.site)
         if not (trace and trace.kernel):
             return UNKNOWN
+        trace.kernel.reads_threads = True
         values = part(trace.kernel)
         return (
             Tuple(values).item(call.get(0, "dim") or Const(0), call.site) if one else List(values)

@@ -17,14 +17,9 @@ from irlint_checks.evaluator.pure import pure
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, PROBE, UNKNOWN, Const, Value
 from irlint_checks.tilelang import allocation, api, buffers, eager, launch, loops, scalars, tiles
+from irlint_checks.tilelang.autotuning import Tuner, autotune
 from irlint_checks.tilelang.bitblas import SCHEDULER, Scheduler
-from irlint_checks.tilelang.compiling import (
-    Settings,
-    Tuner,
-    autotune,
-    compile_function,
-    jit,
-)
+from irlint_checks.tilelang.compiling import Settings, compile_function, jit
 from irlint_checks.tilelang.dtypes import ALIASES, NAME, Type, dtype_of
 from irlint_checks.tilelang.facts import ApiName, Kernel
 from irlint_checks.tilelang.functions import Macro, PrimFunc, Recording, prim_func
@@ -106,7 +101,7 @@ class Model(Library):
     def first_sweep(self, site: Site) -> bool:
         """Whether an autotuner's list is in the file being checked, and is still to be tried."""
         evaluator = self.evaluator
-        elsewhere = site.module is not next(iter(evaluator.modules.values()))
+        elsewhere = site.module is not evaluator.main
         if (
             elsewhere
             or evaluator.importing
@@ -159,7 +154,7 @@ class Model(Library):
             case "jit" | "jit.jit" | "lazy_jit":
                 return jit(self, call)
             case "autotune":
-                return autotune(self, call)
+                return autotune(call)
             case "compile" | "jit.compile" | "JITKernel" | "cached":
                 settings = Settings.of(call, outputs_at=1)
                 expect_prim_func(call.require(0, "func"), call.site_of(0, "func"))
