@@ -50,7 +50,7 @@ def functions_in(report):
     sites = [
         fact.root.site if isinstance(fact, PrimFunc) else fact.function
         for fact in report.analysis.facts()
-        if isinstance(fact, PrimFunc | Bindings)
+        if isinstance(fact, (PrimFunc, Bindings))
     ]
     return {site.node for site in sites if site.module.source.path == report.source.path}
 

@@ -102,7 +102,7 @@ def attempt(name, sample, device):
         result = function(*args, **{k: make(v) for k, v in sample.items() if isinstance(k, str)})
     except Exception:
         return None
-    result = result[0] if isinstance(result, list | tuple) else result
+    result = result[0] if isinstance(result, (list, tuple)) else result
     on_device = [each for each in (result, *made) if ttnn.is_tensor_storage_on_device(each)]
     addresses = [each.buffer_address() for each in on_device if each.is_allocated()]
     fresh = not addresses or addresses[0] not in addresses[1:]

@@ -57,8 +57,8 @@ def parse_file(path):
     for node in ast.parse(Path(path).read_text()).body:
         decorators = [ast.unparse(each) for each in getattr(node, "decorator_list", ())]
         # Importing the intrinsics takes half a minute, and only schedules use them.
-        is_slow = isinstance(node, ast.Import | ast.ImportFrom) and "intrin" in ast.unparse(node)
-        if is_slow or isinstance(node, ast.If | ast.ClassDef):
+        is_slow = isinstance(node, (ast.Import, ast.ImportFrom)) and "intrin" in ast.unparse(node)
+        if is_slow or isinstance(node, (ast.If, ast.ClassDef)):
             continue
         try:
             exec(compile(ast.Module([node], []), path, "exec"), module.__dict__)

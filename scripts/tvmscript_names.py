@@ -175,15 +175,15 @@ def module_names(root, module):
 def bindings(root, package, block):
     names = {}
     for node in block:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
             names[node.name] = node
         elif isinstance(node, ast.Import):
             names |= {each.asname or each.name.partition(".")[0]: None for each in node.names}
         elif isinstance(node, ast.ImportFrom):
             names |= import_bindings(root, package, node)
-        elif isinstance(node, ast.If | ast.Try):
+        elif isinstance(node, (ast.If, ast.Try)):
             names |= bindings(root, package, node.body) | bindings(root, package, node.orelse)
-        elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
+        elif isinstance(node, (ast.Assign, ast.AnnAssign, ast.AugAssign)):
             for target in getattr(node, "targets", None) or [node.target]:
                 if isinstance(target, ast.Name):
                     names[target.id] = node

@@ -82,7 +82,7 @@ def run_up_to(file, line):
     for node in ast.parse(Path(file).read_text()).body:
         decorators = " ".join(map(ast.unparse, getattr(node, "decorator_list", ())))
         holds = node.lineno <= line <= node.end_lineno
-        text = ast.unparse(node) if isinstance(node, ast.Import | ast.ImportFrom) else decorators
+        text = ast.unparse(node) if isinstance(node, (ast.Import, ast.ImportFrom)) else decorators
         is_slow = re.search("prim_func|ir_module|tensor_intrin", text)
         if holds or not (is_slow or isinstance(node, ast.If)):
             with contextlib.suppress(Exception):
@@ -138,7 +138,7 @@ def accesses(node, around):
             yield from accesses(arm, (*around, ("if", test, holds)))
     else:
         for child in (getattr(node, name, None) for name in (*CHILDREN, "body")):
-            for each in child if isinstance(child, tvm.ir.Array | list) else (child,):
+            for each in child if isinstance(child, (tvm.ir.Array, list)) else (child,):
                 yield from accesses(each, around) if isinstance(each, tvm.Object) else ()
 
 

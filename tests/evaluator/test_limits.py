@@ -70,6 +70,28 @@ def test_a_long_loop_that_gives_facts_is_followed_to_its_end():
     assert seen(LONG_LOOP.format("see(i)")) == [*range(100), 495_000]
 
 
+def test_a_loop_over_an_arrays_elements_is_cut_sooner():
+    loop = "total = 0\nfor i in range(100):\n    total += i\n    {}\nsee(total)"
+    assert seen(loop.format("name = weights[i]")) == [4950]
+    assert seen(loop.format("element = weights[i, 0]")) == [UNKNOWN]
+
+
+def test_idle_work_inside_a_busy_pass_does_not_cut_the_loop():
+    text = "for i in range(3):\n    see(i)\n    for j in range(200): element = weights[i, j]"
+    assert seen(text) == [0, 1, 2]
+
+
+def test_a_long_comprehension_is_kept_only_if_it_holds_more_than_plain_values():
+    assert seen("see(len([i for i in range(256)]), len([i for i in range(257)]))") == [256, UNKNOWN]
+    assert seen("see(len([dict(threads=i) for i in range(600)]))") == [600]
+
+
+def test_recursion_that_learns_nothing_is_not_followed():
+    walk = "def walk(node, depth={}):\n    see(depth)\n    if node.left: walk(node.left, {})\n"
+    assert seen(walk.format(0, "depth + 1") + "walk(tree)") == [0, 1]
+    assert seen(walk.format(0, "node.depth") + "walk(tree)") == [0]
+
+
 _atoms = st.sampled_from(
     ["0", "1", "-3", "7", "64", "2.5", "True", "None", "'ab'", "''", "()", "[1]"]
 )

@@ -32,8 +32,10 @@ def assign(evaluator: Evaluator, target: ast.expr, value: Value) -> None:
                 values = _around_star(value.items(), stars[0], len(targets) - stars[0] - 1)
             else:
                 values = value.unpack(len(targets), site)
-            unknown = value.element() if isinstance(value, Unknown) else Either((value,))
-            for each, item in zip(targets, values or [unknown] * len(targets), strict=True):
+            if not values:
+                unknown = value.element() if isinstance(value, Unknown) else Either((value,))
+                values = [unknown] * len(targets)
+            for each, item in zip(targets, values, strict=True):
                 assign(evaluator, each, item)
 
 

@@ -74,7 +74,7 @@ class Class(Value):
         return None
 
     def attribute(self, name: str, site: Site) -> Value:
-        if self.is_enum and isinstance(self.members.get(name), Const | External | Tuple):
+        if self.is_enum and isinstance(self.members.get(name), (Const, External, Tuple)):
             return Member(self, name)
         return self.lookup(name, self, site) or UNKNOWN
 
@@ -165,7 +165,7 @@ class Instance(Value):
                 self.escape(site)
                 return
             # If only one branch sets it, the other branch has the class's value.
-            self.attributes[name] = member if isinstance(member, Const | Tuple) else UNKNOWN
+            self.attributes[name] = member if isinstance(member, (Const, Tuple)) else UNKNOWN
         site.evaluator.flow.state.write(self.attributes, name, value.named(name, Role.VARIABLE))
 
     def item(self, index: Value, site: Site) -> Value:

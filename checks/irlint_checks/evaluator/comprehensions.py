@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from irlint_checks.evaluator.containers import List, Set, Tuple
 from irlint_checks.evaluator.dicts import Dict, Entries, pairs_of
+from irlint_checks.evaluator.limits import MAX_ITERATIONS
 from irlint_checks.evaluator.scope import Scope
-from irlint_checks.evaluator.values import UNKNOWN, Either, Value
+from irlint_checks.evaluator.values import UNKNOWN, Const, Either, Value
 
 if TYPE_CHECKING:
     from irlint_checks.evaluator.interpreter import Evaluator
@@ -42,10 +43,13 @@ class _Collector:
 
     def iterate(self, level: int, iterable: Value) -> None:
         items = iterable.items()
+        for item in items or ():
+            if len(self.values) >= MAX_ITERATIONS and isinstance(self.values[-1], Const):
+                items = None  # so many plain values are data, not sizes or configurations
+                break
+            self._visit(level, item)
         if items is None:
             self._perhaps(UNKNOWN, lambda: self._visit(level, Either((iterable,))))
-        for item in items or ():
-            self._visit(level, item)
 
     def _visit(self, level: int, item: Value) -> None:
         self._evaluator.spend(1)

@@ -44,8 +44,11 @@ class Tuple(Value):
 
     def __init__(self, values: Iterable[Value]) -> None:
         self.values = tuple(values)
-        self.weight: int = sum(v.weight if isinstance(v, Tuple) else 1 for v in self.values) + 1
+        self.weight: int = len(self.values) + 1
         """Its size with nested tuples written out, which sharing can make exponential."""
+        for value in self.values:
+            if isinstance(value, Tuple):
+                self.weight += value.weight - 1
 
     def attribute(self, name: str, site: Site) -> Value:
         from irlint_checks.evaluator.pure import sequence_method

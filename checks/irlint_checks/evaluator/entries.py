@@ -108,7 +108,7 @@ def _is_inert(value: Value) -> bool:
         return isinstance(value.force(), Unknown)
     if isinstance(value, External):
         return not (value.library and value.library.gives_facts)
-    return isinstance(value, Const | Unknown)
+    return isinstance(value, (Const, Unknown))
 
 
 def _name(function: Function) -> str:
@@ -188,7 +188,7 @@ def _arguments(
 def _from_library(
     function: Function, parameter: ast.arg, indirect: Mapping[str, Value] | None
 ) -> Value | None:
-    plain = isinstance(parameter.annotation, ast.Name | ast.Attribute)
+    plain = isinstance(parameter.annotation, (ast.Name, ast.Attribute))
     annotation = (
         function.evaluate(parameter.annotation) if parameter.annotation and plain else UNKNOWN
     )

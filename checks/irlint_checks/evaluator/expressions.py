@@ -8,10 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from irlint_checks.evaluator.comprehensions import comprehension
-from irlint_checks.evaluator.containers import List, Set, Slice, tuple_of
+from irlint_checks.evaluator.containers import List, Mutable, Set, Slice, Tuple, tuple_of
 from irlint_checks.evaluator.dicts import Dict, Entries, pairs_of
 from irlint_checks.evaluator.functions import define_function
-from irlint_checks.evaluator.limits import MAX_INT_BITS
+from irlint_checks.evaluator.limits import ARRAY_ACCESS_STEPS, MAX_INT_BITS
 from irlint_checks.evaluator.modules import Pending
 from irlint_checks.evaluator.operators import operate
 from irlint_checks.evaluator.pure import apply, formatted
@@ -61,13 +61,15 @@ def _attribute(evaluator: Evaluator, node: ast.Attribute) -> Value:
 def _subscript(evaluator: Evaluator, node: ast.Subscript) -> Value:
     owner, index = evaluator.evaluate(node.value), evaluator.evaluate(node.slice)
     site, dialect = evaluator.site(node), evaluator.dialect
+    if isinstance(index, (Tuple, Slice)) and not isinstance(owner, (Tuple, Mutable, Const)):
+        evaluator.effort += ARRAY_ACCESS_STEPS
     result = dialect.subscript(owner, index, site) if dialect else None
     return result or owner.item(index, site)
 
 
 def _slice(evaluator: Evaluator, node: ast.Slice) -> Value:
     bounds = (node.lower, node.upper, node.step)
-    return Slice(*(evaluator.evaluate(bound) if bound else NONE for bound in bounds))
+    return Slice(*[evaluator.evaluate(bound) if bound else NONE for bound in bounds])
 
 
 def _call(evaluator: Evaluator, node: ast.Call) -> Value:

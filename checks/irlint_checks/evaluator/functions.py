@@ -65,7 +65,7 @@ class Function(Value):
         pending = list(ast.iter_child_nodes(self.node))
         while pending:
             node = pending.pop()
-            if isinstance(node, ast.Yield | ast.YieldFrom):
+            if isinstance(node, (ast.Yield, ast.YieldFrom)):
                 return True
             if not isinstance(node, FunctionNode):
                 pending += ast.iter_child_nodes(node)
@@ -90,7 +90,7 @@ class Function(Value):
             scope = self.scope.find(name)
             if scope and rebinds:
                 site.evaluator.flow.state.write(scope.variables, name, UNKNOWN)
-            elif scope and not isinstance(scope.variables[name], Function | Bound):
+            elif scope and not isinstance(scope.variables[name], (Function, Bound)):
                 scope.variables[name].escape(site)
 
     def bind(self, call: Call) -> Binding:
@@ -132,7 +132,7 @@ class Function(Value):
         evaluator = site.evaluator
         evaluator.called.add(self.node)
         evaluator.spend(1)
-        if not evaluator.follows(self, traced=dialect is not None):
+        if not evaluator.follows(self, values.values(), traced=dialect is not None):
             return Call(site, list(values.values())).escape()
         frame = Frame(self.site.module, Scope(self.scope), self, dialect, Exit(evaluator.flow))
         frame.scope.variables.update(values)

@@ -61,7 +61,7 @@ def try_block(evaluator: Evaluator, node: ast.Try | ast.TryStar) -> None:
 def _with_handlers(evaluator: Evaluator, node: ast.Try | ast.TryStar) -> None:
     flow, state = evaluator.flow, evaluator.flow.state
     swallowed = {name for each in node.handlers if not _raises(each) for name in _caught(each)}
-    imports = [isinstance(each, ast.Import | ast.ImportFrom) for each in node.body]
+    imports = [isinstance(each, (ast.Import, ast.ImportFrom)) for each in node.body]
     guarded = swallowed - _UNRELATED or (any(imports) and swallowed & _IMPORT_ERRORS)
     mark = state.mark()
     body = partial(evaluator.execute, node.body)
@@ -95,7 +95,7 @@ def _modelled(evaluator: Evaluator, statement: ast.stmt) -> bool:
 
 def _raises(handler: ast.ExceptHandler) -> bool:
     return isinstance(handler.body[-1], ast.Raise) and not any(
-        isinstance(node, ast.Return | ast.Continue | ast.Break | ast.If)
+        isinstance(node, (ast.Return, ast.Continue, ast.Break, ast.If))
         for node in ast.walk(handler)
     )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -22,7 +22,7 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.standard import STANDARD_LIBRARIES
 from irlint_checks.evaluator.standard.builtins import builtin
 from irlint_checks.evaluator.statements import STATEMENTS
-from irlint_checks.evaluator.values import UNKNOWN, Role, Value
+from irlint_checks.evaluator.values import UNKNOWN, Role, Unknown, Value
 from irlint_grammars.source import Source
 
 MakeLibrary = Callable[["Evaluator"], Library]
@@ -54,8 +54,9 @@ class Evaluator:
         self.importing = 0
         """How many imports of the project's modules are running."""
         self.steps = 0
-        self.last_busy = 0
-        """The step at which a DSL was last used."""
+        self.effort = 0
+        """The steps, and a surcharge for work on arrays."""
+        self.dsl_uses = 0
         self._steps_elsewhere = 0
         self._step_limit = limits.MAX_STEPS_PER_ENTRY
         self._file_limit = limits.MAX_STEPS_PER_FILE
@@ -71,7 +72,7 @@ class Evaluator:
 
     def emit(self, fact: Fact | Notice) -> None:
         """What an imported module does by itself belongs to the check of that module."""
-        self.last_busy = self.steps
+        self.dsl_uses += 1
         if not self.importing:
             self.facts.append(fact)
 
@@ -81,10 +82,11 @@ class Evaluator:
 
     def spend(self, steps: int) -> None:
         self.steps += steps
+        self.effort += steps
         if self.steps > self._step_limit:
             raise OutOfBudget
 
-    def follows(self, function: Function, *, traced: bool) -> bool:
+    def follows(self, function: Function, arguments: Iterable[Value], *, traced: bool) -> bool:
         """Whether a call is within the limits, so that the function's body is run."""
         spent = self._steps_elsewhere > limits.MAX_STEPS_ELSEWHERE
         # A kernel that is being traced must not lose its macros.
@@ -94,11 +96,11 @@ class Evaluator:
             message = f"other files were followed for only {limits.MAX_STEPS_ELSEWHERE:,} steps"
             self.emit(Notice(Level.DETAIL, message, Location(self.main.source.path)))
             return False
-        running = (
-            sum(frame.function is function for frame in self.frames) if self.flow.doubts else 0
-        )
-        # Recursion on an unknown condition would never reach its base case.
-        return len(self.frames) <= limits.MAX_CALL_DEPTH and running < 2
+        if self.flow.doubts and (running := sum(f.function is function for f in self.frames)):
+            # Recursion on an unknown condition would never reach its base case.
+            telling = not all(isinstance(argument, Unknown) for argument in arguments)
+            return running == 1 and telling
+        return len(self.frames) <= limits.MAX_CALL_DEPTH
 
     def site(self, node: ast.AST) -> Site:
         return tuple.__new__(Site, (self.frames[-1].module, node))  # thrice as fast as `Site()`
@@ -112,7 +114,7 @@ class Evaluator:
         dialect = frame.dialect
         self.spend(len(block))
         if self.dialect:
-            self.last_busy = self.steps
+            self.dsl_uses += 1
         if frame.module is not self.main and not self.importing:
             self._steps_elsewhere += len(block)
         for node in block:
@@ -236,7 +238,6 @@ class Evaluator:
         with self.flow.isolated():
             yield
         self.steps, self._steps_elsewhere, self._file_limit = budget
-        self.last_busy = self.steps
         self.facts[first:] = [fact for fact in self.facts[first:] if isinstance(fact, Fact)]
 
     def attempt(self, site: Site, action: Callable[[], object]) -> bool:

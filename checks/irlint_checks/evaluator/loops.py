@@ -42,11 +42,14 @@ def _python_for(evaluator: Evaluator, node: ast.For | ast.AsyncFor, iterable: Va
     if items is None or len(items) > MAX_ITERATIONS or _only_repeats(evaluator, node, len(items)):
         return _in_one_pass(evaluator, node, iterable)
     evaluator.flow.rely_on(iterable)
-    start = evaluator.steps
+    idle_since = evaluator.effort
     for item in items:
-        if evaluator.steps - max(start, evaluator.last_busy) > MAX_IDLE_STEPS:
+        if evaluator.effort - idle_since > MAX_IDLE_STEPS:
             return _in_one_pass(evaluator, node, iterable)
+        uses = evaluator.dsl_uses
         _iteration(evaluator, node, item)
+        if evaluator.dsl_uses > uses:
+            idle_since = evaluator.effort
         if not isinstance(iterable, Const) and len(iterable.items() or ()) != len(items):
             # The loop changes what it runs over.
             _any_number_of_times(evaluator, node, UNKNOWN, Reach.MAYBE)

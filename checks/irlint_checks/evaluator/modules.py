@@ -52,7 +52,7 @@ class Module(Value):
             found = [module.attribute(name, site) for module in reversed(imports)]
         finally:
             self.star_imports = imports
-        own = [value for value in found if not isinstance(value, Unknown | External)]
+        own = [value for value in found if not isinstance(value, (Unknown, External))]
         # With several libraries' names in play, there is no telling whose it is.
         return own[0] if own else found[0] if len(found) == 1 else UNKNOWN if found else None
 

@@ -10,7 +10,7 @@ from irlint_checks.evaluator.containers import List, Set, Tuple, tuple_of
 from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.limits import MAX_INT_BITS, MAX_ITEMS, MAX_STRING
-from irlint_checks.evaluator.pure import apply, is_template
+from irlint_checks.evaluator.pure import PYTHON_ERRORS, abstract, apply, is_template
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, unknown_from
 
@@ -32,8 +32,7 @@ def operate(op: str, operands: Sequence[Value], site: Site) -> Value:
     if op in BINARY and len(operands) == 2:
         left, right = operands
         if isinstance(left, Const) and isinstance(right, Const):
-            too_large = _too_large(op, left.value, right.value)
-            return UNKNOWN if too_large else apply(BINARY[op], operands, op=op)
+            return _on_constants(op, left, right)
     if op in ("is", "is not"):
         return _verdict(_identical(*operands), operands, negate=op == "is not")
     if op in ("in", "not in"):
@@ -55,13 +54,22 @@ def _verdict(answer: bool | None, operands: Sequence[Value], *, negate: bool) ->
     return unknown_from(operands) if answer is None else Const.computed(answer != negate, operands)
 
 
+def _on_constants(op: str, left: Const, right: Const) -> Value:
+    if _too_large(op, left.value, right.value):
+        return UNKNOWN
+    try:
+        return abstract(BINARY[op](left.value, right.value), (left, right), op)
+    except PYTHON_ERRORS:
+        return UNKNOWN
+
+
 def _too_large(op: str, left: Any, right: Any) -> bool:
     """Decided before Python is asked, since computing it could take for ever."""
     if op == "%":
-        return isinstance(left, str | bytes) and not is_template(left)
+        return isinstance(left, (str, bytes)) and not is_template(left)
     if op == "*":
-        text, count = (left, right) if isinstance(left, str | bytes) else (right, left)
-        repeated = isinstance(text, str | bytes) and isinstance(count, int)
+        text, count = (left, right) if isinstance(left, (str, bytes)) else (right, left)
+        repeated = isinstance(text, (str, bytes)) and isinstance(count, int)
         return bool(repeated and len(text) * count > MAX_STRING)
     if op in ("**", "<<") and isinstance(left, int) and isinstance(right, int):
         return right * (left.bit_length() - 1 if op == "**" else 1) > MAX_INT_BITS
@@ -73,9 +81,9 @@ def _on_containers(op: str, left: Value, right: Value, site: Site) -> Value:
         return Dict(left.entries.updated(right.pairs()))
     if op == "%" and isinstance(left, Const) and is_template(left.value):
         return apply(BINARY[op], (left, right))
-    if op == "*" and isinstance(right, Tuple | List):
+    if op == "*" and isinstance(right, (Tuple, List)):
         left, right = right, left
-    if not isinstance(left, Tuple | List):
+    if not isinstance(left, (Tuple, List)):
         return unknown_from((left, right))
     make: Callable[[Iterable[Value] | None], Value] = List if isinstance(left, List) else tuple_of
     items = left.items()
@@ -102,7 +110,7 @@ def _identical(left: Value, right: Value) -> bool | None:
 def _equal(left: Value, right: Value, site: Site) -> bool | None:
     if left.is_none() or right.is_none():
         return _identical(left, right)
-    if isinstance(left, Tuple | List) and isinstance(right, Tuple | List):
+    if isinstance(left, (Tuple, List)) and isinstance(right, (Tuple, List)):
         ours, theirs = left.items(), right.items()
         if ours is None or theirs is None:
             return None
@@ -112,7 +120,7 @@ def _equal(left: Value, right: Value, site: Site) -> bool | None:
         answers = [_decide("==", *pair, site) for pair in zip(ours, theirs, strict=True)]
         return False if False in answers else None if None in answers else True
     if {isinstance(side, Const) for side in (left, right)} == {True, False}:
-        containers = (isinstance(side, Tuple | List | Dict | Set) for side in (left, right))
+        containers = (isinstance(side, (Tuple, List, Dict, Set)) for side in (left, right))
         return False if any(containers) else None
     return True if left.key() is not None and left.key() == right.key() else None
 
@@ -126,7 +134,7 @@ def _contains(container: Value, member: Value, site: Site) -> bool | None:
             return True
         return False if container.lookup(member, site) is None else None
     items = container.content.items() if isinstance(container, Set) else container.items()
-    if items is None or not isinstance(container, Tuple | List | Set):
+    if items is None or not isinstance(container, (Tuple, List, Set)):
         return None
     site.evaluator.spend(len(items))
     answers = [_decide("==", member, item, site) for item in items]

@@ -26,9 +26,9 @@ def parts_of(*values: Value) -> Iterator[Value]:
         if id(value) not in seen:
             seen.add(id(value))
             yield value
-            if isinstance(value, Const | Symbol):
+            if isinstance(value, (Const, Symbol)):
                 pending += reversed(value.operands)
-            elif isinstance(value, Tuple | List):
+            elif isinstance(value, (Tuple, List)):
                 pending += reversed(value.items() or ())
 
 

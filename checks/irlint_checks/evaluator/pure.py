@@ -11,6 +11,8 @@ from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.limits import MAX_INT_BITS, MAX_ITEMS, MAX_STRING
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, unknown_from
 
+PYTHON_ERRORS = (ArithmeticError, LookupError, TypeError, ValueError)
+
 _METHODS = frozenset(
     "bit_length count endswith find index is_integer isdigit join lower lstrip partition "  # noqa: SIM905
     "removeprefix removesuffix rpartition rsplit rstrip split startswith strip upper".split()
@@ -34,10 +36,10 @@ def apply(
     try:
         plain = [_plain(value, leaves) for value in args]
         named = {name: _plain(value, leaves) for name, value in (keywords or {}).items()}
-        return _abstract(function(*plain, **named), leaves, op)
+        return abstract(function(*plain, **named), leaves, op)
     except _NotKnown:
         return unknown_from(args)
-    except (ArithmeticError, LookupError, TypeError, ValueError):
+    except PYTHON_ERRORS:
         return UNKNOWN
 
 
@@ -88,23 +90,23 @@ def _plain(value: Value, leaves: list[Const], depth: int = 0) -> Any:
         return value.value
     if isinstance(value, Slice):
         return slice(*(_plain(bound, leaves) for bound in (value.start, value.stop, value.step)))
-    items = value.items() if isinstance(value, Tuple | List) else None
+    items = value.items() if isinstance(value, (Tuple, List)) else None
     if items is None or depth > 3 or len(leaves) > MAX_ITEMS:
         raise _NotKnown
     plain = [_plain(item, leaves, depth + 1) for item in items]
     return plain if isinstance(value, List) else tuple(plain)
 
 
-def _abstract(result: Any, leaves: Sequence[Const], op: str = "") -> Value:
-    if isinstance(result, list | tuple):
+def abstract(result: Any, leaves: Sequence[Const], op: str = "") -> Value:
+    if isinstance(result, (list, tuple)):
         if len(result) * len(leaves) > 16 * MAX_ITEMS:
             return UNKNOWN
-        items = [_abstract(item, leaves) for item in result]
+        items = [abstract(item, leaves) for item in result]
         return List(items) if isinstance(result, list) else tuple_of(items)
     if isinstance(result, int) and result.bit_length() > MAX_INT_BITS:
         return UNKNOWN
-    if isinstance(result, str | bytes) and len(result) > MAX_STRING:
+    if isinstance(result, (str, bytes)) and len(result) > MAX_STRING:
         return UNKNOWN
-    if result is None or isinstance(result, int | float | str | bytes | range):
+    if result is None or isinstance(result, (int, float, str, bytes, range)):
         return Const.computed(result, leaves, op)
     return UNKNOWN

@@ -31,7 +31,7 @@ class Site(NamedTuple):
         """For a definition, its name."""
         source, node = self.module.source, self.node
         span = span_of(source, node)
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
             header = source.lines[span.line - 1]
             keyword = header.find("class" if isinstance(node, ast.ClassDef) else "def")
             if (start := header.find(node.name, header.find(" ", keyword))) >= 0:

@@ -66,5 +66,5 @@ def _around(
     yield from range(top, node.lineno)
     below = first_line(node.body[0])
     # A comment that opens the body is its own, unless it stands above an inner definition.
-    if not isinstance(node.body[0], ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+    if not isinstance(node.body[0], (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
         yield from range(node.lineno + 1, below)

@@ -59,14 +59,14 @@ def _augmented(evaluator: Evaluator, node: ast.AugAssign) -> None:
         old.extend(operand.items(), site)
         return
     result = operate(SPELLING[type(node.op)], (old, operand), evaluator.site(node))
-    if isinstance(old, Mutable | Either):
+    if isinstance(old, (Mutable, Either)):
         old.escape(site)  # changed in place, so under its other names too
     store(result)
 
 
 def _delete(evaluator: Evaluator, node: ast.Delete) -> None:
     for target in node.targets:
-        if isinstance(target, ast.Subscript | ast.Attribute):
+        if isinstance(target, (ast.Subscript, ast.Attribute)):
             evaluator.evaluate(target.value).escape(evaluator.site(target))
     forget_names(evaluator, node.targets)
 

@@ -38,8 +38,8 @@ class Symbol(Value):
         self.meaning = meaning
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
-        if all(isinstance(operand, Symbol | Const | Unknown) for operand in operands):
-            return Symbol(op, site, operands, _bounds(op, [bounds_of(each) for each in operands]))
+        if all(isinstance(operand, (Symbol, Const, Unknown)) for operand in operands):
+            return Symbol(op, site, operands, bounds_after(op, operands))
         return None
 
     def __repr__(self) -> str:
@@ -53,8 +53,8 @@ def bounds_of(value: Value) -> Bounds | None:
     return None if number is None else (number, number)
 
 
-def _bounds(op: str, operands: Sequence[Bounds | None]) -> Bounds | None:
-    match op, operands:
+def bounds_after(op: str, operands: Sequence[Value]) -> Bounds | None:
+    match op, [bounds_of(operand) for operand in operands]:
         case "-", [(low, high)]:
             return -high, -low
         case "+", [(a, b), (c, d)]:

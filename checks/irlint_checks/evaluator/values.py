@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from irlint_checks.evaluator.limits import MAX_ITEMS
 
@@ -134,14 +134,13 @@ class Either(Unknown):
 
     def __init__(self, options: Iterable[Value]) -> None:
         super().__init__()
-        flat = (
-            one
-            for some in options
-            for one in (some.options if isinstance(some, Either) else [some])
-        )
-        self.options: tuple[Value, ...] = tuple(
-            dict.fromkeys(one for one in flat if not isinstance(one, Const | Unknown))
-        )[:8]
+        kept: list[Value] = []
+        for option in options:
+            if isinstance(option, Either):
+                kept += option.options
+            elif not isinstance(option, (Const, Unknown)):
+                kept.append(option)
+        self.options: tuple[Value, ...] = tuple(dict.fromkeys(kept))[:8]
 
     def set_attribute(self, name: str, value: Value, site: Site) -> None:
         self.escape(site)
@@ -226,7 +225,7 @@ class Const(Value):
         return Const, self.value
 
     def items(self) -> Sequence[Value] | None:
-        if isinstance(self.value, range | str) and not self.value[MAX_ITEMS:]:
+        if isinstance(self.value, (range, str)) and not self.value[MAX_ITEMS:]:
             return [Const.computed(item, (self,)) for item in self.value]
         return None
 
@@ -252,8 +251,14 @@ def as_str(value: Value | None) -> str | None:
 
 def as_ints(values: Iterable[Value] | None) -> tuple[int, ...] | None:
     """None unless every one is a known integer."""
-    numbers = None if values is None else tuple(map(as_int, values))
-    return None if numbers is None or None in numbers else cast("tuple[int, ...]", numbers)
+    if values is None:
+        return None
+    numbers = []
+    for value in values:
+        if not isinstance(value, Const) or type(value.value) is not int:
+            return None
+        numbers.append(value.value)
+    return tuple(numbers)
 
 
 def unknown_from(values: Iterable[Value]) -> Unknown:

@@ -34,6 +34,12 @@ def releases_with(name: str) -> frozenset[str] | None:
     return members_of(owner).get(member, frozenset())
 
 
+@lru_cache(maxsize=2048)
+def is_dated(name: str) -> bool:
+    """Whether some release lacks a name, or deprecates it."""
+    return releases_with(name) not in (None, EVERY) or name in DEPRECATED
+
+
 @cache
 def members_of(owner: str) -> Mapping[str, frozenset[str]]:
     rows = _table()["names"].get(owner, {}).items()

@@ -36,7 +36,7 @@ class Binding(Value):
         """Adding to a Python number builds an expression that no block owns."""
         if self.is_update and self.earlier and not self.earlier.expires:
             return False
-        return isinstance(self.value, Expr | Buffer | Region | Variable)
+        return isinstance(self.value, (Expr, Buffer, Region, Variable))
 
     def outer(self) -> Binding | None:
         """The latest binding before it in a block around it."""
@@ -67,7 +67,7 @@ class Bindings:
         earlier = known if isinstance(known, Binding) else None
         binding = Binding(site, statement, value, self._trace.block, earlier)
         self._trace.flow.state.write(self._latest, name, binding)
-        updates = binding.is_update and isinstance(value, Const | Expr) and not self._trace.maybe
+        updates = binding.is_update and isinstance(value, (Const, Expr)) and not self._trace.maybe
         if earlier and updates and _repeats_between(binding.block, earlier.block):
             self._lost[name] = LostAssignment(site, name=name, binding=binding)
 
@@ -116,5 +116,5 @@ def _loses_condition(binding: Binding) -> bool:
     if not (skipped and earlier and earlier.block is not binding.block):
         return False
     if isinstance(earlier.value, Const) and isinstance(value, Const):
-        return isinstance(value.value, int | float) and earlier.value.value != value.value
-    return isinstance(earlier.value, Const | Expr) and isinstance(value, Const | Expr)
+        return isinstance(value.value, (int, float)) and earlier.value.value != value.value
+    return isinstance(earlier.value, (Const, Expr)) and isinstance(value, (Const, Expr))

@@ -128,7 +128,7 @@ class Buffer(buffers.Buffer):
         return super().join(other)
 
     def _indices(self, index: Value, site: Site) -> Sequence[Value] | None:
-        indices = index.items() if isinstance(index, Tuple | List) else (index,)
+        indices = index.items() if isinstance(index, (Tuple, List)) else (index,)
         rank = None if self.shape is None else len(self.shape)
         # One unknown index may be a whole tuple of them.
         if indices is None or (isinstance(index, Unknown) and rank != 1):
@@ -139,7 +139,7 @@ class Buffer(buffers.Buffer):
             several.taken_for_one()
             return None
         if rank is not None and len(indices) != rank:
-            if all(isinstance(i, Expr | Slice | Unknown) or type_of(i) for i in indices):
+            if all(isinstance(i, (Expr, Slice, Unknown)) or type_of(i) for i in indices):
                 report(IndexCount(site, buffer=self, count=len(indices)))
             self.escape(site)
             return None
@@ -256,7 +256,7 @@ class TensorType(Value):
 
     def item(self, index: Value, site: Site) -> Value:
         keys = index.items() or ()
-        if keys and isinstance(keys[0], Tuple | List):
+        if keys and isinstance(keys[0], (Tuple, List)):
             return self.call(Call(site, keys))
         return UNKNOWN
 
@@ -273,7 +273,7 @@ def load(buffer: Buffer, indices: Sequence[Value], site: Site) -> Expr:
 
 def store(buffer: Buffer, indices: Sequence[Value], value: Value, site: Site) -> None:
     use(value, *indices)
-    if isinstance(value, Buffer | Region):
+    if isinstance(value, (Buffer, Region)):
         value.escape(site)
     if trace := trace_of(site):
         trace.record(Access(site, buffer, indices, value, live=True))
@@ -302,10 +302,10 @@ def expect_numbers(values: Iterable[Value], op: str, site: Site) -> None:
 
 def shape_of(value: Value, site: Site) -> Sequence[Value] | None:
     if isinstance(value, Expr) or (
-        isinstance(value, Const) and isinstance(value.value, int | float)
+        isinstance(value, Const) and isinstance(value.value, (int, float))
     ):
         value = Tuple((value,))
-    extents = value.items() if isinstance(value, Tuple | List) else None
+    extents = value.items() if isinstance(value, (Tuple, List)) else None
     return None if extents is None else [expect_integer(e, "extent", site) for e in extents]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import wraps
+from functools import cache, wraps
 
 from irlint_checks.core.finding import Proposals, Related, Severity
 from irlint_checks.core.hardware import Target
@@ -45,6 +45,7 @@ def size_rule(name: str, severity: Severity = Severity.ERROR) -> Callable[[Check
     return declare
 
 
+@cache
 def size_rules() -> Sequence[Rule]:
     from irlint_checks.catalog import load_rule, rule_names
 

@@ -50,14 +50,14 @@ class Tracer(Traced):
     def statement(self, site: Site) -> bool:
         self._statement = self.trace.statement = site
         node = site.node
-        if isinstance(node, ast.Break | ast.Continue):
+        if isinstance(node, (ast.Break, ast.Continue)):
             return self._leave_loop(site)
         if isinstance(node, ast.Return) and self._in_control_flow():
             in_macro = site.evaluator.frame.function is not self.trace.function
             report(UnsupportedSyntax(site, kind="macro return" if in_macro else "return"))
             self._skip_rest(self._entry)
             return True
-        if isinstance(node, ast.For | ast.While) and node.orelse:
+        if isinstance(node, (ast.For, ast.While)) and node.orelse:
             report(UnsupportedSyntax(site.at(node.orelse[0]), kind="loop else"))
         return False
 
@@ -69,8 +69,8 @@ class Tracer(Traced):
 
     def bind(self, name: str, value: Value, site: Site) -> Value:
         old = site.evaluator.frame.scope.variables.get(name)
-        assigns = not isinstance(self._statement.node, ast.For | ast.With) and name != "_"
-        stores = assigns and isinstance(value, Const | Expr | Unknown)
+        assigns = not isinstance(self._statement.node, (ast.For, ast.With)) and name != "_"
+        stores = assigns and isinstance(value, (Const, Expr, Unknown))
         if isinstance(old, Variable) and stores and not self.bindings.has_expired(name):
             store(old.buffer, old.indices, value, site)
             return old
@@ -128,9 +128,11 @@ class Tracer(Traced):
         return UNKNOWN
 
     def loop(self, iterable: Value, site: Site, body: Body) -> bool:
-        assert isinstance(site.node, ast.For | ast.AsyncFor)
+        assert isinstance(site.node, (ast.For, ast.AsyncFor))
         where = site.at(site.node.iter)
-        if isinstance(iterable, Buffer | Region) or (isinstance(iterable, Expr) and iterable.loads):
+        if isinstance(iterable, (Buffer, Region)) or (
+            isinstance(iterable, Expr) and iterable.loads
+        ):
             report(UnsupportedSyntax(where, kind="iteration"))
         if (bounds := range_bounds(iterable)) is not None:
             return counted_loop("serial", where, bounds, {}).loop(site, body)
@@ -150,10 +152,10 @@ class Tracer(Traced):
         numeric = name.startswith(("math.", "torch.")) and name not in _TAKE_ANYTHING
         if numeric or name in _NEED_A_NUMBER or name == "builtins.len":
             expect_numbers(operands, name.removeprefix("builtins."), call.site)
-        if name in _MAKE_A_TENSOR and operands and isinstance(operands[0], Tuple | List):
+        if name in _MAKE_A_TENSOR and operands and isinstance(operands[0], (Tuple, List)):
             operands = operands[0].items() or ()
         if name in _NEED_AN_ORDER | _NEED_A_TRUTH and len(operands) == 1:
-            inner = operands[0].items() if isinstance(operands[0], Tuple | List) else None
+            inner = operands[0].items() if isinstance(operands[0], (Tuple, List)) else None
             operands = (inner or operands)[: None if name in _NEED_AN_ORDER else 1]
         device = [each for each in operands if isinstance(each, Expr)]
         fails = (
@@ -168,7 +170,7 @@ class Tracer(Traced):
         return call.escape()
 
     def subscript(self, owner: Value, index: Value, site: Site) -> Value | None:
-        if isinstance(owner, Tuple | List) and isinstance(index, Expr):
+        if isinstance(owner, (Tuple, List)) and isinstance(index, Expr):
             report(PythonOnDevice(site, name="[]", operands=(index,)))
             return UNKNOWN
         indices = index.items() if isinstance(index, Tuple) else (index,)
@@ -226,7 +228,7 @@ class Tracer(Traced):
             block.conditional = True
 
     def _note(self, site: Site, value: Value) -> None:
-        if self.trace.kernel and isinstance(value, Const | Buffer):
+        if self.trace.kernel and isinstance(value, (Const, Buffer)):
             self.trace.kernel.names.append((site, value))
 
 

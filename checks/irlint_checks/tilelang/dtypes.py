@@ -20,6 +20,7 @@ INT32, FLOAT32, BOOL = (
     DType("float32", "float", 32),
     DType("bool", "bool", 8),
 )
+_NUMBERS = {int: INT32, float: FLOAT32, bool: BOOL}
 
 
 class Type(Const):
@@ -57,8 +58,7 @@ def dtype_of(value: Value | None) -> DType | None:
 
 
 def dtype_of_number(value: Value) -> DType | None:
-    kinds = {int: INT32, float: FLOAT32, bool: BOOL}
-    return kinds.get(type(value.value)) if isinstance(value, Const) else None
+    return _NUMBERS.get(type(value.value)) if isinstance(value, Const) else None
 
 
 def is_float8(dtype: DType) -> bool:

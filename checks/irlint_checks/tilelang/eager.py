@@ -133,7 +133,7 @@ def empty(call: Call) -> Value:
     trace = trace_of(call.site)
     if not (trace and trace.constants and call.args and call.complete):
         return UNKNOWN
-    spread = not isinstance(call.args[0], Tuple | List)
+    spread = not isinstance(call.args[0], (Tuple, List))
     if isinstance(call.args[0], Shape) or (
         spread and type_of(call.args[0]) and as_str(call.args[-1])
     ):

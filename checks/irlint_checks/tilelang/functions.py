@@ -182,7 +182,7 @@ def _declared(trace: Trace, values: Mapping[str, Value]) -> dict[str, Value]:
     for parameter in trace.function.parameters:
         if parameter.annotation:
             annotation = trace.function.evaluate(parameter.annotation)
-            if isinstance(annotation, Annotation | Type | TensorType):
+            if isinstance(annotation, (Annotation, Type, TensorType)):
                 site = trace.function.site.at(parameter)
                 declared = trace.constants.declare(parameter.arg, annotation, site)
                 result[parameter.arg] = declared or UNKNOWN

@@ -48,7 +48,7 @@ class Surroundings:
             return repr(value.value), value.guessed
         if isinstance(value, Wrapper):
             value = value.function
-        if isinstance(value, Module | Pending):
+        if isinstance(value, (Module, Pending)):
             return value
         if depth > _MAX_DEPTH or isinstance(value, Either):
             return object()
@@ -69,12 +69,12 @@ class Surroundings:
 def _parts(value: Value) -> Mapping[str, Value] | None:
     if isinstance(value, Tensor):
         return {"dtype": value.dtype, "shape": List(value.shape)}
-    if isinstance(value, Tuple | List):
+    if isinstance(value, (Tuple, List)):
         items = value.items()
         return {"": Unknown()} if items is None else {str(i): v for i, v in enumerate(items)}
     if isinstance(value, Dict) and len(value.keywords()) == len(value.pairs() or ()):
         return value.keywords()
-    return value.attributes if isinstance(value, Instance | Namespace) else None
+    return value.attributes if isinstance(value, (Instance, Namespace)) else None
 
 
 def words_of(function: Function) -> frozenset[str]:

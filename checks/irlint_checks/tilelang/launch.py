@@ -60,7 +60,7 @@ class Launch(Value):
         given = self._call.get(None, "threads")
         if given is None or given.is_none():
             return (Const(DEFAULT_THREADS),)
-        extents = given.items() if isinstance(given, Tuple | List) else (given,)
+        extents = given.items() if isinstance(given, (Tuple, List)) else (given,)
         site = self._call.site_of(None, "threads")
         for extent in extents or ():
             if isinstance(extent, Expr) and extent.op == "var":
@@ -69,7 +69,7 @@ class Launch(Value):
 
     def _grid(self) -> Sequence[Value] | None:
         call = self._call
-        if len(call.args) > 3 or any(isinstance(each, Tuple | List) for each in call.args):
+        if len(call.args) > 3 or any(isinstance(each, (Tuple, List)) for each in call.args):
             report(LaunchGrid(call.site, extents=call.args))
             return None
         extents = [expect_integer(extent, "extent", call.site) for extent in call.args]

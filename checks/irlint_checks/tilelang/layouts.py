@@ -66,11 +66,11 @@ def conflicts(kernel: Kernel, target: Target, *, searches: bool) -> Iterator[Con
             yield Conflict(None, (buffer, first), (buffer, layout))
             return
     sweeps = [sweep for sweep in kernel.derive(sweeps_of) if sweep.free and not sweep.maybe]
+    matrices_of = {sweep: _matrices(sweep) for sweep in sweeps}
     changed = bool(layouts)
     while changed:
         changed = False
-        for sweep in sweeps:
-            matrices = _matrices(sweep)
+        for sweep, matrices in matrices_of.items():
             if conflict := _conflict(sweep, matrices, layouts):
                 yield conflict
                 return
@@ -157,9 +157,8 @@ def _broadcasts(
 
 
 def _certain(sweep: Sweep, axes: tuple[int, ...]) -> list[Touch]:
-    if any(operation.maybe for operation in sweep.operations):
-        return []
-    return [touch for touch in sweep.touches if touch.axes == axes and not touch.buffer.tangled]
+    found = [touch for touch in sweep.touches if touch.axes == axes and not touch.buffer.tangled]
+    return [] if found and any(operation.maybe for operation in sweep.operations) else found
 
 
 def _forced(kernel: Kernel, target: Target, *, searches: bool) -> Iterator[tuple[Buffer, Layout]]:

@@ -62,7 +62,7 @@ class Iteration(Value):
 
 def bound_to(target: ast.AST | None, values: Sequence[Value], construct: Site) -> Value:
     """What a `for` or `with` target gets: one variable as it is, several as a tuple."""
-    if isinstance(target, ast.Tuple | ast.List):
+    if isinstance(target, (ast.Tuple, ast.List)):
         starred = any(isinstance(each, ast.Starred) for each in target.elts)
         if len(target.elts) != len(values) and not starred:
             site = construct.at(target)
@@ -84,9 +84,9 @@ class Several(Tuple):
         self._target, self._construct = target, construct
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
-        if op in ("==", "!=") or all(isinstance(each, Tuple | List) for each in operands):
+        if op in ("==", "!=") or all(isinstance(each, (Tuple, List)) for each in operands):
             return None
-        if op == "+" and not any(isinstance(each, Const | Expr) for each in operands):
+        if op == "+" and not any(isinstance(each, (Const, Expr)) for each in operands):
             return None
         self.taken_for_one()
         return UNKNOWN
@@ -116,7 +116,7 @@ def counted_loop(
 
 
 def _expect_extent(value: Value, site: Site) -> Value:
-    if isinstance(value, Tuple | List):
+    if isinstance(value, (Tuple, List)):
         report(NotAnInteger(site, what="extent", value=value))
         return UNKNOWN
     return expect_integer(value, "extent", site)

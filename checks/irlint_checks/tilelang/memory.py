@@ -50,17 +50,15 @@ def dynamic_peak(kernel: Kernel) -> list[Share]:
     lives: dict[Buffer, tuple[int, int]] = {}
     statements: dict[object, int] = {}
     for operation in kernel.operations:
-        if operation.maybe:
-            continue
-        statement = _outermost_loop(operation.block, sharing=sharing) or operation
-        now = 0 if apart else statements.setdefault(statement, len(statements))
-        for buffer in operation.buffers:
+        for buffer in () if operation.maybe else operation.buffers:
             if buffer.base.scope == "shared.dyn":
+                statement = _outermost_loop(operation.block, sharing=sharing) or operation
+                now = 0 if apart else statements.setdefault(statement, len(statements))
                 lives[buffer.base] = lives.get(buffer.base, (now, now))[0], now
     pipelines = _prefetched(kernel)
     moments = (
         [Share(b, pipelines.get(b)) for b, (first, last) in lives.items() if first <= start <= last]
-        for start, _ in lives.values()
+        for start in dict.fromkeys(first for first, _ in lives.values())
     )
     return sorted(max(moments, key=total, default=[]), key=lambda share: -share.bytes)
 
@@ -104,7 +102,7 @@ def pipeline_of(operation: Operation) -> Loop | None:
 
 def is_prefetch(operation: Operation) -> bool:
     """Whether it only moves data from global to shared memory."""
-    if isinstance(operation, Copy | Im2Col):
+    if isinstance(operation, (Copy, Im2Col)):
         return operation.source.buffer.is_global and operation.destination.buffer.is_shared
     if not (isinstance(operation, Access) and operation.block.nest and operation.buffer.is_shared):
         return False

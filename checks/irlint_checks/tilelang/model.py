@@ -48,21 +48,12 @@ class Model(Library):
         self._allowed = api.EVERY
 
     def resolve(self, name: str, site: Site) -> Value | None:
-        if api.releases_with(name) not in (None, api.EVERY) or name in api.DEPRECATED:
+        if api.is_dated(name):
             self._note_name(name, site)
         if name.startswith("tvm.tl") and not self.evaluator.flow.guards:
             self._allowed &= {api.KNOWN[0]}
-        short = _short_name(name)[0]
-        if short in ("Tensor", "Buffer", "StridedTensor"):
-            return buffers.TensorType(strided=short == "StridedTensor")
-        if short and NAME.fullmatch(short):
-            return Type(ALIASES.get(short, short), site)
-        owner, _, member = name.rpartition(".")
-        if owner.endswith("GemmWarpPolicy") and member in tiles.POLICIES:
-            return Const(member, site)
-        if owner == "tilelang.testing" and member.startswith("requires_"):
-            return requirement(member.removeprefix("requires_"))
-        return PROBE if name == "tilelang.__version__" else None
+        make = _value_named(name)
+        return make(site) if make else None
 
     def call(self, name: str, call: Call) -> Value:
         if call.complete and name.startswith("tilelang."):
@@ -84,6 +75,7 @@ class Model(Library):
         )
 
     def traced_before(self, surroundings: Surroundings) -> Recording | None:
+        self.evaluator.dsl_uses += 1
         recording = self._recordings.get((surroundings.key, self.evaluator.flow.reach))
         if recording:
             pairs = zip(recording.constants, surroundings.constants, strict=True)
@@ -205,6 +197,22 @@ def _short_name(name: str) -> tuple[str | None, str | None]:
     """`copy` for `tilelang.language.copy`, and the family of targets that the module is for."""
     match = _IN_LANGUAGE.fullmatch(_BUNDLED.sub("", name))
     return (match[2].removeprefix("dtypes."), match[1]) if match else (None, None)
+
+
+@lru_cache(maxsize=2048)
+def _value_named(name: str) -> Callable[[Site], Value] | None:
+    """What makes the value of a name that is more than something to call."""
+    short = _short_name(name)[0]
+    if short in ("Tensor", "Buffer", "StridedTensor"):
+        return lambda site: buffers.TensorType(strided=short == "StridedTensor")
+    if short and NAME.fullmatch(short):
+        return partial(Type, ALIASES.get(short, short))
+    owner, _, member = name.rpartition(".")
+    if owner.endswith("GemmWarpPolicy") and member in tiles.POLICIES:
+        return partial(Const, member)
+    if owner == "tilelang.testing" and member.startswith("requires_"):
+        return lambda site: requirement(member.removeprefix("requires_"))
+    return (lambda site: PROBE) if name == "tilelang.__version__" else None
 
 
 def _is_gone(fact: ApiName) -> bool:

@@ -99,7 +99,7 @@ def _gemm(gemm: Gemm, kernel: Kernel, targets: Sequence[Target]) -> str:
 def _hover(site: Site, value: Value) -> str | None:
     if isinstance(value, Buffer):
         return f"{site.text}: {value.describe()}"
-    if not isinstance(value, Const) or not isinstance(value.value, int | float | str):
+    if not isinstance(value, Const) or not isinstance(value.value, (int, float, str)):
         return None
     text = f"{site.text} = {ascii(value.value)[:80]}"
     if value.site and value.site.module is site.module:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.values import Value
@@ -38,13 +38,13 @@ def handed_on(uses: Mapping[str, set[ast.AST]], kernels: Sequence[Kernel]) -> se
     return {name for name, nodes in uses.items() if nodes <= places}
 
 
-def relaunched(kernel: Kernel, values: Mapping[ast.AST | None, Value]) -> Kernel:
+def relaunched(kernel: Kernel, values: Mapping[ast.AST, Value]) -> Kernel:
     """With other values after `threads=` and `num_stages=`, by the nodes that stand there.
 
     Its expressions are shared, and still lead to the original's loops, which have the same extents.
     """
     threads = values.get(_argument(kernel.site.node, "threads"), kernel.threads[0])
-    copies: dict[Block | Operation, Block | Operation] = {}
+    copies: dict[Block | Operation, Any] = {}
 
     def copy_of(part: _T) -> _T:
         if part not in copies:
@@ -57,7 +57,8 @@ def relaunched(kernel: Kernel, values: Mapping[ast.AST | None, Value]) -> Kernel
             else:
                 made.parent = made.parent and copy_of(made.parent)
                 made.nest = made.nest and copy_of(made.nest)
-        return copies[part]  # type: ignore[return-value]
+        found: _T = copies[part]
+        return found
 
     loops = [copy_of(loop) for loop in kernel.loops]
     for loop in loops:
@@ -72,6 +73,7 @@ def relaunched(kernel: Kernel, values: Mapping[ast.AST | None, Value]) -> Kernel
     )
 
 
-def _argument(call: ast.AST, name: str) -> ast.expr | None:
+def _argument(call: ast.AST, name: str) -> ast.AST:
+    """What stands after a keyword, or else the call itself."""
     keywords: Sequence[ast.keyword] = getattr(call, "keywords", ())
-    return next((keyword.value for keyword in keywords if keyword.arg == name), None)
+    return next((keyword.value for keyword in keywords if keyword.arg == name), call)

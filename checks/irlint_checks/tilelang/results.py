@@ -23,7 +23,7 @@ def check_result(trace: Trace, result: Value) -> None:
         return
     items = () if result.is_none() else result.items() if isinstance(result, Tuple) else (result,)
     for item in items or ():
-        if isinstance(item, List | Expr | Region) or (
+        if isinstance(item, (List, Expr, Region)) or (
             isinstance(item, Buffer) and not item.is_output
         ):
             name = item.label if isinstance(item, Buffer) else "this"

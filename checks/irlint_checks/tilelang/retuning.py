@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Hashable, Mapping
 from typing import Any, TypeVar
 
@@ -16,6 +15,8 @@ from irlint_checks.tilelang.scalars import FOLDED, Expr
 
 _T = TypeVar("_T")
 _KEPT = {"names", "twins", "instance", "trail", "conditions"}
+_REMADE = (Const, Expr, Operation, Block, Buffer, Region, Slice, Kernel)
+_CONTAINERS: set[type] = {list, tuple, frozenset, dict}
 
 
 class Uneven(Exception):
@@ -35,6 +36,8 @@ class Retuning:
         self._made: dict[int, Any] = {}
 
     def apply(self, thing: _T) -> _T:
+        if not isinstance(thing, _REMADE) and type(thing) not in _CONTAINERS:
+            return thing
         if id(thing) not in self._made:
             self._made[id(thing)] = self._remake(thing)
         made: _T = self._made[id(thing)]
@@ -43,25 +46,28 @@ class Retuning:
     def _remake(self, thing: Any) -> Any:
         if isinstance(thing, Const):
             return self._constant(thing)
-        if type(thing) in (list, tuple, frozenset):
-            return type(thing)(map(self.apply, thing))
         if type(thing) is dict:
             return {name: self.apply(value) for name, value in thing.items()}
+        if type(thing) in _CONTAINERS:
+            return type(thing)(map(self.apply, thing))
         if isinstance(thing, Slice):
             return Slice(*map(self.apply, (thing.start, thing.stop, thing.step)))
-        if not isinstance(thing, Kernel | Buffer | Region | Block | Operation | Expr):
-            return thing
-        result = self._made[id(thing)] = copy.copy(thing)
-        if isinstance(result, Expr):
-            result.bounds = None
-            for name in ("operands", "meaning", "variables", "loads"):
-                setattr(result, name, self.apply(getattr(thing, name)))
-            return result
-        if isinstance(result, Region):
-            vars(result).pop("extents", None)
-        for name, value in vars(result).items():
-            if name not in _KEPT:
-                setattr(result, name, {} if name == "derived" else self.apply(value))
+        if isinstance(thing, Expr):
+            return self._expression(thing)
+        result = self._made[id(thing)] = object.__new__(type(thing))
+        for name, value in vars(thing).items():
+            if name == "derived":
+                result.derived = {}
+            elif name != "extents" or not isinstance(thing, Region):
+                setattr(result, name, value if name in _KEPT else self.apply(value))
+        return result
+
+    def _expression(self, expression: Expr) -> Expr:
+        """Its bounds are not worked out again."""
+        result = Expr(expression.op, expression.site, dtype=expression.dtype)
+        self._made[id(expression)], result.vague = result, expression.vague
+        for name in ("operands", "meaning", "variables", "loads"):
+            setattr(result, name, self.apply(getattr(expression, name)))
         return result
 
     def _constant(self, constant: Const) -> Const:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.operators import operate
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.symbols import Bounds, Symbol
+from irlint_checks.evaluator.symbols import Bounds, Symbol, bounds_after
 from irlint_checks.evaluator.values import (
     UNKNOWN,
     Const,
@@ -79,8 +79,9 @@ class Expr(Symbol):
                 self.vague |= not (isinstance(operand, Unknown) and operand.name)
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
-        if not all(isinstance(operand, Expr | Const | Unknown) for operand in operands):
-            return None
+        for operand in operands:
+            if not isinstance(operand, (Expr, Const, Unknown)):
+                return None
         if op in ("**", "@"):
             if self is operands[0] or not isinstance(operands[0], Unknown):
                 report(PythonOnDevice(site, name=op, operands=operands))
@@ -94,12 +95,10 @@ class Expr(Symbol):
         if op in ("and", "or"):
             needs_macro(site, f"`{op}` on device values")
             guard(operands[1:])
-        numbers = [as_int(operand) for operand in operands]
-        if (op == "*" and 0 in numbers) or (op == "%" and numbers[1] == 1):
+        if (op == "*" and 0 in map(as_int, operands)) or (op == "%" and as_int(operands[1]) == 1):
             return UNKNOWN if self.dtype != INT32 else Const.computed(0, operands)  # TVM folds it
-        symbol = super().operate(op, operands, site)
-        bounds = symbol.bounds if isinstance(symbol, Symbol) else None
-        return Expr(op, site, operands, BOOL if op in _BOOLEAN else _promoted(dtypes), bounds)
+        dtype = BOOL if op in _BOOLEAN else _promoted(dtypes)
+        return Expr(op, site, operands, dtype, bounds_after(op, operands))
 
     def attribute(self, name: str, site: Site) -> Value:
         if name == "dtype" and self.dtype:
@@ -207,6 +206,8 @@ def _wrong_types(op: str, dtypes: Sequence[DType | None]) -> bool:
 
 
 def _promoted(dtypes: Sequence[DType | None]) -> DType | None:
+    if len(dtypes) == 2 and dtypes[0] == dtypes[1]:
+        return dtypes[0]
     known = [dtype for dtype in dtypes if dtype]
     widest = max(known, key=lambda dtype: (dtype.is_float, dtype.bits), default=None)
     unsure = BOOL in known and widest and widest.is_integer

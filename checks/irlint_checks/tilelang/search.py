@@ -9,7 +9,7 @@ from itertools import combinations, islice, product
 from typing import NamedTuple
 
 from irlint_checks.core.finding import Fix, Location, Proposals, Severity
-from irlint_checks.core.rule import Setup
+from irlint_checks.core.rule import Rule, Setup
 from irlint_checks.core.selection import Selection
 from irlint_checks.core.verdict import judge
 from irlint_checks.core.wording import counted
@@ -55,7 +55,10 @@ def _search(
     kernel: Kernel, selection: Selection, location: Location, causes: Sequence[Value]
 ) -> Iterator[Fix]:
     """First what leaves the kernel with no fault, then what leaves it with its other faults."""
-    tolerated = {found for found in _faults(kernel, selection) if found[1] != location}
+    before = set(_faults(size_rules(), kernel, selection))
+    tolerated = {found for found in before if found[1] != location}
+    # Most changes leave the fault as it is, so its own rule is asked first.
+    rules = sorted(size_rules(), key=lambda rule: (rule.name, location) not in before)
     knobs = [options for options in _knobs(kernel, causes) if options]
     partial: list[Fix] = []
 
@@ -63,14 +66,15 @@ def _search(
         for change in changes:
             retuning = Retuning(change.values)
             try:
-                left = _faults(retuning.apply(kernel), selection)
+                left = _faults(rules, retuning.apply(kernel), selection)
                 edits = tuple(dict.fromkeys((*change.edits, *_for_twins(kernel, retuning))))
             except Uneven:
                 continue
-            if not left:
-                yield Fix(f"Use {change.title}", change.safe, edits)
-            elif left <= tolerated:
-                partial.append(Fix(f"Use {change.title}", change.safe, edits))
+            fix = Fix(f"Use {change.title}", change.safe, edits)
+            if (first := next(left, None)) is None:
+                yield fix
+            elif first in tolerated and tolerated.issuperset(left):
+                partial.append(fix)
 
     found = False
     for options in knobs:
@@ -82,9 +86,11 @@ def _search(
     yield from partial
 
 
-def _faults(kernel: Kernel, selection: Selection) -> set[tuple[str, Location]]:
-    findings = (finding for rule in size_rules() for finding in judge(rule, kernel, selection))
-    return {(f.rule, f.location) for f in findings if f.severity > Severity.INFO}
+def _faults(
+    rules: Iterable[Rule], kernel: Kernel, selection: Selection
+) -> Iterator[tuple[str, Location]]:
+    findings = (finding for rule in rules for finding in judge(rule, kernel, selection))
+    return ((f.rule, f.location) for f in findings if f.severity > Severity.INFO)
 
 
 def _pairs(knobs: Sequence[Sequence[Change]]) -> Iterator[Change]:

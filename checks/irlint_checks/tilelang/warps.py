@@ -103,6 +103,15 @@ def grid_of(tiling: Tiling, target: Target, *, searches: bool) -> Grid | None:
     return grid if grid in tiling.splits else None
 
 
+def search_matters(kernel: Kernel, target: Target) -> bool:
+    """Whether the releases that search split any gemm in another way than those before."""
+    tilings = filter(None, (tiling_of(gemm, kernel, target) for gemm in kernel.all(Gemm)))
+    return any(
+        grid_of(tiling, target, searches=True) != grid_of(tiling, target, searches=False)
+        for tiling in tilings
+    )
+
+
 def _wgmma(gemm: Gemm, kernel: Kernel) -> bool | None:
     """Whether the operands suit the warp-group instruction."""
     a, b, c = (region.buffer.dtype for region in (gemm.a, gemm.b, gemm.c))

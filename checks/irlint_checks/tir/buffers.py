@@ -33,9 +33,9 @@ class Buffer(Value):
 
     @property
     def bytes(self) -> int | None:
-        if self.extents is None or self.dtype is None:
+        if (extents := self.extents) is None or self.dtype is None:
             return None
-        return -(-math.prod(self.extents) * self.dtype.bits * self.dtype.lanes // 8)
+        return -(-math.prod(extents) * self.dtype.bits * self.dtype.lanes // 8)
 
     def describe(self) -> str:
         """`128 x 32 float16, shared, 8 KiB`, as far as it is known."""

@@ -78,7 +78,7 @@ def _frozen(value: Value, depth: int = 0) -> Value:
     """A list or a configuration may change after the call."""
     if isinstance(value, Options):
         return Options(value.made)
-    if not isinstance(value, List | Tuple) or depth > 2:
+    if not isinstance(value, (List, Tuple)) or depth > 2:
         return value
     items = value.items()
     return tuple_of(None if items is None else (_frozen(item, depth + 1) for item in items))
@@ -87,7 +87,7 @@ def _frozen(value: Value, depth: int = 0) -> Value:
 def _operands(arguments: dict[str, Argument]) -> Iterator[Operand]:
     for parameter, (value, site) in arguments.items():
         values = value.values if isinstance(value, Tuple) else (value,)
-        written = site.node.elts if isinstance(site.node, ast.List | ast.Tuple) else []
+        written = site.node.elts if isinstance(site.node, (ast.List, ast.Tuple)) else []
         for index, tensor in enumerate(values):
             if isinstance(tensor, Tensor):
                 at = site.at(written[index]) if len(written) == len(values) else site
@@ -96,12 +96,12 @@ def _operands(arguments: dict[str, Argument]) -> Iterator[Operand]:
 
 
 def _is_guess(value: Value) -> bool:
-    if isinstance(value, Const | Tensor | Memory):
+    if isinstance(value, (Const, Tensor, Memory)):
         return value.guessed
     if isinstance(value, Options):
         return bool(value.made and value.made.guessed)
     parts: Sequence[Value] | None = None
-    if isinstance(value, Tuple | Extents):
+    if isinstance(value, (Tuple, Extents)):
         parts = value.values
     elif isinstance(value, TorchTensor):
         parts = value.shape

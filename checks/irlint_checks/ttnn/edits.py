@@ -104,7 +104,7 @@ def converted(
         if edit := with_keyword(trait.call, keyword, value):
             yield True, (*imports, edit)
     site = operand.site
-    if isinstance(site.node, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
+    if isinstance(site.node, (ast.Name, ast.Attribute, ast.Subscript, ast.Call)):
         (name, imports), (value, _) = spelling(site, function), spelling(site, wanted.spelling)
         yield False, (*imports, site.replaced_by(f"{name}({site.text}, {value})"))
 

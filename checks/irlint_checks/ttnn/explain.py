@@ -45,7 +45,7 @@ def fault(
 def named(operand: Operand) -> str:
     """As the user wrote it, if that is short; else by its parameter."""
     text = operand.site.text
-    plain = isinstance(operand.site.node, ast.Name | ast.Attribute | ast.Subscript)
+    plain = isinstance(operand.site.node, (ast.Name, ast.Attribute, ast.Subscript))
     short = plain and len(text) <= _MAX_QUOTE and "\n" not in text
     return f"`{text}`" if short else "this tensor"
 

@@ -24,7 +24,7 @@ _targets: WeakKeyDictionary[Module, dict[ast.AST, ast.expr]] = WeakKeyDictionary
 
 def notes_for(op: Operation) -> Iterator[Note]:
     for operand in op.operands:
-        if isinstance(operand.site.node, ast.Name | ast.Attribute):
+        if isinstance(operand.site.node, (ast.Name, ast.Attribute)):
             yield from _hover(operand.tensor, operand.site, freed=operand.freed is not None)
     if isinstance(op.site.node, ast.Call):
         yield from _hover(op.result, op.site.at(op.site.node.func))

@@ -103,7 +103,7 @@ def reachable(root: object) -> Iterator[Node]:
     pending = [root]
     while pending:
         value = pending.pop()
-        if isinstance(value, Node | list | dict) and id(value) not in seen:
+        if isinstance(value, (Node, list, dict)) and id(value) not in seen:
             seen[id(value)] = value
             if isinstance(value, Node):
                 yield value

@@ -72,7 +72,7 @@ def fits(value: Any, wanted: str) -> bool:
         return type(value) is list and all(fits(item, wanted[5:-1]) for item in value)
     match wanted:
         case "value":
-            return not isinstance(value, Loop | Block)
+            return not isinstance(value, (Loop, Block))
         case "index_map":
             return is_graph(value)
     return getattr(value, "type", None) == wanted

@@ -74,7 +74,7 @@ class Record(LineFact):
     def times(self) -> list[float]:
         """The measurements, in seconds."""
         listed = self.run_secs if isinstance(self.run_secs, list) else ()
-        return [time for time in listed if isinstance(time, int | float) and abs(time) < 1e300]
+        return [time for time in listed if isinstance(time, (int, float)) and abs(time) < 1e300]
 
     @property
     def unusable(self) -> str | None:

@@ -62,7 +62,7 @@ def _operands(
         # Nearly every input is one live variable of the right type.
         if operand is None or operand.type not in kind or operand.ended_by or "[" in kind:
             operand = resolve(value, variables)
-            plain = plain and (value == "None" or not isinstance(value, str | list))
+            plain = plain and (value == "None" or not isinstance(value, (str, list)))
             if not fits(operand, kind):
                 seen.mistyped.append(Mistyped(step, INPUTS, position, kind, operand))
                 return None

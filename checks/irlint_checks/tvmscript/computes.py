@@ -80,7 +80,7 @@ def _reduce_axis(call: Call) -> Value:
 
 def _reducer(call: Call) -> Value:
     given = call.require(1, "axis")
-    listed = given.items() if isinstance(given, Tuple | List) else (given,)
+    listed = given.items() if isinstance(given, (Tuple, List)) else (given,)
     axes = [each for each in listed or () if isinstance(each, Axis) and each.kind == "reduce"]
     if not axes:
         return UNKNOWN if call.keywords else _scalar(call)
@@ -107,7 +107,7 @@ def _compute(call: Call) -> Value:
         message = "a reduction must be the whole of its `te.compute`: do the rest in another"
         UnsupportedSyntax.note(inner.site, message)
     operands = [each for part in inside if not isinstance(part, Axis) for each in part.operands]
-    if inner or not all(isinstance(each, Expr | Const) for each in (value, *operands)):
+    if inner or not all(isinstance(each, (Expr, Const)) for each in (value, *operands)):
         return UNKNOWN
     stage = Stage(call, shape, as_str(call.get(2, "name") or Const("compute")))
     stage.axes = [*axes, *(value.axes if isinstance(value, _Reduction) else ())]

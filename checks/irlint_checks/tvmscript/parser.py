@@ -134,7 +134,7 @@ class Parser(Dialect):
             self.assign(target, value, site)
 
     def assign(self, target: ast.expr, value: Value, site: Site) -> None:
-        if isinstance(target, ast.Tuple | ast.List):
+        if isinstance(target, (ast.Tuple, ast.List)):
             items = value.items()
             starred = any(isinstance(each, ast.Starred) for each in target.elts)
             if items is not None and not starred:

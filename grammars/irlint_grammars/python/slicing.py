@@ -99,13 +99,13 @@ def _closure(seeds: Iterable[int], step: Callable[[int], Iterable[int]]) -> set[
 
 def _stored(statement: ast.stmt) -> set[str]:
     """The names that a statement binds, or whose objects it assigns into."""
-    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+    if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
         return {statement.name}
     names = set()
     for node in ast.walk(statement):
         if isinstance(node, ast.alias):
             names.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+        elif isinstance(node, (ast.FunctionDef, ast.ClassDef)):
             names.add(node.name)
         elif isinstance(getattr(node, "ctx", None), ast.Store):
             names |= {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}

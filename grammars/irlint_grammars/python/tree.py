@@ -44,7 +44,7 @@ def parse(source: Source) -> Tree:
 
 
 def span_of(source: Source, node: ast.AST) -> Span:
-    assert isinstance(node, ast.expr | ast.stmt | ast.arg | ast.keyword | ast.alias)
+    assert isinstance(node, (ast.expr, ast.stmt, ast.arg, ast.keyword, ast.alias))
     line, end_line = node.lineno, node.end_lineno or node.lineno
     start, end = node.col_offset, node.end_col_offset or node.col_offset
     return Span(line, source.column(line, start), end_line, source.column(end_line, end))

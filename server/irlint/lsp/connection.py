@@ -45,7 +45,7 @@ class _Protocol(LanguageServerProtocol):
         except JsonRpcException:
             # pygls would leave the editor waiting for an answer.
             error = JsonRpcInvalidParams(f"malformed `{data.get('method', 'response')}`")
-            if "method" in data and isinstance(data.get("id"), int | str):
+            if "method" in data and isinstance(data.get("id"), (int, str)):
                 self._send_response(data["id"], error=error.to_response_error())
             raise error from None
 

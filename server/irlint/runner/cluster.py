@@ -82,7 +82,7 @@ class Cluster:
         answer = self._ask([address], relay.exchange, *arguments).get(address)
         if isinstance(answer, str):
             raise RunnerError(answer)
-        if not isinstance(answer, list | tuple):
+        if not isinstance(answer, (list, tuple)):
             raise RunnerError(f"the worker {address} died or was cut off")
         return list(answer[0]), answer[1]
 

@@ -102,7 +102,7 @@ def _line(source: Source, number: int) -> Location:
 def _definitions(source: Source) -> Iterator[_Definition]:
     tree = parse(source) if source.path.endswith(".py") else None
     for node in ast.walk(tree) if tree else ():
-        if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.decorator_list:
+        if isinstance(node, (ast.FunctionDef, ast.ClassDef)) and node.decorator_list:
             yield _Definition(source, node)
 
 

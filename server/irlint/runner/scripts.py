@@ -37,7 +37,7 @@ def script_options(bundle: Bundle) -> dict[str, Any]:
 def _has_program(tree: ast.Module) -> bool:
     """Whether running or testing the file would call anything."""
     for node in tree.body:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
             if node.name.lower().startswith("test"):
                 return True
         elif any(isinstance(inner, ast.Call) for inner in ast.walk(node)):

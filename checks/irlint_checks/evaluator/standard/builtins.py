@@ -232,7 +232,7 @@ def _run_hidden_code(call: Call) -> Value:
     evaluator = call.site.evaluator
     for scope in (evaluator.frame.scope, call.site.module.scope):
         for name, value in list(scope.variables.items()):
-            if isinstance(value, Const | Tuple | List | Dict) and name != "__name__":
+            if isinstance(value, (Const, Tuple, List, Dict)) and name != "__name__":
                 evaluator.flow.state.write(scope.variables, name, UNKNOWN)
     return call.escape()
 

@@ -39,7 +39,7 @@ class Mark(Value):
 
     def call(self, call: Call) -> Value:
         target = call.get(0)
-        if isinstance(target, Function | Class):
+        if isinstance(target, (Function, Class)):
             target.marks.append(self)
             return target
         if self.name == "parametrize":
@@ -174,7 +174,7 @@ def _parametrized(call: Call) -> Sequence[Case]:
         routed = set(names if indirect.value else ())
     else:
         routed = {as_str(name) or "" for name in _listed(indirect)}
-    return _rows(names, call.require(1, "argvalues"), routed, isinstance(written, Tuple | List))
+    return _rows(names, call.require(1, "argvalues"), routed, isinstance(written, (Tuple, List)))
 
 
 def _rows(names: Sequence[str], rows: Value, routed: set[str], wrapped: bool = False) -> list[Case]:
@@ -196,7 +196,7 @@ def _rows(names: Sequence[str], rows: Value, routed: set[str], wrapped: bool = F
 
 
 def _listed(value: Value) -> Sequence[Value]:
-    items = value.items() if isinstance(value, Tuple | List) else None
+    items = value.items() if isinstance(value, (Tuple, List)) else None
     return (value,) if items is None else items
 
 

@@ -58,7 +58,7 @@ def _convolution(rank: int, transposed: bool, call: Call) -> Value:
 
 
 def _for_each_dim(given: Value, rank: int) -> Value:
-    if isinstance(given, Tuple | List):
+    if isinstance(given, (Tuple, List)):
         return tuple_of(given.items())
     return Tuple((given,) * rank) if as_int(given) is not None else UNKNOWN
 

@@ -113,13 +113,13 @@ def members(module: Value) -> Mapping[str, Value]:
     elif isinstance(module, Instance):
         bases = [base for base in module.kind.order if not isinstance(base, Class)]
         held = module.attributes if len(bases) == 1 else {**module.attributes, **held}
-    return {n: v for n, v in held.items() if isinstance(v, Buffer | Unknown) or is_module(v)}
+    return {n: v for n, v in held.items() if isinstance(v, (Buffer, Unknown)) or is_module(v)}
 
 
 def is_module(value: Value) -> bool:
     if isinstance(value, Instance):
         return any(isinstance(b, External) and b.name == MODULE for b in value.kind.order)
-    return isinstance(value, Layer | ModuleList | ModuleDict)
+    return isinstance(value, (Layer, ModuleList, ModuleDict))
 
 
 def _within(module: Value, prefix: str, seen: set[Value]) -> Iterator[tuple[str, Value]]:
@@ -149,7 +149,7 @@ def _listed(what: str, named: bool, module: Value, call: Call) -> Value:
 
 
 def _register(as_buffer: bool, module: Value, call: Call) -> Value:
-    if isinstance(module, ModuleList | ModuleDict):
+    if isinstance(module, (ModuleList, ModuleDict)):
         return module.changed_somehow(call)
     name, value = as_str(call.get(0, "name")), call.require(1, "tensor", "param", "module")
     if as_buffer and isinstance(value, Tensor):

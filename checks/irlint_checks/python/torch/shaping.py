@@ -26,9 +26,9 @@ _MAX_PARTS = 256
 def literal(call: Call) -> Tensor:
     """`torch.tensor` of nested lists."""
     data, shape = call.require(0, "data"), list[Value]()
-    while isinstance(data, Tuple | List) and (items := data.items()) and len(shape) < 8:
+    while isinstance(data, (Tuple, List)) and (items := data.items()) and len(shape) < 8:
         shape.append(Const(len(items)))
-        data = items[0] if len(items) == 1 or isinstance(items[0], Tuple | List) else _kind(items)
+        data = items[0] if len(items) == 1 or isinstance(items[0], (Tuple, List)) else _kind(items)
     if not isinstance(data, Const):
         return Tensor(None, UNKNOWN)
     return Tensor(shape, TorchDType("int64") if as_int(data) is not None else UNKNOWN)
@@ -71,7 +71,7 @@ def padded(call: Call) -> Value:
 
 def chosen(call: Call) -> Value:
     """`torch.where`."""
-    if len(call.args) != 3 or not all(isinstance(each, Tensor | Const) for each in call.args):
+    if len(call.args) != 3 or not all(isinstance(each, (Tensor, Const)) for each in call.args):
         return UNKNOWN
     shapes = (each.shape for each in call.args if isinstance(each, Tensor))
     return Tensor(reduce(broadcast, shapes, cast("Shape | None", ())), UNKNOWN)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from itertools import zip_longest
 
 from irlint_checks.evaluator.containers import Slice, Tuple, tuple_of
@@ -93,7 +93,7 @@ class Tensor(Value):
             check_broadcast(self, operands[1], site)
         compares = op in ("<", "<=", ">", ">=")
         if not (compares or op in ("+", "-", "*", "/", "**", "//", "%")) or not all(
-            isinstance(operand, Tensor | Const) for operand in operands
+            isinstance(operand, (Tensor, Const)) for operand in operands
         ):
             return None
         tensors = [operand for operand in operands if isinstance(operand, Tensor)]
@@ -112,6 +112,7 @@ class Tensor(Value):
         return Tensor(shape, self.dtype.join(other.dtype))
 
 
+@lru_cache(maxsize=512)
 def find_method(name: str) -> Callable[[Tensor, Call], Value] | None:
     from irlint_checks.python.torch.shaping import SHAPING
 

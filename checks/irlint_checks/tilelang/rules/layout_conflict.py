@@ -39,14 +39,16 @@ from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.layouts import Conflict, conflicts
 from irlint_checks.tilelang.program import Gemm
 from irlint_checks.tilelang.search import retunings
-from irlint_checks.tilelang.warps import SEARCHES_SINCE
+from irlint_checks.tilelang.warps import SEARCHES_SINCE, search_matters
 
 
 @size_rule("tilelang/layout-conflict")
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     if not kernel.all(Gemm) or not (target := gpu(kernel, setup)) or target.family != "cuda":
         return
-    found = [next(conflicts(kernel, target, searches=each), None) for each in (False, True)]
+    found = [next(conflicts(kernel, target, searches=True), None)] * 2
+    if search_matters(kernel, target):
+        found[False] = next(conflicts(kernel, target, searches=False), None)
     if not any(found) or setup.before("0.1.8"):
         return
     if conflict := found[setup.since(SEARCHES_SINCE)]:

@@ -52,7 +52,7 @@ def check(misuse: NotAnInteger, setup: Setup) -> Iterator[Fault]:
 
 def _fixes(misuse: NotAnInteger) -> Iterator[Fix]:
     site, node = misuse.site, misuse.site.node
-    if isinstance(misuse.value, Tuple | List):
+    if isinstance(misuse.value, (Tuple, List)):
         if isinstance(node, ast.Call) and len(node.args) == 1:
             argument = site.at(node.args[0])
             yield Fix("Spread it with `*`", True, (argument.replaced_by(f"*{argument.text}"),))

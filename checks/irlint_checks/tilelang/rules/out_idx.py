@@ -40,7 +40,7 @@ from irlint_checks.tilelang.facts import Outputs
 def check(outputs: Outputs, setup: Setup) -> Iterator[Fault]:
     count = outputs.parameters
     if count is None:
-        given = isinstance(outputs.given, List | Tuple) or as_int(outputs.given) is not None
+        given = isinstance(outputs.given, (List, Tuple)) or as_int(outputs.given) is not None
         if given and setup.since("0.1.8"):
             yield fault(outputs.site, "an eager kernel takes no `out_idx`")
         return

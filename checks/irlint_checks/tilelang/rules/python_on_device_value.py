@@ -75,7 +75,7 @@ def check(misuse: PythonOnDevice, setup: Setup) -> Iterator[Fault]:
 
 def _fixes(misuse: PythonOnDevice) -> Iterator[Fix]:
     site, node, name, prefix = misuse.site, misuse.site.node, misuse.name, misuse.prefix
-    if name in ("**", "pow") and isinstance(node, ast.BinOp | ast.Call):
+    if name in ("**", "pow") and isinstance(node, (ast.BinOp, ast.Call)):
         parts = (node.left, node.right) if isinstance(node, ast.BinOp) else node.args
         yield from _powers(misuse, [site.at(part) for part in parts])
     if not isinstance(node, ast.Call) or node.keywords or len(node.args) != len(misuse.operands):

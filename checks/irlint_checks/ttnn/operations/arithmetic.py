@@ -58,7 +58,7 @@ def elementwise(op: Elementwise) -> Value:
     if op.name.endswith("_") and isinstance(inputs[0], Tensor):
         return in_place(op)
     shape: Sequence[Value] | None = None
-    if tensors and all(isinstance(value, Tensor | Const) for value in inputs):
+    if tensors and all(isinstance(value, (Tensor, Const)) for value in inputs):
         pairs = combinations((tensor.sizes or () for tensor in tensors), 2)
         if all(clash(*pair) is None for pair in pairs):
             shapes: list[Sequence[Value] | None] = [tensor.shape for tensor in tensors]

@@ -32,7 +32,7 @@ from irlint_checks.ttnn.facts import Concat, Elementwise, Matmul, Operation
 
 @rule("ttnn/different-devices", Operation)
 def check(op: Operation, setup: Setup) -> Iterator[Fault]:
-    if not isinstance(op, Elementwise | Matmul | Concat):
+    if not isinstance(op, (Elementwise, Matmul, Concat)):
         return
     # Two parameters may well stand for the same device.
     placed = [

@@ -32,7 +32,7 @@ from irlint_checks.ttnn.facts import Creation, Operation, Readback
 
 @rule("ttnn/duplicate-mesh-dim", Operation)
 def check(op: Operation, setup: Setup) -> Iterator[Fault]:
-    if len(op.axes) < 2 or not isinstance(op, Creation | Readback):
+    if len(op.axes) < 2 or not isinstance(op, (Creation, Readback)):
         return
     for first, second in combinations(op.axes, 2):
         dims, rank = as_ints((first.value, second.value)) or (), first.choices

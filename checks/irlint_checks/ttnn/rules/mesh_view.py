@@ -102,7 +102,7 @@ def _as_concat(op: Repeat) -> Iterator[Fix]:
     for _ in range(len(counts) - rank):
         text = f"{spelling(op.site, 'unsqueeze')[0]}({text}, 0)"
     written = op.where("repeat_dims")
-    terms = written.node.elts if isinstance(written.node, ast.List | ast.Tuple) else []
+    terms = written.node.elts if isinstance(written.node, (ast.List, ast.Tuple)) else []
     memory = f", memory_config={op.where('memory_config').text}" if op.get("memory_config") else ""
     literal = len(terms) == len(counts)
     for index, count in enumerate(counts):

@@ -58,7 +58,7 @@ _BYTES = {"BFLOAT8_B": 1, "BFLOAT16": 2, "FLOAT32": 4, "INT32": 4, "UINT32": 4}
 
 @rule("ttnn/shard-spec", Operation)
 def check(op: Operation, setup: Setup) -> Iterator[Fault]:
-    places = isinstance(op, Creation | Elementwise) or op.name in _MOVES
+    places = isinstance(op, (Creation, Elementwise)) or op.name in _MOVES
     if not places and op.name not in _COPY_THE_SPEC:
         return
     memory, tensor, at = op.get(*_PARAMETERS), op.result, op.where(*_PARAMETERS)

@@ -41,7 +41,7 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
     uses = []
     made = op.result if isinstance(op.result, Tensor) else Tensor()
     runs = support(op.name).fresh and not may_do_nothing(op, made.shape)
-    if runs or isinstance(op, Readback | Collective | Window) or op.name in _DOWNLOADS:
+    if runs or isinstance(op, (Readback, Collective, Window)) or op.name in _DOWNLOADS:
         uses += [(f"the device of {named(each)}", each.site, each.closed) for each in op.operands]
     if (isinstance(op, Creation) and op.name != "empty") or op.name in _UPLOADS:
         uses += [("its device", site, closed) for _, site, closed in op.devices]

@@ -72,7 +72,7 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
 
 def _reads(op: Operation) -> bool:
     gives_tensor = any(overload.gives_tensor for overload in overloads(op.name))
-    return gives_tensor or isinstance(op, Readback) or isinstance(op.result, Tensor | Tuple)
+    return gives_tensor or isinstance(op, Readback) or isinstance(op.result, (Tensor, Tuple))
 
 
 def _may_pass(op: Operation, tensor: Tensor) -> bool:
@@ -82,7 +82,7 @@ def _may_pass(op: Operation, tensor: Tensor) -> bool:
         return True
     if op.name in _CONVERSIONS:
         return None in (tensor.layout.name, made.layout.name, tensor.memory, made.memory)
-    runs = support(op.name).fresh or isinstance(op, Readback | Elementwise | Collective)
+    runs = support(op.name).fresh or isinstance(op, (Readback, Elementwise, Collective))
     return may_do_nothing(op, made.shape) or not (runs or tensor.place.name)
 
 

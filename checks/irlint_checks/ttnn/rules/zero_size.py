@@ -38,7 +38,7 @@ _COUNTS = ("batch_size", "in_channels", "out_channels", "channels", "num_heads",
 
 @rule("ttnn/zero-size", Operation)
 def check(op: Operation, setup: Setup) -> Iterator[Fault]:
-    if isinstance(op, Window | Attention):
+    if isinstance(op, (Window, Attention)):
         for name in _COUNTS:
             if op.number(name) == 0:
                 # This one gives empty keys and values, and leaves the failure to their use.

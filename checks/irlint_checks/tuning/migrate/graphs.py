@@ -74,7 +74,7 @@ class _Writer:
             value, ready = pending.pop()
             if ready:
                 self._add(id(value), self._entry(value))
-            elif isinstance(value, Node | list | dict) and id(value) not in opened:
+            elif isinstance(value, (Node, list, dict)) and id(value) not in opened:
                 opened.add(id(value))
                 pending.append((value, True))
                 pending += ((child, False) for child in reversed(children(value)))
@@ -93,7 +93,7 @@ class _Writer:
     def _number(self, value: Any) -> int:
         if value is None:
             return 0
-        if isinstance(value, Node | list | dict):
+        if isinstance(value, (Node, list, dict)):
             return self.numbers[id(value)]  # missing only if the graph has a cycle
         kind = "ffi.String" if isinstance(value, str) else type(value).__name__
         if kind == "int" and value >= 1 << 63:

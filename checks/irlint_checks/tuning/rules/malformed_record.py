@@ -56,7 +56,7 @@ def _times(record: Record) -> Iterator[Fault]:
     times = record.run_secs
     if isinstance(times, list):
         for position, time in enumerate(times):
-            if not isinstance(time, int | float):
+            if not isinstance(time, (int, float)):
                 message = f"a time must be a number, not {quoted(time)}"
                 yield Fault(record.at(*RUN_SECS, position), message)
     elif times is not None:

@@ -36,7 +36,7 @@ def rewrite_bodies(script: Script, facts: Sequence[Fact | Notice]) -> None:
                 if script.meaning(decorator) in ("T.prim_func", "T.macro"):
                     _function(script, node, decorator, scalars, leaking)
     for fact in facts:
-        if isinstance(fact, IndexCount | UnsupportedSyntax):
+        if isinstance(fact, (IndexCount, UnsupportedSyntax)):
             _take_fix(script, fact)
 
 
@@ -74,7 +74,7 @@ def _function(
     for node in inside:
         if isinstance(node, ast.Expr):
             _return(script, node)
-        elif t and isinstance(node, ast.Assign | ast.AnnAssign) and (is_old or node in leaking):
+        elif t and isinstance(node, (ast.Assign, ast.AnnAssign)) and (is_old or node in leaking):
             _binding(script, node, scalars.get(node, []), t)
         if isinstance(node, ast.Assign) and (is_old or script.meaning(node.value) == "T.allocate"):
             _allocation(script, node, inside)
@@ -127,7 +127,7 @@ def _is_arithmetic(node: ast.expr) -> bool:
         isinstance(side, (*displays, ast.Tuple)) or isinstance(getattr(side, "value", None), str)
         for side in (node.left, node.right)
     )
-    return isinstance(node, ast.BinOp | ast.Compare | ast.UnaryOp) and not on_sequences
+    return isinstance(node, (ast.BinOp, ast.Compare, ast.UnaryOp)) and not on_sequences
 
 
 def _plain_values(script: Script, value: ast.expr, t: str) -> Iterator[TextEdit]:

@@ -23,7 +23,7 @@ def rewrite_names(script: Script) -> None:
             else:
                 needed.add(root)
     for node in script.nodes:
-        if isinstance(node, ast.Import | ast.ImportFrom) and node not in script.guarded:
+        if isinstance(node, (ast.Import, ast.ImportFrom)) and node not in script.guarded:
             remains = _rewrite_import(script, node, needed)
             if remains and node in wants_tvm and not _imports_tvm(script):
                 indent = script.indent(node)

@@ -50,7 +50,7 @@ class Script:
 
     def _read_imports(self) -> None:
         for node in self.nodes:
-            if isinstance(node, ast.Import | ast.ImportFrom):
+            if isinstance(node, (ast.Import, ast.ImportFrom)):
                 for alias, dotted in imported(node):
                     plain = isinstance(node, ast.Import) and not alias.asname
                     name = "tvm" if plain else alias.asname or alias.name

@@ -177,7 +177,7 @@ def indices_of(index: Value, site: Site) -> Sequence[Value] | None:
     """None if their number is unknown: a lone unknown value may be a tuple."""
     if isinstance(index, Unknown):
         return None
-    indices = index.items() if isinstance(index, Tuple | List) else (index,)
+    indices = index.items() if isinstance(index, (Tuple, List)) else (index,)
     for each in indices or ():
         if isinstance(each, Region):
             each.used_as_value()

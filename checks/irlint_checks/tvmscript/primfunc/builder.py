@@ -104,7 +104,7 @@ class Builder:
             value, around, guards = pending.pop()
             if isinstance(value, Slice):
                 pending += [(bound, around, guards) for bound in (value.stop, value.start)]
-            elif isinstance(value, Var | Local):
+            elif isinstance(value, (Var, Local)):
                 node.uses.append((value, around))
             elif isinstance(value, Expr) and not isinstance(value, Axis):
                 if (key := (id(value), tuple(map(id, guards)))) in seen:

@@ -71,7 +71,7 @@ def described(origin: str, call: Call, first: int = 0, scope: str = "global") ->
     buffer.scope, buffer.scope_value = as_str(given), given
     strides = call.get(first + 3, "strides") or Tuple(())
     offset = call.get(first + 4, "elem_offset", "byte_offset")
-    layout = strides.items() if isinstance(strides, Tuple | List) else None
+    layout = strides.items() if isinstance(strides, (Tuple, List)) else None
     buffer.layout = [*((UNKNOWN,) if layout is None else layout), *filter(None, (offset,))]
     for value in (call.get(first + 2, "data"), call.get(None, "layout"), *buffer.layout):
         if value:
@@ -80,7 +80,7 @@ def described(origin: str, call: Call, first: int = 0, scope: str = "global") ->
 
 
 def shape_of(value: Value, site: Site) -> Sequence[Value] | None:
-    extents = value.items() if isinstance(value, Tuple | List) else None
+    extents = value.items() if isinstance(value, (Tuple, List)) else None
     if extents is None and dtype_of(value):
         extents = (value,)
     if any((dtype := dtype_of(extent)) and dtype.is_float for extent in extents or ()):
@@ -107,7 +107,7 @@ def _match(builder: Builder, call: Call) -> Value:
     if source in function.parameters and isinstance(source, Var):
         buffer.origin = "parameter"
         function.parameters[function.parameters.index(source)] = buffer
-    elif isinstance(source, Load | Region) and call.get(1, "shape"):
+    elif isinstance(source, (Load, Region)) and call.get(1, "shape"):
         extents = source.extents if isinstance(source, Region) else [1] * len(source.operands)
         evaluator = call.site.evaluator
         evaluator.emit(

@@ -140,13 +140,13 @@ class TirParser(Parser):
         return frames.loop("range", self.builder, call)
 
     def assign(self, target: ast.expr, value: Value, site: Site) -> None:
-        if isinstance(target, ast.Tuple | ast.List) and isinstance(value, Var | Axis):
+        if isinstance(target, (ast.Tuple, ast.List)) and isinstance(value, (Var, Axis)):
             UnpackCount.note(
                 site.at(target), "there is one variable here, which takes a plain name"
             )
         elif isinstance(target, ast.Name) and isinstance(value, frames.Axes):
             BlockAxis.note(site.at(target), f"{len(value.values)} axes need as many names")
-        elif isinstance(target, ast.Tuple | ast.List) and any(
+        elif isinstance(target, (ast.Tuple, ast.List)) and any(
             isinstance(each, ast.Subscript) for each in target.elts
         ):
             UnsupportedSyntax.note(site.at(target), "each store needs a statement of its own")

@@ -176,17 +176,17 @@ def parts(*values: Value) -> Iterator[Expr]:
         if isinstance(value, Expr) and id(value) not in seen:
             seen.add(id(value))
             yield value
-            if not isinstance(value, Axis | Local):
+            if not isinstance(value, (Axis, Local)):
                 pending += reversed(value.operands)
 
 
 def is_tir(value: Value) -> bool:
-    return isinstance(value, Expr | Typed)
+    return isinstance(value, (Expr, Typed))
 
 
 def dtype_of(value: Value) -> DType | None:
     """A Python number has the dtype that TVM converts it to."""
-    if isinstance(value, Expr | Typed):
+    if isinstance(value, (Expr, Typed)):
         return value.dtype
     match value.value if isinstance(value, Const) else None:
         case bool():
@@ -214,7 +214,7 @@ def is_plain(dtype: DType) -> bool:
 
 def operation(op: str, operands: Sequence[Value], site: Site) -> Value | None:
     """None if an operand is not a scalar."""
-    if not all(isinstance(each, Expr | Unknown) or dtype_of(each) for each in operands):
+    if not all(isinstance(each, (Expr, Unknown)) or dtype_of(each) for each in operands):
         return None
     dtypes = [dtype_of(each) for each in operands]
     if op in COMPARISONS or op in LOGICAL:

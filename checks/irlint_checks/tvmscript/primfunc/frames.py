@@ -79,7 +79,7 @@ def grid(builder: Builder, call: Call) -> Value:
     def enter() -> Value:
         variables = []
         for extent in call.args:
-            ends = extent.items() if isinstance(extent, Tuple | List) else None
+            ends = extent.items() if isinstance(extent, (Tuple, List)) else None
             start, stop = (ends[0], UNKNOWN) if ends else (ZERO, extent)
             variables.append(_loop(builder, call.site, start, stop, not call.keywords).var)
         return variables[0] if len(variables) == 1 else Tuple(variables)
@@ -165,14 +165,14 @@ def attribute(builder: Builder, call: Call) -> Value:
 
 def axis(kind: str, builder: Builder, call: Call) -> Value:
     extent, binding = call.require(0, "dom"), call.require(1, "binding")
-    if isinstance(extent, Tuple | List):
+    if isinstance(extent, (Tuple, List)):
         extent = UNKNOWN
     return _axis(builder, call, Axis(call.site, kind, extent, binding))
 
 
 def remap(builder: Builder, call: Call) -> Value:
     letters, bindings = as_str(call.get(0, "kinds")), call.require(1, "bindings").items()
-    if isinstance(call.get(1, "bindings"), Var) or isinstance(call.get(0), Tuple | List):
+    if isinstance(call.get(1, "bindings"), Var) or isinstance(call.get(0), (Tuple, List)):
         BlockAxis.note(call.site, "`T.axis.remap` takes the kinds, and then a list of loops")
     if letters is None or bindings is None:
         builder.function.hidden = True
@@ -196,7 +196,7 @@ def _remap_problems(letters: str, bindings: Sequence[Value]) -> Iterator[str]:
         yield f"`{wrong}` is no kind of axis: write `S` for spatial or `R` for reduce"
     for position, value in enumerate(bindings, 1):
         if not isinstance(value, Unknown) and not (isinstance(value, Var) and value.owner):
-            named = isinstance(value, Var | Axis | Local) and value.name
+            named = isinstance(value, (Var, Axis, Local)) and value.name
             entry = f"`{named}`" if named else f"entry {position}"
             yield f"`T.axis.remap` takes only loop variables, and {entry} is not one"
 
@@ -218,7 +218,7 @@ def regions(name: str, builder: Builder, call: Call) -> Value:
     given = call.args[0].items() if len(call.args) == 1 else None
     accesses = []
     for position, value in enumerate(call.args if given is None else given):
-        if isinstance(value, Load | Region):
+        if isinstance(value, (Load, Region)):
             indices = value.operands if isinstance(value, Load) else value.indices
             accesses.append(Access(value.buffer, indices, value.site, name == "writes"))
             if isinstance(value, Region) and value.is_short:
@@ -280,7 +280,7 @@ def _innermost(builder: Builder) -> Node | None:
             continue
         if isinstance(node, Block):
             return node
-        known = isinstance(node, Loop | Branch | Init) or node is builder.function.root
+        known = isinstance(node, (Loop, Branch, Init)) or node is builder.function.root
         return node if known and not builder.function.hidden else None
     return None
 

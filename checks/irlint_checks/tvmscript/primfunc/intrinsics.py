@@ -93,7 +93,7 @@ def _choice(op: str, call: Call) -> Value:
 def _scalar(value: Value) -> Value:
     if isinstance(value, Region):
         value.used_as_value(since="0.27", lanes=None)
-    return value if isinstance(value, Expr | Const | Unknown) else _lost(value)
+    return value if isinstance(value, (Expr, Const, Unknown)) else _lost(value)
 
 
 def _lost(value: Value) -> Value:

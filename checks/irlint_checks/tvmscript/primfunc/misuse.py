@@ -43,7 +43,7 @@ def of_call(name: str, call: Call) -> Value | None:
 
 
 def of_subscript(owner: Value, index: Value, site: Site) -> Value | None:
-    if isinstance(owner, Tuple | List) and _is_run_time(index):
+    if isinstance(owner, (Tuple, List)) and _is_run_time(index):
         kind = "list" if isinstance(owner, List) else "tuple"
         PythonOnDeviceValue.note(site, f"a Python {kind} cannot be indexed by a run-time value")
         return Call(site, (index,)).escape()
@@ -71,7 +71,7 @@ def of_operator(op: str, operands: Sequence[Value], site: Site) -> Value | None:
 
 
 def of_iterable(value: Value, site: Site) -> None:
-    if isinstance(value, Tuple | List | Const | TirBuffer):
+    if isinstance(value, (Tuple, List, Const, TirBuffer)):
         message = "a loop in a PrimFunc must run over `range` or a loop of `T`, such as `T.grid`"
         UnsupportedSyntax.note(site, message)
 
@@ -79,7 +79,7 @@ def of_iterable(value: Value, site: Site) -> None:
 def of_condition(value: Value, site: Site) -> None:
     if is_tir(value):
         record("if", (value,), site)
-    elif isinstance(value, Tuple | List) or (
+    elif isinstance(value, (Tuple, List)) or (
         isinstance(value, Const) and not isinstance(value.value, bool)
     ):
         UnsupportedSyntax.note(site, "a Python value as a condition must be `True` or `False`")

@@ -85,7 +85,7 @@ class Variables:
         if dtype is None and not isinstance(value, Expr):
             return Call(site, [value or UNKNOWN]).escape()
         local = self._local(node.target.id, value or UNKNOWN, site.at(node.target))
-        local.dtype, local.mutable = dtype, not isinstance(annotation, Let | Unknown)
+        local.dtype, local.mutable = dtype, not isinstance(annotation, (Let, Unknown))
         local.reassigned = value is None or (dtype != dtype_of(value) and isinstance(value, Expr))
         if isinstance(value, Const):
             record("store", (value,), site.at(node.value or node), dtype)
@@ -113,7 +113,7 @@ class Variables:
         buffer = old.buffer if isinstance(old, Load) else old
         if isinstance(buffer, TirBuffer) and buffer.extents in ((1,), None):
             self._builder.function.blurred = True
-            return old if isinstance(value, Expr | Const) else UNKNOWN
+            return old if isinstance(value, (Expr, Const)) else UNKNOWN
         return UNKNOWN if isinstance(old, Unknown) and self._is_own(site) else None
 
     def _is_own(self, site: Site) -> bool:
@@ -128,8 +128,8 @@ class Variables:
         here = name in self._evaluator.frame.scope.variables
         if (
             here
-            and isinstance(old, Expr | TirBuffer)
-            and isinstance(value, Expr | TirBuffer | Const)
+            and isinstance(old, (Expr, TirBuffer))
+            and isinstance(value, (Expr, TirBuffer, Const))
         ):
             RedefinedName.note(site, f"`{name}` is already bound in this scope", before=before)
 
@@ -138,7 +138,7 @@ class Variables:
             return value.value
         if isinstance(value, Opening):
             value = value.enter()
-        if isinstance(value, Var | Axis) and value.name is None:
+        if isinstance(value, (Var, Axis)) and value.name is None:
             value.name, value.site = name, site
         elif isinstance(value, Local) and value.site == site:
             pass  # `annotated` has made it
@@ -151,7 +151,7 @@ class Variables:
             return self._local(name, value, site)
         elif as_str(value) is not None:
             self._refuse_string(name, site)
-        elif isinstance(value, Unknown | Region):
+        elif isinstance(value, (Unknown, Region)):
             self._builder.function.hidden = True
         return value
 

@@ -78,7 +78,7 @@ def need_multiple(whole: Value, what: str, part: Value, parts_of: str, site: Sit
 
 
 def need_one_axis(name: str, call: Call) -> None:
-    if isinstance(call.get(1, "axis"), Tuple | List):
+    if isinstance(call.get(1, "axis"), (Tuple, List)):
         raise TensorShape.error(call.site_of(1, "axis"), f"`R.{name}` takes one axis, not a list")
 
 
@@ -91,7 +91,7 @@ def warn_unproven(what: str, ours: Value, theirs: Value, site: Site) -> None:
 
 def axes_of(value: Value, rank: int, site: Site) -> list[int] | None:
     """One axis or several, counted from the front."""
-    given = value.items() if isinstance(value, Tuple | List) else (value,)
+    given = value.items() if isinstance(value, (Tuple, List)) else (value,)
     if (numbers := as_ints(given)) is None:
         return None
     for number in numbers:
@@ -110,7 +110,7 @@ def shape_argument(call: Call, position: int, *names: str) -> Shape | None:
         raise TensorShape.error(site, f"a shape must be a tuple: write `({as_int(value)},)`")
     if isinstance(value, Tensor) and value.shape:
         raise TensorShape.error(site, "a shape is needed here, and this is a tensor")
-    extents = value.items() if isinstance(value, Tuple | List | ShapeValue) else None
+    extents = value.items() if isinstance(value, (Tuple, List, ShapeValue)) else None
     for extent in extents or ():
         if isinstance(extent, Tensor):
             message = "an extent is a tensor: a number assigned in the function becomes one"

@@ -126,7 +126,7 @@ def _result(outputs: Sequence[Value] | None) -> Value:
 def _call_tir(name: str, call: Call) -> Value:
     mutates = name == "call_tir_inplace"
     given, outputs = call.require(1, "args"), _outputs(name, call, 2 + mutates)
-    inputs = given.items() if isinstance(given, Tuple | List) else None
+    inputs = given.items() if isinstance(given, (Tuple, List)) else None
     if isinstance(given, Tensor):
         inputs = (given,)
     indices = call.require(2, "inplace_indices")
@@ -152,7 +152,7 @@ def _packed(is_pure: bool, call: Call) -> Value:
     if not is_pure:
         note_impure("`R.call_packed`", call.site)
     kind = call.require(None, "ty_args", "sinfo_args")
-    listed = kind.items() if isinstance(kind, Tuple | List) else (kind,)
+    listed = kind.items() if isinstance(kind, (Tuple, List)) else (kind,)
     call.escape()
     known = listed and not any(isinstance(e, Const) and as_int(e) is None for e in extents_in(kind))
     return _result(listed) if known else UNKNOWN
@@ -168,7 +168,7 @@ def _match_cast(call: Call) -> Value:
     check_sizes(extents_in(kind), call.site, binds=True)
     if contradiction(kind, value):
         raise TensorShape.error(call.site, f"{value} can never match {kind}", *extents_in(kind))
-    return kind if isinstance(kind, Tensor | Fields) else UNKNOWN
+    return kind if isinstance(kind, (Tensor, Fields)) else UNKNOWN
 
 
 HANDLERS: dict[str, Callable[[Call], Value]] = {

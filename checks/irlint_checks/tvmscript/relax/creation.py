@@ -34,7 +34,7 @@ def _constant(call: Call) -> Value:
         own = parse_dtype(_NARROWED.get(value.dtype or "", value.dtype))
         return Tensor(value.shape, dtype if given else own)
     shape: list[Value] = []
-    while isinstance(value, Tuple | List) and (items := value.items()):
+    while isinstance(value, (Tuple, List)) and (items := value.items()):
         shape.append(Const(len(items)))
         value = items[0]
     return Tensor(shape if isinstance(value, Const) else None, dtype)

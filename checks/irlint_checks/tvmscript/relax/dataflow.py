@@ -29,7 +29,7 @@ class Dataflow(Value):
         self.output = self.output or call
         for node in getattr(call.site.node, "args", ()):
             site = call.site.at(node)
-            if isinstance(node, ast.Call | ast.BinOp | ast.Tuple | ast.List):
+            if isinstance(node, (ast.Call, ast.BinOp, ast.Tuple, ast.List)):
                 DataflowOutput.note(site, "`R.output` takes only names, each as its own argument")
             if not isinstance(node, ast.Name) or site.evaluator.frame.scope is not self.scope:
                 self.exported = None

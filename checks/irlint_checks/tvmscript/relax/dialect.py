@@ -158,7 +158,7 @@ class RelaxParser(Parser):
         return super().statement(site)
 
     def assign(self, target: ast.expr, value: Value, site: Site) -> None:
-        if isinstance(target, ast.Tuple | ast.List):
+        if isinstance(target, (ast.Tuple, ast.List)):
             if isinstance(value, Tensor):
                 UnpackCount.note(site.at(target), "a tensor cannot be unpacked")
             elif isinstance(value, Fields) and value.is_call:
@@ -177,7 +177,7 @@ class RelaxParser(Parser):
             value.bound |= old is not None
             return old if isinstance(old, Var) and old.dtype == value.dtype else value
         value = value.value if isinstance(value, Meta) else _as_variable(value)
-        if isinstance(value, Tensor | Fields):
+        if isinstance(value, (Tensor, Fields)):
             self._bindings.mentions.append((site, value))
             if self._dataflow and self._dataflow.output:
                 DataflowOutput.note(
@@ -186,7 +186,7 @@ class RelaxParser(Parser):
         return value
 
     def read(self, name: str, value: Value | None, site: Site) -> Value:
-        if isinstance(value, Tensor | Fields):
+        if isinstance(value, (Tensor, Fields)):
             self._bindings.mentions.append((site, value))
             if (stale := self._stale.get(name)) and stale[0] is value:
                 message = f"`{name}` has its value from before the dataflow block: not an output"
@@ -218,7 +218,7 @@ class RelaxParser(Parser):
             stated = UNKNOWN
         if isinstance(value, Var):
             stated = value
-        elif contradiction(stated, value) and isinstance(node.value, ast.Call | ast.BinOp):
+        elif contradiction(stated, value) and isinstance(node.value, (ast.Call, ast.BinOp)):
             # TVM drops the annotation of a call whose arguments are calls themselves.
             is_dropped = _has_inner_call(node.value)
             if self.verified:
@@ -226,7 +226,7 @@ class RelaxParser(Parser):
                 severity = Severity.WARNING if is_dropped else None
                 InvalidAnnotation.note(where, message, since="0.18", severity=severity)
             stated = UNKNOWN
-        is_known = isinstance(stated, Var | Tensor | Fields)
+        is_known = isinstance(stated, (Var, Tensor, Fields))
         self.evaluator.assign(node.target, stated if is_known else UNKNOWN)
 
     def _with(self, site: Site, node: ast.With) -> None:
@@ -252,7 +252,7 @@ class RelaxParser(Parser):
             elif old is None:
                 place = "a dataflow block whose `R.output` lacks it"
                 self.ended[name] = Ended(opening, place, block.exporting(name, site))
-            elif isinstance(old, Tensor | Fields):
+            elif isinstance(old, (Tensor, Fields)):
                 self._stale[name] = (old, block.exporting(name, site))
         return None
 
@@ -266,7 +266,7 @@ class RelaxParser(Parser):
             arms.append(scope.variables)
         lasts = [bound_names(arm[-1:]) for arm in (node.body, node.orelse)]
         plain = all(
-            isinstance(a[-1], ast.Assign | ast.AnnAssign | ast.Return)
+            isinstance(a[-1], (ast.Assign, ast.AnnAssign, ast.Return))
             for a in (node.body, node.orelse)
             if a
         )
@@ -297,9 +297,9 @@ class RelaxParser(Parser):
 
 def _as_variable(value: Value) -> Value:
     """Binding a name makes a tensor of a number, and a Relax tuple of a tuple."""
-    if isinstance(value, Fields | Tuple):
+    if isinstance(value, (Fields, Tuple)):
         return Fields(
-            [each if isinstance(each, Tensor | Fields) else UNKNOWN for each in value.values]
+            [each if isinstance(each, (Tensor, Fields)) else UNKNOWN for each in value.values]
         )
     if isinstance(value, Const) and not isinstance(value, Typed) and (dtype := dtype_of(value)):
         return Tensor((), dtype)

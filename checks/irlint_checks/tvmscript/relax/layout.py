@@ -205,7 +205,7 @@ def _flip(call: Call) -> Value:
 def _split(call: Call) -> Value:
     value, cuts = data(call), call.require(1, "indices_or_sections")
     count = as_int(cuts)
-    if isinstance(cuts, Tuple | List) and (listed := cuts.items()) is not None:
+    if isinstance(cuts, (Tuple, List)) and (listed := cuts.items()) is not None:
         count = len(listed) + 1
     if count is None or not 1 < count <= MAX_ITEMS:
         return UNKNOWN

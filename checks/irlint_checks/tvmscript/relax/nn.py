@@ -93,7 +93,7 @@ def _channel_norm(name: str, call: Call) -> Value:
 
 def _pad(call: Call) -> Value:
     value, widths = data(call), call.require(1, "pad_width").items()
-    if any(isinstance(each, Tuple | List) for each in widths or ()):
+    if any(isinstance(each, (Tuple, List)) for each in widths or ()):
         raise TensorShape.error(call.site, "`pad_width` is one flat list, not a list of pairs")
     if value.shape is None or widths is None:
         return Tensor(None, value.dtype)

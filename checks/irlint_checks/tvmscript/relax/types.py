@@ -94,7 +94,7 @@ class Fields(Value):
 
     def __str__(self) -> str:
         parts = [
-            str(each) if isinstance(each, Tensor | Fields) else "?" for each in self.values[:8]
+            str(each) if isinstance(each, (Tensor, Fields)) else "?" for each in self.values[:8]
         ]
         return f"[{', '.join(parts)}{', ...' * (len(self.values) > 8)}]"
 
@@ -141,7 +141,7 @@ def tensor_type(call: Call) -> Value:
     if as_int(shape) is not None:
         message = f"a shape must be a tuple: write `({as_int(shape)},)`"
         raise InvalidAnnotation.error(call.site_of(0, "shape"), message, fixes=_comma(call))
-    extents = shape.items() if isinstance(shape, Tuple | List) else None
+    extents = shape.items() if isinstance(shape, (Tuple, List)) else None
     rank = as_int(call.get(3, "ndim"))
     if extents is None and rank is not None and 0 <= rank <= 64:
         extents = [UNKNOWN] * rank
@@ -156,7 +156,7 @@ def tensor_type(call: Call) -> Value:
 def tuple_type(call: Call) -> Value:
     """`R.Tuple(...)`, whose fields may also be given as one list."""
     lone = call.args[0] if len(call.args) == 1 else None
-    fields = call.args if lone is None or isinstance(lone, Tensor | Fields) else lone.items()
+    fields = call.args if lone is None or isinstance(lone, (Tensor, Fields)) else lone.items()
     return Fields(fields) if call.complete and fields is not None else call.escape()
 
 
@@ -238,7 +238,7 @@ def contradiction(stated: Value, actual: Value) -> str | None:
 
 
 def extents_in(value: Value) -> list[Value]:
-    if isinstance(value, Fields | Tuple | List):
+    if isinstance(value, (Fields, Tuple, List)):
         inner = value.values if isinstance(value, Fields) else value.items()
         return [extent for each in inner or () for extent in extents_in(each)]
     return list(value.shape or ()) if isinstance(value, Tensor) else []

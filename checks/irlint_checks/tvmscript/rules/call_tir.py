@@ -124,7 +124,7 @@ def _unproven(buffer: TirBuffer, output: Tensor, sizes: dict[Value, Value]) -> b
     TVM follows only int64 sizes.
     """
     implied = [each if as_int(each) else sizes.get(each, UNKNOWN) for each in buffer.shape or ()]
-    is_known = all(isinstance(each, Const | Expr) for each in implied)
+    is_known = all(isinstance(each, (Const, Expr)) for each in implied)
     return is_known and any(map(unrelated, implied, output.shape or ()))
 
 

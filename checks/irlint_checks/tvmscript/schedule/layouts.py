@@ -42,7 +42,7 @@ def transform_layout(nest: Nest, buffer: TirBuffer, call: Call) -> None:
     def mapped(access: Access) -> Sequence[Access]:
         if access.buffer is not buffer:
             return (access,)
-        scalars = [each if isinstance(each, Expr | Const) else UNKNOWN for each in access.indices]
+        scalars = [each if isinstance(each, (Expr, Const)) else UNKNOWN for each in access.indices]
         meanings = dict.fromkeys(old, UNKNOWN) | dict(zip(old, scalars, strict=False))
         return (access._replace(buffer=changed, indices=[substituted(i, meanings) for i in new]),)
 

@@ -38,7 +38,7 @@ def factors_of(call: Call) -> Sequence[Value] | None:
         raise SplitFactors.error(
             site, message, fixes=lambda: [fix] if site is not call.site else []
         )
-    factors = given.items() if isinstance(given, Tuple | List) else None
+    factors = given.items() if isinstance(given, (Tuple, List)) else None
     if sum(bool(factor.is_none()) for factor in factors or ()) > 1:
         raise SplitFactors.error(site, "only one factor can be `None`")
     for factor in factors or ():

@@ -145,7 +145,7 @@ def _only_store(block: Block) -> tuple[Access, Sequence[Access]]:
 
 def _in_terms_of(accesses: Sequence[Access], own: Access, other: Access) -> list[Access]:
     """Some accesses of one block, with its axes as they are where another block meets it."""
-    if not all(isinstance(index, Axis | Const) for index in own.indices):
+    if not all(isinstance(index, (Axis, Const)) for index in own.indices):
         raise Unmodelled
     axes = dict(zip(own.indices, other.indices, strict=False))
     return [
@@ -158,7 +158,7 @@ def _substituted(value: Value, axes: Mapping[Value, Value]) -> Value:
     if isinstance(value, Axis):
         found = axes.get(value, UNKNOWN)
         return UNKNOWN if isinstance(found, Slice) else found
-    if not isinstance(value, Expr) or isinstance(value, Var | Local):
+    if not isinstance(value, Expr) or isinstance(value, (Var, Local)):
         return value
     return Expr(value.op, value.site, [_substituted(o, axes) for o in value.operands], value.dtype)
 

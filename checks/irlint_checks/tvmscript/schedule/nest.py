@@ -233,7 +233,7 @@ def rewrite(block: Block, change: Callable[[Access], Sequence[Access]]) -> None:
 
 def substituted(index: Value, meanings: Mapping[Value, Value]) -> Value:
     """An index with some of its axes and variables replaced."""
-    if isinstance(index, Axis | Var | Local):
+    if isinstance(index, (Axis, Var, Local)):
         return meanings.get(index, UNKNOWN if isinstance(index, Local) else index)
     if not isinstance(index, Expr):
         return index if as_int(index) is not None else UNKNOWN

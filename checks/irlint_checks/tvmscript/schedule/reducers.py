@@ -38,6 +38,6 @@ def check_reducer(block: Block, how: str, site: Site) -> None:
 def _differs(value: Value, number: float) -> bool:
     if isinstance(value, Expr) and value.op == "cast" and as_str(value.operands[0]):
         return as_str(value.operands[0]) in ("inf", "-inf")
-    if isinstance(value, Const) and isinstance(value.value, int | float):
+    if isinstance(value, Const) and isinstance(value.value, (int, float)):
         return not math.isclose(max(-1e300, min(value.value, 1e300)), number, rel_tol=1e-5)
     return isinstance(value, Load)

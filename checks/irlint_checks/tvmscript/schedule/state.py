@@ -78,7 +78,7 @@ class State:
         if kind is Block and as_str(value) is not None:
             value = self.find(value, self.working_on(site), site)
         wanted = kind.__name__.lower()
-        if isinstance(value, Tuple | List) or (isinstance(value, Handle) and value.kind != wanted):
+        if isinstance(value, (Tuple, List)) or (isinstance(value, Handle) and value.kind != wanted):
             given = value.kind if isinstance(value, Handle) else "list"
             raise LoopStructure.error(site, f"a {wanted} is needed here, and this is a {given}")
         nest, node = (value.nest, value.node) if isinstance(value, Handle) else (None, None)
