@@ -18,7 +18,6 @@ import signal
 import sys
 import tempfile
 import traceback
-import types
 from pathlib import Path
 
 PACKAGE = Path(importlib.util.find_spec("tpu_mlir").origin).parent
@@ -37,7 +36,9 @@ def main():
         os.execve(sys.executable, [sys.executable, *sys.argv], environment())
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    import_tools()
+    # The runner's driver imports the tools, once, so that each run is only a fork.
+    sys.path.append(str(Path(__file__).absolute().parents[1] / "server/irlint/runner"))
+    importlib.import_module("agent.drivers.tpu_mlir").prepare(None)
     with tempfile.TemporaryDirectory() as scratch:
         imported = {}
         for line in sys.stdin:
@@ -59,26 +60,6 @@ def environment():
         "LLVM_DISABLE_SYMBOLIZATION": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }
-
-
-def import_tools():
-    """Once, so that each run is only a fork. What ONNX models do not need is stood in for."""
-    import numpy
-
-    if not importlib.util.find_spec("transformers"):
-        sys.modules["onnxruntime_extensions.cvt"] = types.SimpleNamespace(
-            gen_processing_models=None
-        )
-    importlib.import_module("onnxruntime_extensions")
-    if not importlib.util.find_spec("torch"):
-        torch = sys.modules["torch"] = types.ModuleType("torch")
-        torch.Tensor = type("Tensor", (), {})
-        torch.tensor = lambda data: types.SimpleNamespace(numpy=lambda: numpy.asarray(data))
-    importlib.import_module("tpu_mlir")
-    os.environ["OMP_NUM_THREADS"] = "1"
-    for tool in ("model_transform", "model_deploy"):
-        runpy.run_path(f"{PACKAGE}/python/tools/{tool}.py")
-    importlib.import_module("transform.OnnxConverter")
 
 
 def answer(job, work, import_failure):

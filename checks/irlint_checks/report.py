@@ -16,6 +16,7 @@ from irlint_checks.core.finding import Finding, Level, Location, Notice, Related
 from irlint_checks.core.rule import Rule
 from irlint_checks.core.selection import Request, Selection
 from irlint_checks.core.verdict import judge
+from irlint_checks.core.wording import internal_error
 from irlint_checks.formats import analyze
 from irlint_grammars.source import Source
 
@@ -127,7 +128,7 @@ class Report:
                         yield note
 
     def crashed(self, what: str, error: Exception) -> None:
-        message = f"internal error in {what}: {type(error).__name__}: {error}"
+        message = internal_error(error, what)
         self.notices[Notice(Level.FAILURE, message, Location(self.source.path))] = None
 
     def _findings_in(self, fact: Fact) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from irlint.project.workspace import Files, ProjectWorkspace
 from irlint.stack import with_room
 from irlint_checks.core.analysis import Context
 from irlint_checks.core.finding import Finding, Level, Location, Notice
-from irlint_checks.core.wording import UsageError
+from irlint_checks.core.wording import UsageError, internal_error
 from irlint_checks.report import Report, check
 from irlint_checks.verify import Verifier
 from irlint_grammars.source import Source
@@ -73,6 +73,6 @@ class Engine:
         except (OSError, UsageError) as error:
             checked.failure = failure(path, error)
         except Exception as error:
-            message = f"internal error: {type(error).__name__}: {error}"
+            message = internal_error(error)
             checked.failure = Notice(Level.FAILURE, message, Location(source.path))
         return checked

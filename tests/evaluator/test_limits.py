@@ -82,7 +82,7 @@ def test_idle_work_inside_a_busy_pass_does_not_cut_the_loop():
 
 
 def test_a_long_comprehension_is_kept_only_if_it_holds_more_than_plain_values():
-    assert seen("see(len([i for i in range(256)]), len([i for i in range(257)]))") == [256, UNKNOWN]
+    assert seen("for n in (256, 257): see(len([i for i in range(n)]))") == [256, UNKNOWN]
     assert seen("see(len([dict(threads=i) for i in range(600)]))") == [600]
 
 

@@ -61,6 +61,14 @@ async def test_a_runner_failure_is_never_a_pass(editor, tmp_path):
     assert "no verdict on m.onnxtxt: unknown runner `nowhere`" in message.message
 
 
+async def test_the_runner_setting_names_the_runner(editor, tmp_path):
+    editor.configure(runner="elsewhere")
+    buffer = editor.open(tmp_path / "m.onnxtxt", MODEL)
+    await editor.execute("irlint.validate", buffer.uri)
+    (message,) = editor.messages
+    assert "unknown runner `elsewhere`" in message.message
+
+
 @pytest.mark.parametrize("what", ["progress", "request"])
 async def test_cancelling_ends_the_job(editor, hanging, tmp_path, what):
     buffer = editor.open(tmp_path / "m.onnxtxt", MODEL)

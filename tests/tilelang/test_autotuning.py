@@ -39,7 +39,7 @@ matmul()
 VARIANTS = {
     "both handed on": ("pass", "if True:", 2),
     "threads computed with": ("assert threads <= 4 * block", "if True:", 5),
-    "stages bound again": ("stages = max(stages, 1)", "if True:", 6),
+    "stages bound again": ("stages = max(stages, 1)", "if True:", 4),
     "threads told apart": ("pass", "if T.get_thread_binding() < 160:", 8),
     "warp groups": ("pass", "with T.ws(1):", 8),
     "threads asked for": ("pass", "if T.get_thread_extent() == 128:", 8),

@@ -7,6 +7,10 @@ class UsageError(ValueError):
     """A bad flag, setting or comment. Its text is fit to show to the user."""
 
 
+def internal_error(error: Exception, where: str = "") -> str:
+    return f"internal error{where and f' in {where}'}: {type(error).__name__}: {error}"
+
+
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
     nearest = nearest_name(name, known, cutoff=0.4)
     return f"unknown {kind} `{name}`" + (f"; did you mean `{nearest}`?" if nearest else "")

@@ -11,7 +11,7 @@ from importlib import import_module
 from irlint.cli import commands
 from irlint.output.text import printable
 from irlint.version import __version__
-from irlint_checks.core.wording import UsageError, unknown_name
+from irlint_checks.core.wording import UsageError, internal_error, unknown_name
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,8 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"irlint: {printable(str(error))}", file=sys.stderr)
         return 2
     except Exception as error:
-        message = f"internal error: {type(error).__name__}: {error}"
-        print(f"irlint: {printable(message)}", file=sys.stderr)
+        print(f"irlint: {printable(internal_error(error))}", file=sys.stderr)
         return 2
     return status
 

@@ -16,7 +16,7 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from irlint.output.text import printable
 from irlint.version import __version__
-from irlint_checks.core.wording import unknown_name
+from irlint_checks.core.wording import internal_error, unknown_name
 
 PROGRESS_AFTER = 0.5
 """Seconds for which work goes on before it shows progress."""
@@ -114,7 +114,7 @@ class Connection(LanguageServer):
             reason = error.message if isinstance(error, JsonRpcException) else "not JSON-RPC"
             self.say_once(f"ignored a message from the editor: {reason}", types.MessageType.Warning)
         else:
-            self.say_once(f"internal error: {error}")
+            self.say_once(internal_error(error))
 
     @asynccontextmanager
     async def working(

@@ -23,7 +23,7 @@ from irlint.lsp.watching import Watcher
 from irlint.output.text import place
 from irlint.project.imports import ANY_IMPORTER
 from irlint_checks.core.finding import Finding, Level, Notice
-from irlint_checks.core.wording import UsageError
+from irlint_checks.core.wording import UsageError, internal_error
 
 DEBOUNCE = 0.03
 POLL_INTERVAL = 1.0
@@ -229,7 +229,7 @@ class Session:
             try:
                 await self._check(tracked)
             except Exception as error:
-                self.connection.say_once(f"internal error: {type(error).__name__}: {error}")
+                self.connection.say_once(internal_error(error))
                 tracked.result = None
                 self._publish(tracked.document, [])
             if not tracked.outdated.is_set():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from irlint.project.files import strings_at
 from irlint.project.settings import Overrides
 from irlint_checks.core.wording import UsageError, unknown_name
 
@@ -30,23 +31,16 @@ class EditorSettings:
         for key in table:
             if key not in _KEYS:
                 raise UsageError(unknown_name("setting", key, _KEYS))
+        given = {key: value for key, value in table.items() if value}
         python = _text(table, "python")
         overrides = Overrides.parse(
             ORIGIN,
-            toolchains=_strings(table, "toolchain"),
-            targets=_strings(table, "target"),
+            toolchains=strings_at(given, "toolchain"),
+            targets=strings_at(given, "target"),
             python=Path(root or "") / Path(python).expanduser() if python else None,
         )
         runner = _text(table, "runner")
         return cls(overrides, runner, _switch(table, "inlayHints"), _switch(table, "codeLens"))
-
-
-def _strings(table: dict[str, Any], key: str) -> list[str]:
-    value = table.get(key) or []
-    values = value if isinstance(value, list) else [value]
-    if not all(isinstance(item, str) for item in values):
-        raise UsageError(f"`{key}` must be a string or a list of them")
-    return values
 
 
 def _text(table: dict[str, Any], key: str) -> str | None:

@@ -32,7 +32,7 @@ async def validate(session: Session, uri: str, runner: str | None = None) -> Non
     _under_way.add(uri)
     try:
         show = session.expect_verdict(uri)
-        done = await _run(session, source, runner)
+        done = await _run(session, source, runner or session.settings.runner)
     finally:
         _under_way.discard(uri)
     if done.cancelled:

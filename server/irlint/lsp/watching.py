@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from irlint.project.config import CONFIG_NAMES
-from irlint.project.detect import LOCK_FILES, project_folders
+from irlint.project.detect import LOCK_FILES, package_folders, project_folders
 from irlint.project.settings import Settings
 from irlint_checks.core.wording import UsageError
 
@@ -56,8 +56,7 @@ def settings_paths(settings: Settings, folder: Path) -> Iterator[Path]:
         yield from above.glob("requirements*.txt")
     with suppress(OSError, UsageError):
         if prefix := settings.environment(folder):
-            yield from prefix.glob("lib/python*/*-packages")
-            yield from prefix.glob("Lib/site-packages")
+            yield from package_folders(prefix)
 
 
 def _stamp(path: str) -> _Stamp:

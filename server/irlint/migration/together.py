@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from irlint.project.files import backup_path
+from irlint.project.files import backup_path, require_writable
 
 _SWITCH = ".irlint-switch"
 
@@ -88,8 +88,7 @@ def _stage(path: Path, chunks: Iterable[bytes]) -> bool:
     filecmp.clear_cache()
     if filecmp.cmp(path, staged, shallow=False):
         return False
-    if not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
-        raise PermissionError(errno.EACCES, "the file is read-only", str(path))
+    require_writable(path)
     shutil.copymode(path, staged)
     return True
 

@@ -16,6 +16,7 @@ from irlint_checks.core.toolchains import TOOLCHAINS, Toolchain
 from irlint_checks.core.wording import UsageError
 
 LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
+_ROOT_MARKS = ("pyproject.toml", "irlint.toml", "setup.py", ".git")
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*\(?([<>=!~][^;#\\)]*)?")
 _BITBLAS = ("tilelang", "0.1.0")
 """BitBLAS carries its own TileLang, which has the rules of that release."""
@@ -44,10 +45,18 @@ def project_folders(folder: Path) -> Iterator[Path]:
             return
 
 
+def is_project_root(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _ROOT_MARKS)
+
+
+def package_folders(prefix: Path) -> Iterator[Path]:
+    for layout in ("lib/python*/site-packages", "lib/python*/dist-packages", "Lib/site-packages"):
+        yield from prefix.glob(layout)
+
+
 def installed(prefix: Path) -> Request:
     found: dict[str, Choice] = {}
-    layouts = ("lib/python*/site-packages", "lib/python*/dist-packages", "Lib/site-packages")
-    folders = (info for layout in layouts for info in prefix.glob(f"{layout}/*.dist-info"))
+    folders = (info for folder in package_folders(prefix) for info in folder.glob("*.dist-info"))
     # In this order, TileLang's own package outranks the copy in BitBLAS.
     for info in sorted(folders):
         name, _, text = info.stem.partition("-")

@@ -37,8 +37,7 @@ def replace_file(path: Path, chunks: Iterable[bytes], *, backup: bool = False) -
     import tempfile
 
     path = path.resolve()
-    if not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
-        raise PermissionError(errno.EACCES, "the file is read-only", str(path))
+    require_writable(path)
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(handle, "wb") as stream:
@@ -52,6 +51,12 @@ def replace_file(path: Path, chunks: Iterable[bytes], *, backup: bool = False) -
         Path(name).unlink(missing_ok=True)
         raise
     return saved
+
+
+def require_writable(path: Path) -> None:
+    """Replacing a file needs only the folder's permission, so the file's own is checked here."""
+    if not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+        raise PermissionError(errno.EACCES, "the file is read-only", str(path))
 
 
 def backup_path(path: Path) -> Path:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from irlint.project.detect import project_folders
+from irlint.project.detect import is_project_root, project_folders
 from irlint.project.discovery import discover
 from irlint.project.settings import Settings
 from irlint_grammars.source import Source
@@ -21,13 +21,8 @@ HEAD_BYTES = 1 << 14
 ANY_IMPORTER = "<any importer>"
 """Among the dependencies of a result that a new importer of its file may change."""
 
-_ROOT_MARKS = ("pyproject.toml", "irlint.toml", "setup.py", ".git")
 _IMPORT = re.compile(rb"\n[ \t]*(?:from|import) ([^\n(]*(?:\([^)]*)?)")
 _WORD = re.compile(rb"\w+")
-
-
-def is_project_root(folder: Path) -> bool:
-    return any((folder / name).exists() for name in _ROOT_MARKS)
 
 
 class ImportIndex:

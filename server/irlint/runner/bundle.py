@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from irlint.project.detect import project_folders
+from irlint.project.detect import is_project_root, project_folders
 from irlint_checks.core.analysis import Workspace
 from irlint_grammars.source import Source
 
@@ -97,9 +97,8 @@ def _add(bundle: Bundle, workspace: Workspace, paths: Iterable[Path]) -> list[So
 
 
 def _project_root(folder: Path) -> Path:
-    marks = (".git", "pyproject.toml", "irlint.toml", "setup.py")
-    marked = [up for up in project_folders(folder) if any((up / m).exists() for m in marks)]
-    marked = [up for up in marked if up == folder or up != Path.home()]
+    roots = filter(is_project_root, project_folders(folder))
+    marked = [up for up in roots if up == folder or up != Path.home()]
     return marked[-1] if marked else folder
 
 

@@ -15,6 +15,7 @@ from irlint.runner.link import Cancelled, RunnerError
 from irlint.runner.routing import Missing, Route, routes
 from irlint.runner.session import Session
 from irlint.runner.transport import Machine, Transport, open_transport
+from irlint_checks.core.wording import internal_error
 
 
 @dataclass
@@ -134,7 +135,7 @@ class _Work:
         except (RunnerError, OSError) as error:
             outcome = Outcome(UNABLE, target=job.target, text=str(error))
         except Exception as error:
-            outcome = Outcome(UNABLE, text=f"internal error: {type(error).__name__}: {error}")
+            outcome = Outcome(UNABLE, text=internal_error(error))
         if session and not reusable:
             session.close()
         if not self._cancel.is_set():

@@ -21,7 +21,7 @@ from irlint.runner.jobs import Job, plan
 from irlint.runner.key_line import key_line
 from irlint.runner.link import Cancelled, RunnerError
 from irlint_checks.core.finding import Finding, Level, Location, Notice, Severity
-from irlint_checks.core.wording import UsageError
+from irlint_checks.core.wording import UsageError, internal_error
 from irlint_grammars.source import Source, Span
 
 _STAGES = {
@@ -72,7 +72,7 @@ def validate_source(
     except UsageError as error:
         return Validation(notices=[failure(Path(source.path), error)])
     except Exception as error:
-        message = f"internal error: {type(error).__name__}: {error}"
+        message = internal_error(error)
         return Validation(notices=[Notice(Level.FAILURE, message, Location(source.path))])
 
 

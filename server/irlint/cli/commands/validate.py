@@ -14,6 +14,7 @@ from irlint.engine import Engine
 from irlint.output.text import printable
 from irlint.project.discovery import discover
 from irlint.project.files import absolute, file_source
+from irlint.runner.agent.messages import ACCEPTED, REJECTED, WRONG
 from irlint_checks.core.finding import Level, Location, Notice, Severity
 from irlint_checks.core.wording import counted, listing
 
@@ -54,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     notices += validation.notices
     verdicts = Counter(reply.outcome.verdict for reply in validation.replies)
     failing = any(notice.level is Level.FAILURE for notice in notices)
-    if not (verdicts["accepted"] or validation.findings or failing):
+    if not (verdicts[ACCEPTED] or validation.findings or failing):
         notices.append(Notice(Level.FAILURE, "there was nothing to validate", Location("")))
     findings = sorted(validation.findings, key=lambda finding: finding.location.path)
     output.write(arguments.output_format, findings, sys.stdout, engine.files.read)
@@ -66,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _summary(runner: str, verdicts: Counter[str | None]) -> str:
-    accepted, failed = verdicts["accepted"], verdicts["rejected"] + verdicts["wrong"]
+    accepted, failed = verdicts[ACCEPTED], verdicts[REJECTED] + verdicts[WRONG]
     counts = {
         "accepted": accepted,
         "failed": failed,

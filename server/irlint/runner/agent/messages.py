@@ -66,3 +66,7 @@ class Outcome:
 
 def encode(message: object) -> bytes:
     return json.dumps(message).encode() + b"\n"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

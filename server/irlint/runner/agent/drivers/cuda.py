@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from pathlib import Path
+from typing import Any
 
 from ..attempt import Attempt, Verdict
 
@@ -31,3 +32,7 @@ def check_launch(attempt: Attempt, target: str, threads: int, shared_bytes: int)
             f"the compiled kernel needs {shared_bytes:,} bytes of shared memory; "
             f"a block allows {most_bytes:,}"
         )
+
+
+def symbol_of(func: Any) -> str | None:
+    return str(func.attrs["global_symbol"]) if "global_symbol" in (func.attrs or ()) else None

@@ -13,7 +13,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from ..attempt import Attempt, Empty, Unable, causes, lacks_device
-from .cuda import blames_nvcc, check_launch, wants_nvcc
+from ..messages import counted
+from .cuda import blames_nvcc, check_launch, symbol_of, wants_nvcc
 from .script import run_file
 from .torch_stand_in import StandIn, tensors_without_device
 
@@ -45,8 +46,7 @@ def validate(attempt: Attempt) -> str:
         )
     if attempt.task.run and not launched:
         raise Empty("it launches no kernel, so there is nothing to run")
-    count = len(kernels.compiled)
-    return f"{kernels.verb} {count} kernel{'s' * (count != 1)}"
+    return f"{kernels.verb} {counted(len(kernels.compiled), 'kernel')}"
 
 
 def _compile_the_rest(attempt: Attempt, names: dict[str, Any], compiled: list[Any]) -> None:
@@ -85,12 +85,8 @@ def _target(name: str) -> Any:
     return make("c" if name == "llvm" else name)  # the wheels have no LLVM
 
 
-def _name_of(func: Any) -> str | None:
-    return str(func.attrs["global_symbol"]) if "global_symbol" in (func.attrs or ()) else None
-
-
 def _enter_kernel(attempt: Attempt, func: Any) -> None:
-    attempt.enter("compile", _name_of(func))
+    attempt.enter("compile", symbol_of(func))
     inside = None
     with suppress(AttributeError, ValueError):  # old releases keep no positions
         inside = str(Path(func.span.source_name.name).relative_to(attempt.files)), func.span.line
@@ -185,11 +181,11 @@ class _Lowering:
             config["tl.device_compile_flags"] = [flags] if isinstance(flags, str) else list(flags)
         with self._tilelang.tvm.transform.PassContext(opt_level=3, config=config), target:
             artifact = self._tilelang.lower(func, target=target)
-        self.attempt.enter("launch", _name_of(func))
+        self.attempt.enter("launch", symbol_of(func))
         for kernel in artifact.device_mod.functions.values():
             check_launch(self.attempt, name, *_needs(kernel.attrs))
         if name.startswith("sm_") and wants_nvcc(self.attempt):
-            self.attempt.enter("nvcc", _name_of(func))
+            self.attempt.enter("nvcc", symbol_of(func))
             self._nvcc(artifact.kernel_source, target, config)
         self.attempt.enter("bind")
         adapter = import_module("tilelang.jit.adapter.base").BaseKernelAdapter

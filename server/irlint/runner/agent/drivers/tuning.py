@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..attempt import Attempt, Empty, text_of
+from ..messages import counted
 from . import tvm as shared
 
 warm_up = shared.warm_up
@@ -35,7 +36,7 @@ def validate(attempt: Attempt) -> str:
         _schedule(record)
     if attempt.task.run:
         return _run(attempt, loaded, records)
-    return f"replayed {len(loaded):,} record{'s' * (len(loaded) != 1)}"
+    return f"replayed {counted(len(loaded), 'record')}"
 
 
 def _meta_schedule() -> Any:
@@ -145,9 +146,7 @@ def _run(attempt: Attempt, loaded: list[Any], records: Path) -> str:
             compared += shared.compare_unscheduled(results, "main", record.workload.mod["main"])
     if not ran:
         raise Empty("none of its records can be run on this runner")
-    return (
-        f"ran {ran} record{'s' * (ran != 1)}, of which {compared} matched the unscheduled function"
-    )
+    return f"ran {counted(ran, 'record')}, of which {compared} matched the unscheduled function"
 
 
 def _place(attempt: Attempt, record: Any, records: Path) -> list[tuple[str, int]]:

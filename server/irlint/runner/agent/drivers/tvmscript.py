@@ -9,8 +9,9 @@ from importlib import import_module
 from typing import Any
 
 from ..attempt import Attempt, Empty, Unable, Verdict, Wrong, lacks_device
+from ..messages import counted
 from . import tvm as shared
-from .cuda import blames_nvcc, wants_nvcc
+from .cuda import blames_nvcc, symbol_of, wants_nvcc
 from .numbers import DYNAMIC_SIZE, sample
 from .script import run_file
 
@@ -39,7 +40,7 @@ def validate(attempt: Attempt) -> str:
         raise Empty("it defines no module, function or schedule to build")
     if attempt.task.run:
         return builds.run()
-    return f"built {builds.count} module{'s' * (builds.count != 1)}"
+    return f"built {counted(builds.count, 'module')}"
 
 
 def _modules(values: list[Any]) -> list[Any]:
@@ -47,12 +48,8 @@ def _modules(values: list[Any]) -> list[Any]:
     modules = [value for value in values if isinstance(value, tvm.IRModule)]
     for value in values:
         if isinstance(value, tvm.ir.BaseFunc):
-            modules.append(tvm.IRModule({_symbol(value) or "main": value}))
+            modules.append(tvm.IRModule({symbol_of(value) or "main": value}))
     return modules
-
-
-def _symbol(func: Any) -> str | None:
-    return str(func.attrs["global_symbol"]) if "global_symbol" in (func.attrs or ()) else None
 
 
 def _functions(module: Any) -> dict[str, Any]:
@@ -108,7 +105,7 @@ class _Builds:
         for module, target, library in self._built:
             device = self._device(target)
             for func in module.functions.values():
-                name = _symbol(func)
+                name = symbol_of(func)
                 results = name and shared.run_function(self._attempt, name, func, library, device)
                 if name and results:
                     ran += 1
@@ -119,7 +116,7 @@ class _Builds:
         if not ran:
             raise Empty("it has no function that can be run on made-up inputs")
         matching = f", of which {compared} matched the unscheduled function" if compared else ""
-        return f"ran {ran} function{'s' * (ran != 1)}{matching}"
+        return f"ran {counted(ran, 'function')}{matching}"
 
     def _unscheduled(self, func: Any) -> Any:
         for schedule, originals in self._schedules:
@@ -137,7 +134,7 @@ class _Builds:
         machine = self._tvm.relax.VirtualMachine(executable, device)
         ran = 0
         for name, func in _functions(module).items():
-            if _is_tir(func) or not _symbol(func):
+            if _is_tir(func) or not symbol_of(func):
                 continue
             try:
                 inputs = [_relax_input(param, seed) for seed, param in enumerate(func.params)]
@@ -157,7 +154,7 @@ class _Builds:
         module = mod if isinstance(mod, self._tvm.IRModule) else _modules([mod])[0]
         functions = _functions(module)
         only = next(iter(functions.values())) if len(functions) == 1 else None
-        name = None if only is None else _symbol(only)
+        name = None if only is None else symbol_of(only)
         resolved = self._tvm.target.Target(target or self._tvm.target.Target.current() or "llvm")
         attempt.tell(target=shared.target_name(resolved))
         attempt.enter("compile", name)
