@@ -65,11 +65,6 @@ class Line:
             error.__context__ = None
 
     @property
-    def rest(self) -> str:
-        """The text after the value, which TVM never looks at."""
-        return self.text[self.end :]
-
-    @property
     def next_number(self) -> int:
         return self.number + 1 + self.text.count("\r")
 

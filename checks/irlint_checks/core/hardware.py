@@ -32,6 +32,9 @@ _ROCM_WARP_AND_KIB = {
 }  # fmt: skip
 _TPU_CHIPS = "cv180x cv181x cv182x cv183x cv184x cv186x bm1684 bm1684x bm1688 bm1690"
 
+STATIC_SHARED_BYTES = 48 << 10
+"""What CUDA allows a kernel to declare with a fixed size."""
+
 TARGETS = {
     target.name: target
     for target in (

@@ -19,6 +19,14 @@ class Choice(NamedTuple):
     named: bool = True
     """Named releases must all work. Otherwise this is a range, of which the user has one."""
 
+    @property
+    def oldest(self) -> Release:
+        return self.releases[0]
+
+    @property
+    def newest(self) -> Release:
+        return self.releases[-1]
+
 
 @dataclass(frozen=True)
 class Request:

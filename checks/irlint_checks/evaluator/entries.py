@@ -6,7 +6,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 
 from irlint_checks.core.facts import Reach
@@ -23,6 +23,7 @@ from irlint_checks.evaluator.standard.pytest import Case, cases_of, fixture_valu
 from irlint_checks.evaluator.stated import stated_values, value_comments
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
 from irlint_grammars.python.tree import words_in, words_in_file
+from irlint_grammars.source import Source
 
 _GLOBAL = re.compile(r"^\s*global\s+([\w, ]+)", re.MULTILINE)
 _SELF_STORE = re.compile(r"\bself\.(\w+)\s*(?:\[[^\]\n]*\]\s*)?(?::[^=\n]+|[-+*/%|&]*)=(?!=)")
@@ -217,16 +218,22 @@ def _some_instance(owner: Class) -> Value:
     collected = owner.node.name.startswith("Test") and maker is None
     for kind in classes:
         for name, member in kind.members.items():
-            if collected and not _set_from_outside(name, site.module.source.text):
+            if collected and not _set_from_outside(name, site.module.source):
                 continue
             if name not in instance.attributes and (guess := as_guess(member)) is not member:
                 instance.attributes[name] = guess
     return instance
 
 
-def _set_from_outside(name: str, text: str) -> bool:
+def _set_from_outside(name: str, source: Source) -> bool:
     """As by `cls.name = ...` in a fixture."""
-    return "setattr" in text or bool(re.search(rf"(?m)^[^\n=(]*\.{name}\b[^\n=(]*=(?!=)", text))
+    return source.mentions("setattr") or name in _assigned_attributes(source.text)
+
+
+@lru_cache(maxsize=8)
+def _assigned_attributes(text: str) -> frozenset[str]:
+    targets = re.findall(r"(?m)^[^\n=(]*(?==(?!=))", text)
+    return frozenset(re.findall(r"\.(\w+)", " ".join(targets)))
 
 
 def _set_by_methods(classes: Sequence[Class]) -> set[str]:

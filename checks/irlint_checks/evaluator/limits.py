@@ -16,7 +16,7 @@ MAX_REPEATS = 8
 """The same for a loop that ignores its variable, such as a benchmark's."""
 MAX_IDLE_STEPS = 1_500
 """In passes of a loop that touch no DSL, such as a reference's. Past it, the rest is one pass."""
-ARRAY_ACCESS_STEPS = 100
+ARRAY_ACCESS_STEPS = 40
 """What `a[i, j]` or `a[i:j]` counts as in such a loop: it computes data, which is never known."""
 MAX_ITEMS = 2048
 MAX_INT_BITS = 1024

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 Bounds = tuple[int, int]
 """The least and the greatest value, both included."""
+ORDERINGS = ("<", "<=", ">", ">=")
 
 
 class Symbol(Value):

@@ -119,8 +119,7 @@ def _equal(one: Any, other: Any) -> bool | None:
 
 
 def _cast(node: Node, _: object, data: _Array) -> _Array | None:
-    result = node.outputs[0]
-    keeps_sizes = result is not None and result.type.element in ("int32", "int64")
+    keeps_sizes = node.result_type.element in ("int32", "int64")
     return data if data.dtype != object or keeps_sizes else None
 
 

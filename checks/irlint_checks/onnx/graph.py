@@ -189,6 +189,20 @@ class Node(Fact):
         return [value for value in (*self.inputs, *self.captured) if value]
 
     @property
+    def result(self) -> Value | None:
+        """Its first output."""
+        return self.outputs[0] if self.outputs else None
+
+    @property
+    def result_type(self) -> Type:
+        return self.result.type if self.result else UNKNOWN
+
+    @property
+    def readers(self) -> list[Node]:
+        """Of any of its outputs."""
+        return [reader for value in self.outputs if value for reader in value.readers]
+
+    @property
     def certain(self) -> bool:
         """Whether each run of the model executes it."""
         return self.live and not self.graph.conditional

@@ -61,8 +61,8 @@ def _infer_node(node: Node, inference: Inference) -> None:
             value.type = type_
     for value in filter(None, node.outputs):
         value.constant = constant or node.op in ("Shape", "Size")
-    if node.schema and not node.conflict and (result := next(iter(node.outputs), None)):
-        fold(node, result)
+    if node.schema and not node.conflict and node.result:
+        fold(node, node.result)
 
 
 def _infer_control_flow(node: Node, inference: Inference) -> list[Type]:

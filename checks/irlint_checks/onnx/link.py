@@ -145,7 +145,7 @@ class Linker:
         return node, written_at
 
     def _add_inner_parts(self, node: Node, written_at: dict[str, str], outer: _Arguments) -> None:
-        result = node.outputs[0] if node.op == "Constant" and node.outputs else None
+        result = node.result if node.op == "Constant" else None
         for index, (name, value) in enumerate(node.attributes.items()):
             path = written_at.get(name) or f"{node.path}.attribute[{index}]"
             if isinstance(value, TensorProto):

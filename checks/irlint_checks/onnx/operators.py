@@ -61,7 +61,8 @@ class Inference:
                 ir_version=self._ir_version,
             )
         except shape_inference.InferenceError as error:
-            return _elements(node), _NOISE.sub("", " ".join(str(error).split())).rstrip(".")
+            reason = _NOISE.sub("", " ".join(str(error).split())).rstrip(".")
+            return _elements(node), reason[:1].lower() + reason[1:]
         except (checker.ValidationError, IndexError, RuntimeError, ValueError):
             return _elements(node), None  # the rules on attributes and operands say what it is
         found = [protos.read_type(types[name]) if name in types else UNKNOWN for name in outputs]

@@ -37,10 +37,6 @@ def _sizes_differ(one: Dim, other: Dim) -> bool:
     return isinstance(one, int) and isinstance(other, int) and one != other
 
 
-def _result(node: Node) -> Shape | None:
-    return node.outputs[0].shape if node.outputs and node.outputs[0] else None
-
-
 def _window(node: Node, own: Shape) -> str | None:
     kernel = node.integers("kernel_shape")
     weights = node.input_type(3 if node.op == "QLinearConv" else 1).shape
@@ -222,7 +218,7 @@ _CHECKS: dict[str, list[_Check]] = {
     **{op: [_spatial] for op in ("GlobalAveragePool", "GlobalMaxPool")},
     "Einsum": [_einsum_letters],
     "GatherElements": [_axis, _gathered],
-    "Gemm": [_inner_sizes, lambda node, _: _broadcast(node, 2, "bias", _result(node))],
+    "Gemm": [_inner_sizes, lambda node, _: _broadcast(node, 2, "bias", node.result_type.shape)],
     "Pad": [_reflection],
     "PRelu": [
         lambda node, own: _broadcast(node, 1, "slope", own) if (node.opset or 0) > 6 else None

@@ -50,7 +50,7 @@ def _identity(value: Value) -> object:
 
 
 def _only_reader(node: Node) -> Node | None:
-    result = node.outputs[0] if node.outputs else None
+    result = node.result
     if result is None or len(result.readers) != 1 or result in node.graph.outputs:
         return None
     reader = result.readers[0]

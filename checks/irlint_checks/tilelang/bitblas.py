@@ -9,10 +9,10 @@ from irlint_checks.evaluator.operators import operate
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value
 from irlint_checks.tilelang.buffers import Buffer
-from irlint_checks.tilelang.dtypes import INT32
 from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.program import Access, Block, Loop
 from irlint_checks.tilelang.scalars import Expr
+from irlint_checks.tir.dtypes import INT32
 
 SCHEDULER = "MatmulFineGrainScheduler"
 _CONFIG = ("block_row_warps", "block_col_warps", "warp_row_tiles", "warp_col_tiles", "chunk")

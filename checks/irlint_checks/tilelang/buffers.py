@@ -10,6 +10,7 @@ from functools import cached_property
 from irlint_checks.evaluator.containers import List, Slice, Tuple, tuple_of
 from irlint_checks.evaluator.provenance import literals
 from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.symbols import ORDERINGS
 from irlint_checks.evaluator.values import UNKNOWN, Const, Role, Unknown, Value, as_int
 from irlint_checks.tilelang.dtypes import Type, dtype_of
 from irlint_checks.tilelang.loops import Several
@@ -21,7 +22,6 @@ from irlint_checks.tilelang.misuses import (
 )
 from irlint_checks.tilelang.program import Access, Operation, Use
 from irlint_checks.tilelang.scalars import (
-    ORDERINGS,
     TENSOR_METHODS,
     Expr,
     expect_dtype,
@@ -63,10 +63,6 @@ class Buffer(buffers.Buffer):
     @property
     def is_global(self) -> bool:
         return self.scope == "global"
-
-    @property
-    def label(self) -> str:
-        return f"`{self.name}`" if self.name else "the buffer"
 
     def attribute(self, name: str, site: Site) -> Value:
         if name == "shape":

@@ -8,18 +8,13 @@ from irlint_checks.evaluator.library import External, Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import Const, Value, as_str
 from irlint_checks.python.torch.tensor import TorchDType
-from irlint_checks.tir.dtypes import DType, parse_dtype
+from irlint_checks.tir.dtypes import BOOL, FLOAT32, INT32, DType, parse_dtype
 
 ALIASES = {
     "float": "float32", "half": "float16", "double": "float64", "int": "int32", "uint": "uint32",
     "long": "int64", "short": "int16", "e4m3_float8": "float8_e4m3", "e5m2_float8": "float8_e5m2",
 }  # fmt: skip
 NAME = re.compile(r"(?:[bt]?float|u?int)\d+\w*|bool|float|half|double|u?int|long|short")
-INT32, FLOAT32, BOOL = (
-    DType("int32", "int", 32),
-    DType("float32", "float", 32),
-    DType("bool", "bool", 8),
-)
 _NUMBERS = {int: INT32, float: FLOAT32, bool: BOOL}
 
 

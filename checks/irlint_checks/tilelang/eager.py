@@ -10,10 +10,11 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Role, Unknown, Value, as_str
 from irlint_checks.python.torch.tensor import Tensor
 from irlint_checks.tilelang.buffers import Annotation, Buffer, Shape, shape_of
-from irlint_checks.tilelang.dtypes import INT32, Type, dtype_of
+from irlint_checks.tilelang.dtypes import Type, dtype_of
 from irlint_checks.tilelang.misuses import OutputShape, PythonOnDevice, UnboundConst
 from irlint_checks.tilelang.scalars import PARAMETER, TENSOR_METHODS, Expr, expect_dtype, type_of
 from irlint_checks.tilelang.trace import Trace, report, trace_of
+from irlint_checks.tir.dtypes import INT32
 
 
 class ReachedLaunch(Exception):

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 
 from irlint_checks.core.finding import Fix, Proposals
 from irlint_checks.evaluator.site import Site
+from irlint_checks.python.edits import with_argument
 from irlint_checks.tilelang.buffers import Buffer
 from irlint_grammars.edits import TextEdit
-from irlint_grammars.python.tree import first_line
-from irlint_grammars.source import Span
 
 _ATOMS = ast.Name | ast.Constant | ast.Call | ast.Subscript | ast.Attribute
 
@@ -28,23 +27,9 @@ def set_argument(call: Site, position: int | None, name: str, text: str) -> Text
             return call.at(keyword.value).replaced_by(text)
     if position is not None and position < len(node.args):
         return call.at(node.args[position]).replaced_by(text)
-    written = [call.at(each).span for each in (*node.args, *node.keywords)]
-    if not written or any(keyword.arg is None for keyword in node.keywords):
+    if any(keyword.arg is None for keyword in node.keywords):
         return None
-    # Just inside the closing bracket, since the last argument may have brackets of its own.
-    before = call.text[:-1].rstrip()
-    if "#" in before.rpartition("\n")[2]:
-        return None
-    comma = "" if before.endswith(",") else ","
-    return call.replaced_by(f"{before}{comma} {name}={text}{call.text[len(before) :]}")
-
-
-def line_before(statement: Site, text: str) -> TextEdit:
-    assert isinstance(statement.node, ast.stmt)
-    source, line = statement.module.source, first_line(statement.node)
-    written = source.lines[line - 1]
-    indent = written[: len(written) - len(written.lstrip())]
-    return TextEdit(source.path, Span(line, 0, line, 0), f"{indent}{text}\n")
+    return with_argument(call.module.source, node, f"{name}={text}")
 
 
 def operand(site: Site) -> str:
@@ -56,17 +41,6 @@ def module_name(call: Site) -> str | None:
     """`T` for `T.gemm(...)`."""
     function = getattr(call.node, "func", None)
     return call.at(function.value).text if isinstance(function, ast.Attribute) else None
-
-
-def floor_division(site: Site) -> TextEdit | None:
-    """Turns the `/` of a division into `//`."""
-    node = site.node
-    if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div)):
-        return None
-    left, right = site.at(node.left).span, site.at(node.right).span
-    between = Span(left.end_line, left.end_column, right.line, right.column)
-    source = site.module.source
-    return TextEdit(source.path, between, source.excerpt(between).replace("/", "//", 1))
 
 
 def as_fragment(buffer: Buffer) -> Iterator[Fix]:

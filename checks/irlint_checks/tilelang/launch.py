@@ -7,15 +7,15 @@ from collections.abc import Callable, Sequence
 
 from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.symbols import bounds_of
+from irlint_checks.evaluator.symbols import ORDERINGS, bounds_of
 from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Value, as_int, as_ints
-from irlint_checks.tilelang.dtypes import INT32
 from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.loops import bound_to
 from irlint_checks.tilelang.misuses import LaunchGrid, NotAnInteger
 from irlint_checks.tilelang.program import Block, Branch
-from irlint_checks.tilelang.scalars import BLOCK, ORDERINGS, THREAD, Expr, expect_integer
+from irlint_checks.tilelang.scalars import BLOCK, THREAD, Expr, expect_integer
 from irlint_checks.tilelang.trace import report, trace_of
+from irlint_checks.tir.dtypes import INT32
 from irlint_checks.tir.indices import linear
 
 DEFAULT_THREADS = 128

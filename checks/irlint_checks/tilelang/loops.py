@@ -10,11 +10,11 @@ from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.operators import operate
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Value, as_int
-from irlint_checks.tilelang.dtypes import INT32
 from irlint_checks.tilelang.misuses import NotAnInteger, Targets
 from irlint_checks.tilelang.program import Loop
 from irlint_checks.tilelang.scalars import Expr, expect_integer, use
 from irlint_checks.tilelang.trace import needs_macro, report, trace_of
+from irlint_checks.tir.dtypes import INT32
 
 _ZERO, _ONE = Const(0), Const(1)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.operators import operate
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.symbols import Bounds, Symbol, bounds_after
+from irlint_checks.evaluator.symbols import ORDERINGS, Bounds, Symbol, bounds_after
 from irlint_checks.evaluator.values import (
     UNKNOWN,
     Const,
@@ -21,17 +21,16 @@ from irlint_checks.evaluator.values import (
     as_str,
     unknown_from,
 )
-from irlint_checks.tilelang.dtypes import BOOL, INT32, Type, dtype_of, dtype_of_number
+from irlint_checks.tilelang.dtypes import Type, dtype_of, dtype_of_number
 from irlint_checks.tilelang.misuses import NotAnInteger, OperandTypes, PythonOnDevice, UnknownDType
 from irlint_checks.tilelang.trace import needs_macro, report, stands_in, trace_of
-from irlint_checks.tir.dtypes import DType
+from irlint_checks.tir.dtypes import BOOL, INT32, DType
 
 if TYPE_CHECKING:
     from irlint_checks.tilelang.program import Access
 
 THREAD, BLOCK, PARAMETER = "thread", "block", "parameter"
 """The meaning of a variable that is not a loop's."""
-ORDERINGS = ("<", "<=", ">", ">=")
 _BOOLEAN = (*ORDERINGS, "==", "!=", "and", "or", "not")
 _INTEGER_ONLY = ("//", "%", "<<", ">>", "&", "|", "^")
 _INTRINSICS = (

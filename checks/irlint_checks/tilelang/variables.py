@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterator
 
 from irlint_checks.core.finding import Fix
+from irlint_checks.python.edits import line_before
 from irlint_checks.tilelang.bindings import Binding
-from irlint_checks.tilelang.editing import line_before
 from irlint_checks.tilelang.scalars import type_of
 
 

@@ -27,6 +27,10 @@ class Buffer(Value):
         return self
 
     @property
+    def label(self) -> str:
+        return f"`{self.name}`" if self.name else "the buffer"
+
+    @property
     def extents(self) -> tuple[int, ...] | None:
         """The shape, if all of it is known."""
         return as_ints(self.shape)

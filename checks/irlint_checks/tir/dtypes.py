@@ -30,6 +30,13 @@ class DType(NamedTuple):
         return self.name
 
 
+BOOL = DType("bool", "bool", 8)
+INT32 = DType("int32", "int", 32)
+INT64 = DType("int64", "int", 64)
+FLOAT32 = DType("float32", "float", 32)
+LARGEST_FLOATS = {"float16": 65504.0, "float32": 3.4028234663852886e38}
+
+
 @lru_cache(maxsize=512)
 def parse_dtype(name: str | None) -> DType | None:
     match = _NAME.fullmatch(name or "")

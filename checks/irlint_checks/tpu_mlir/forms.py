@@ -70,7 +70,7 @@ def _is_computed(value: Value | None) -> bool:
 
 
 def _plain_constant(node: Node) -> Iterator[Form]:
-    needed = any(reader.computed for value in node.outputs if value for reader in value.readers)
+    needed = any(reader.computed for reader in node.readers)
     if needed and "value" not in node.attributes and (name := next(iter(node.attributes), None)):
         yield _form(node, "plain-value", f"with `{name}` rather than `value`")
 
@@ -126,7 +126,7 @@ def _pool(node: Node) -> Iterator[Form]:
             yield _form(node, "dilations", "with `dilations`")
         if _is_used(node, 1):
             yield _form(node, "indices", "whose indices are used")
-    result = node.outputs[0].shape if node.outputs and node.outputs[0] else None
+    result = node.result_type.shape
     for step, size in zip(node.integers("strides") or (), (result or ())[2:], strict=False):
         if step > _MAX_POOL_STRIDE and isinstance(size, int) and size > 1:
             yield _form(node, "long-stride", f"with a stride of {step}")
@@ -165,7 +165,7 @@ def _transpose(node: Node) -> Iterator[Form]:
         kept = [axis for axis, size in enumerate(shape) if size > 1]
         moved = [kept.index(axis) for axis in order if axis in kept]
         count = 1 + sum(second != first + 1 for first, second in pairwise(moved))
-        readers = [reader.op for value in node.outputs if value for reader in value.readers]
+        readers = [reader.op for reader in node.readers]
         if count > 4:
             merges = "Transpose" in readers or node.source(0, "Transpose") is not None
             yield _form(node, "many-axes", f"of {count} separate axes", unsure=merges)
@@ -180,7 +180,7 @@ def _pad(node: Node) -> Iterator[Form]:
 
 
 def _cast(node: Node) -> Iterator[Form]:
-    result = node.outputs[0].type.element if node.outputs and node.outputs[0] else None
+    result = node.result_type.element
     if node.input_type(0).element == "float" and result in ("int32", "int64"):
         yield _form(node, "to-integer", f"from float to {result}", unsure=node.model.ir_version > 9)
 
@@ -204,16 +204,15 @@ def _comparison(node: Node) -> Iterator[Form]:
 
 def _equal_zero(node: Node) -> Iterator[Form]:
     """It has a kernel, but not once it is grouped with a neighbour of its own shape."""
-    mask = node.outputs[0] if node.outputs else None
-    readers = [reader.outputs[0] for reader in mask.readers if reader.outputs] if mask else []
+    mask = node.result
+    readers = [reader.result for reader in node.readers]
     spread = any(mask and result and result.shape != mask.shape for result in readers)
     alone = spread or any(node.source(0, op) for op in _RESHAPES)
     yield _form(node, "~zero-as-mask" if alone else "zero", "against a constant", unsure=True)
 
 
 def _arg_max(node: Node) -> Iterator[Form]:
-    results = [value for value in node.outputs if value]
-    readers = [reader for value in results for reader in value.readers if reader.computed]
+    readers = [reader for reader in node.readers if reader.computed]
     if readers:
         unsure = all(reader.op in ("Cast", "Identity", *_RESHAPES) for reader in readers)
         as_integers = all(

@@ -32,8 +32,7 @@ def _in_gelu(erf: Node) -> bool:
 
 
 def _reader(node: Node, op: str) -> Node | None:
-    readers = [reader for value in node.outputs if value for reader in value.readers]
-    return next((reader for reader in readers if reader.op == op), None)
+    return next((reader for reader in node.readers if reader.op == op), None)
 
 
 def _other(node: Node, known: Node) -> Value:

@@ -36,7 +36,7 @@ def rewrites(node: Node, probe: str) -> list[Rewrite]:
 
 def _trigonometry(node: Node) -> list[Rewrite]:
     found = []
-    angle, result = node.input(0), node.outputs[0]
+    angle, result = node.input(0), node.result
     assert angle is not None and result is not None
     if node.graph is node.model.main and result.readers and result.shape is not None:
         title = f"Take the `{node.op}` as a new input, computed on the host"

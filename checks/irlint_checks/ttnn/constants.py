@@ -8,6 +8,7 @@ from irlint_checks.evaluator.values import Const, Value
 
 TILE = "TILE"
 ROW_MAJOR = "ROW_MAJOR"
+LAYOUT_WORDS = {TILE: "tiled", ROW_MAJOR: "row-major"}
 TILE_SIZE = 32
 BLOCK_FLOATS = ("BFLOAT8_B", "BFLOAT4_B")
 DTYPES = ("BFLOAT16", *BLOCK_FLOATS, "FLOAT32", "INT32", "UINT32", "UINT16", "UINT8")

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import TypeGuard
 
 from irlint_checks.core.finding import Fix
 from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.python.edits import with_argument
 from irlint_checks.ttnn.constants import Member, member_name
 from irlint_checks.ttnn.facts import Operand, Operation
 from irlint_checks.ttnn.tensor import Trait
@@ -48,22 +47,7 @@ def with_keyword(call: Call, name: str, text: str) -> TextEdit | None:
     by_position = any(member_name(value, _KINDS.get(name, "")) for value in call.args)
     if name in call.keywords or by_position or not call.complete:
         return None
-    end = _end_of_arguments(call.site, node)
-    path = call.site.module.source.path
-    separator = ", " if node.args or node.keywords else ""
-    return TextEdit(path, Span(*end, *end), f"{separator}{name}={text}")
-
-
-def without_keyword(call: Call, name: str) -> TextEdit | None:
-    """Deletes a keyword argument, from the end of the argument before it."""
-    node, site = call.site.node, call.site
-    written = _arguments(node) if isinstance(node, ast.Call) else []
-    for before, keyword in pairwise(written):
-        if isinstance(keyword, ast.keyword) and keyword.arg == name:
-            span = Span(*site.at(before).span.end, *site.at(keyword).span.end)
-            if site.module.source.excerpt(span).lstrip().startswith(","):
-                return TextEdit(site.module.source.path, span, "")
-    return None
+    return with_argument(call.site.module.source, node, f"{name}={text}")
 
 
 def without_statement(site: Site) -> TextEdit | None:
@@ -81,15 +65,6 @@ def without_statement(site: Site) -> TextEdit | None:
                         return TextEdit(source.path, Span(line, 0, line + 1, 0), "")
                     return at.replaced_by("pass")
     return None
-
-
-def renamed(site: Site, name: str) -> TextEdit | None:
-    """Replaces the last part of a dotted name."""
-    if not isinstance(site.node, ast.Attribute):
-        return None
-    line, column = site.span.end
-    span = Span(line, column - len(site.node.attr), line, column)
-    return TextEdit(site.module.source.path, span, name)
 
 
 def converted(
@@ -129,20 +104,3 @@ def _imports_ttnn(node: ast.AST) -> TypeGuard[ast.Import | ast.ImportFrom]:
     if isinstance(node, ast.Import):
         return any(alias.name == "ttnn" for alias in node.names)
     return isinstance(node, ast.ImportFrom) and node.module == "ttnn"
-
-
-def _arguments(node: ast.Call) -> list[ast.expr | ast.keyword]:
-    written: list[ast.expr | ast.keyword] = [*node.args, *node.keywords]
-    return sorted(written, key=lambda each: (each.lineno, each.col_offset))
-
-
-def _end_of_arguments(site: Site, node: ast.Call) -> tuple[int, int]:
-    """After the last argument and any brackets around it, and before a trailing comma."""
-    line, column = site.span.end
-    if not (written := _arguments(node)):
-        return line, column - 1
-    last = site.at(written[-1]).span.end
-    rest = site.module.source.excerpt(Span(*last, line, column - 1))
-    before = rest[: re.sub(r"#.*", lambda comment: " " * len(comment[0]), rest).rfind(")") + 1]
-    lines = before.split("\n")
-    return last[0] + len(lines) - 1, len(lines[-1]) + (last[1] if len(lines) == 1 else 0)

@@ -73,6 +73,11 @@ class Operation(Fact):
     def site(self) -> Site:
         return self.call.site
 
+    @property
+    def made(self) -> Tensor:
+        """Its result. Where that is no tensor, one of which nothing is known."""
+        return self.result if isinstance(self.result, Tensor) else Tensor()
+
     @cached_property
     def mismatches(self) -> Mapping[Mismatch, str]:
         return mismatches(self.name, self.call)

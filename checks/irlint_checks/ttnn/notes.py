@@ -11,14 +11,13 @@ from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.modules import Module
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Value, as_int
-from irlint_checks.ttnn.constants import ROW_MAJOR, TILE
+from irlint_checks.ttnn.constants import LAYOUT_WORDS
 from irlint_checks.ttnn.devices import Device
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.memory import ANY, Memory
 from irlint_checks.ttnn.shapes import Sizes, shown, sizes_of
 from irlint_checks.ttnn.tensor import HOST, Tensor
 
-_LAYOUTS = {TILE: "tiled", ROW_MAJOR: "row-major"}
 _targets: WeakKeyDictionary[Module, dict[ast.AST, ast.expr]] = WeakKeyDictionary()
 
 
@@ -72,7 +71,7 @@ def _hover(value: Value, site: Site, *, freed: bool = False) -> Iterator[Note]:
 
 
 def _format(tensor: Tensor) -> list[str]:
-    words = ((tensor.dtype.name or "").lower(), _LAYOUTS.get(tensor.layout.name or ""))
+    words = ((tensor.dtype.name or "").lower(), LAYOUT_WORDS.get(tensor.layout.name or ""))
     return [word for word in words if word]
 
 

@@ -10,10 +10,11 @@ from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.provenance import rewrites
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Const, Value
+from irlint_checks.python.edits import after, before, between
 from irlint_checks.tvmscript.names import canonical
 from irlint_grammars.edits import TextEdit
 from irlint_grammars.python.tree import span_of
-from irlint_grammars.source import Source, Span
+from irlint_grammars.source import Source
 
 
 def offer(title: str, make: Callable[[], Iterable[TextEdit]], *, safe: bool = True) -> Proposals:
@@ -28,54 +29,6 @@ def changed_to(value: Value, wanted: object, *, safe: bool = False) -> Iterator[
     for literal, edit in rewrites(value, wanted):
         title = f"Set `{literal.name}` to {edit.text}" if literal.name else f"Use {edit.text}"
         yield Fix(title, safe, (edit,))
-
-
-def between(source: Source, start: tuple[int, int], end: tuple[int, int], text: str) -> TextEdit:
-    return TextEdit(source.path, Span(*start, *end), text)
-
-
-def before(source: Source, node: ast.AST, text: str) -> TextEdit:
-    start = span_of(source, node).start
-    return between(source, start, start, text)
-
-
-def after(source: Source, node: ast.AST, text: str) -> TextEdit:
-    end = span_of(source, node).end
-    return between(source, end, end, text)
-
-
-def wrapped(site: Site, opening: str, closing: str = ")") -> list[TextEdit]:
-    source = site.module.source
-    return [before(source, site.node, opening), after(source, site.node, closing)]
-
-
-def renamed(source: Source, node: ast.Attribute | ast.keyword, name: str) -> TextEdit:
-    """Changes the last step of a dotted name, or a keyword."""
-    line, column, end_line, end_column = span_of(source, node)
-    if isinstance(node, ast.keyword):
-        return between(source, (line, column), (line, column + len(node.arg or "")), name)
-    return between(source, (end_line, end_column - len(node.attr)), (end_line, end_column), name)
-
-
-def with_keyword(source: Source, decorator: ast.expr, text: str) -> TextEdit:
-    """Adds a keyword argument to a decorator, which may have no brackets yet."""
-    if not isinstance(decorator, ast.Call):
-        return after(source, decorator, f"({text})")
-    if decorator.keywords:
-        return after(source, decorator.keywords[-1], f", {text}")
-    line, column = span_of(source, decorator).end
-    comma = ", " if decorator.args else ""
-    return between(source, (line, column - 1), (line, column - 1), comma + text)
-
-
-def without_keyword(source: Source, call: ast.Call, keyword: ast.keyword) -> TextEdit:
-    span, closing = span_of(source, keyword), span_of(source, call).end
-    following = call.keywords[call.keywords.index(keyword) + 1 :]
-    if following:
-        return between(source, span.start, span_of(source, following[0]).start, "")
-    line = source.lines[span.line - 1][: span.column].rstrip()
-    start = (span.line, len(line) - 1) if line.endswith(",") else span.start
-    return between(source, start, (closing[0], closing[1] - 1), "")
 
 
 def alias_of(site: Site, space: str) -> str | None:

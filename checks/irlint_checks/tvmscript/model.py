@@ -106,7 +106,8 @@ class Model(Library):
             self._withdraw()
         else:
             self._allowed, facts = self._usage.settle()
-            self.evaluator.facts += facts
+            for settled in facts:
+                self.evaluator.emit(settled)
 
     def _withdraw(self) -> None:
         """No release's rules are known to hold for a fork."""

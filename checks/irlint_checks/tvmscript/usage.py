@@ -123,7 +123,7 @@ class Usage:
         key = (site.node, name, site.evaluator.flow.reach)
         known = key in self._seen
         self._seen.add(key)
-        return not known and site.module is next(iter(site.evaluator.modules.values()), site.module)
+        return not known and site.module is site.evaluator.main
 
     def settle(self) -> tuple[frozenset[int], list[Fact]]:
         """The releases that the file allows, and the facts about its names.

@@ -43,7 +43,7 @@ def offer(checked: Checked, finding: Finding) -> Offer | None:
     """The migration that an editor can offer for a finding: to the newest release in force."""
     if not (checked.report and repairs(checked.source, finding.rule)):
         return None
-    newest = checked.report.selections["tvm"].choice.releases[-1]
+    newest = checked.report.selections["tvm"].choice.newest
     release = next((r for r in DESTINATIONS if r.known == newest.known), None)
     return release and Offer(f"Migrate to TVM {release.label}", release)
 

@@ -83,7 +83,7 @@ def _convolution(node: Node, weights: int) -> str | None:
 
 
 def _bias(node: Node, index: int, setup: Setup) -> Iterator[Fault]:
-    shape = node.outputs[0].shape if node.outputs and node.outputs[0] else None
+    shape = node.result_type.shape
     made, given = shape[1] if shape and len(shape) > 1 else None, _size(node, index, 0)
     if isinstance(made, int) and given is not None and given != made:
         message = f"`{node.op}` makes {counted(made, 'channel')}, but its bias has {given:,}"

@@ -98,7 +98,7 @@ def _frozen_layer(graph: Graph) -> Iterator[Fault]:
 
 
 def _is_linear_layer(node: Node) -> bool:
-    readers = [reader.op for value in node.outputs if value for reader in value.readers]
+    readers = [reader.op for reader in node.readers]
     weights = node.input_type(1).sizes or ()
     return node.op == "MatMul" and len(weights) == 2 and readers == ["Add"]
 

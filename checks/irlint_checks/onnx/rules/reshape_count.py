@@ -50,7 +50,7 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
             message = f"{start} for every `{own[0]}`: its rows would run across samples"
             yield Fault(node.location, message, severity=Severity.WARNING)
     if node.conflict:
-        message = f"`Reshape` has an invalid shape: {node.conflict[:1].lower()}{node.conflict[1:]}"
+        message = f"`Reshape` has an invalid shape: {node.conflict}"
         yield Fault(node.location, message, guessed=node.graph.conditional)
 
 

@@ -50,8 +50,7 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
     if node.conflict and node.op != "Reshape":
         types = [str(value.type) for value in node.inputs if value]
         operands = listing(types) if 0 < len(types) <= _MAX_SHOWN else "its operands"
-        reason = node.conflict[:1].lower() + node.conflict[1:]
-        message = f"`{node.op}` cannot take {operands}: {reason}"
+        message = f"`{node.op}` cannot take {operands}: {node.conflict}"
         cropped = min(node.integers("pads") or [0]) < 0
         severity = runtime_severity(setup, _NEGATIVE_PADS_REFUSED if cropped else "0")
         if node.op == "MatMul" and node.computed:  # compilers check this one too

@@ -36,6 +36,6 @@ def check(model: Model, setup: Setup) -> Iterator[Fault]:
     highest = limits(release.known).ir_version
     if model.ir_version > highest and not beyond(release):
         # One fix has to serve every release in force.
-        lowest = limits(setup.selection.choice.releases[0].known).ir_version
+        lowest = limits(setup.selection.choice.oldest.known).ir_version
         message = f"the model has IR version {model.ir_version}, but {highest} is the highest"
         yield Fault(model.locate("ir_version"), message, fixes=lowering(model, lowest))

@@ -45,7 +45,7 @@ def check(model: Model, setup: Setup) -> Iterator[Fault]:
         highest = limits(release.known).opsets.get(domain)
         if highest and entry.version > highest and not beyond(release):
             path, name = f"opset_import[{index}]", f"`{domain}` opset" if domain else "opset"
-            lowest = limits(setup.selection.choice.releases[0].known).opsets[domain]
+            lowest = limits(setup.selection.choice.oldest.known).opsets[domain]
             yield Fault(
                 model.locate(path),
                 f"the model imports {name} {entry.version}, but {highest} is the highest",

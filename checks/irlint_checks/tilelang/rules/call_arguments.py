@@ -59,7 +59,7 @@ def check(call: BadCall, setup: Setup) -> Iterator[Fault]:
         objections = api.objections(call.name, call.positional, call.keywords)
         problem = setup.ask(lambda release: objections.get(release.known))
         if problem and not is_patched(call.site, call.name.rpartition(".")[2]):
-            names = api.parameters_of(call.name, setup.selection.choice.releases[-1].known)
+            names = api.parameters_of(call.name, setup.selection.choice.newest.known)
             certain = setup.ask(api.is_measured)
             yield fault(
                 call.site,

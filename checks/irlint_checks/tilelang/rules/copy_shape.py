@@ -50,9 +50,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
             continue
         message, since = problem
         # Asking for the release only where it matters keeps it out of the message.
-        certain = since is not None and setup.selection.choice.releases[-1].version >= version(
-            since
-        )
+        certain = since is not None and setup.selection.choice.newest.version >= version(since)
         severity = Severity.ERROR if certain else Severity.WARNING
         yield fault(
             copy.site, message, (*source, *destination), maybe=copy.maybe, severity=severity

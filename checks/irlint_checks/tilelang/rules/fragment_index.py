@@ -42,13 +42,14 @@ from collections.abc import Iterator
 from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.evaluator.symbols import ORDERINGS
 from irlint_checks.evaluator.values import Const, Value, as_int
 from irlint_checks.tilelang.buffers import Buffer
 from irlint_checks.tilelang.checking import fault, has_threads, kernel_rule
 from irlint_checks.tilelang.editing import as_shared
 from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.program import Access, Branch, Copy, Gemm, Loop, TileOperation
-from irlint_checks.tilelang.scalars import ORDERINGS, PARAMETER, Expr, variables_of
+from irlint_checks.tilelang.scalars import PARAMETER, Expr, variables_of
 from irlint_checks.tilelang.sweeps import groups_of
 from irlint_checks.tir.indices import linear
 

@@ -40,7 +40,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
         if not (sizes and threads) or is_even(math.prod(sizes), threads):
             continue
         # It is a cost on every release that compiles it, so the message names none.
-        if setup.selection.choice.releases[0].version < version("0.1.11"):
+        if setup.selection.choice.oldest.version < version("0.1.11"):
             return
         if has_threads(kernel, setup) and not may_use_tma(sweep, setup):
             idle = counted(-math.prod(sizes) % threads, "thread")

@@ -31,8 +31,8 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.provenance import literals
 from irlint_checks.evaluator.values import Const
+from irlint_checks.python.edits import floor_division
 from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.editing import floor_division
 from irlint_checks.tilelang.misuses import NotAnInteger
 from irlint_checks.tilelang.scalars import Expr, type_of
 

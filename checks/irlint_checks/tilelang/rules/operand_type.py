@@ -35,8 +35,8 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.python.edits import floor_division
 from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.editing import floor_division
 from irlint_checks.tilelang.misuses import OperandTypes
 from irlint_checks.tilelang.scalars import type_of
 

@@ -57,7 +57,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
             (*(source or ()), *(result or ()), reduction.dim),
             maybe=reduction.maybe,
             severity=None
-            if setup.selection.choice.releases[-1].version >= version("0.1.6")
+            if setup.selection.choice.newest.version >= version("0.1.6")
             else Severity.WARNING,
             fixes=partial(_other_dims, reduction, shape, given),
         )

@@ -33,7 +33,7 @@ with which the whole kernel passes, edited where they were written.
 
 from collections.abc import Iterator
 
-from irlint_checks.core.hardware import parse_target
+from irlint_checks.core.hardware import STATIC_SHARED_BYTES, parse_target
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import size
 from irlint_checks.evaluator.values import as_str
@@ -42,7 +42,6 @@ from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.memory import Share, dynamic_peak, dynamic_shares, static_peak, total
 from irlint_checks.tilelang.search import retunings
 
-_STATIC_LIMIT = 48 << 10
 _SMALLEST_CUDA_LIMIT = parse_target("sm_86").shared_bytes or 0
 _MAX_LISTED = 4
 
@@ -50,15 +49,16 @@ _MAX_LISTED = 4
 @size_rule("tilelang/shared-memory")
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     dynamic, static = kernel.derive(dynamic_peak), kernel.derive(static_peak)
-    if max(total(dynamic), total(static)) <= _STATIC_LIMIT or not (target := gpu(kernel, setup)):
+    fits_anywhere = max(total(dynamic), total(static)) <= STATIC_SHARED_BYTES
+    if fits_anywhere or not (target := gpu(kernel, setup)):
         return
     if is_unasked_rocm(kernel, setup) and total(dynamic) <= _SMALLEST_CUDA_LIMIT:
         return
     dynamic = dynamic_shares(kernel, target)
     if target.shared_bytes and total(dynamic) > target.shared_bytes:
         yield _over(kernel, setup, dynamic, "shared memory", target.shared_bytes)
-    elif total(static) > _STATIC_LIMIT and (target.capability or 90) < 90:
-        yield _over(kernel, setup, static, "static shared memory", _STATIC_LIMIT)
+    elif total(static) > STATIC_SHARED_BYTES and (target.capability or 90) < 90:
+        yield _over(kernel, setup, static, "static shared memory", STATIC_SHARED_BYTES)
 
 
 def _over(kernel: Kernel, setup: Setup, shares: list[Share], what: str, limit: int) -> Fault:

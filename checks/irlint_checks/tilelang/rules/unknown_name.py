@@ -53,7 +53,7 @@ def check(use: ApiName, setup: Setup) -> Iterator[Fault]:
 def _faults(use: ApiName, setup: Setup) -> Iterator[Fault]:
     releases, choice = api.releases_with(use.name) or frozenset(), setup.selection.choice
     name, having = api.shown(use.name), [each for each in api.KNOWN if each in releases]
-    fixes = partial(_renamings, use, choice.releases[-1].known)
+    fixes = partial(_renamings, use, choice.newest.known)
     if not choice.named and not having:
         yield fault(
             use.site, f"no known release has `{name}`", severity=Severity.WARNING, fixes=fixes

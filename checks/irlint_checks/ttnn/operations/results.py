@@ -8,7 +8,7 @@ from dataclasses import replace
 from irlint_checks.evaluator.values import UNKNOWN, Unknown, Value
 from irlint_checks.ttnn.api import overloads
 from irlint_checks.ttnn.buffers import Buffer
-from irlint_checks.ttnn.constants import BLOCK_FLOATS, ROW_MAJOR, TILE, member_name
+from irlint_checks.ttnn.constants import BLOCK_FLOATS, ROW_MAJOR, member_name
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.memory import DRAM, Memory
 from irlint_checks.ttnn.shapes import Shape, differ, sizes_of
@@ -133,10 +133,6 @@ def maybe_alias(op: Operation, tensor: Tensor, shape: Shape | None) -> Tensor:
 def in_place(op: Operation) -> Tensor:
     """The first operand, with new contents."""
     return replace(alias(op, op.tensor()), spread=joint_spread(op))
-
-
-def tiled(op: Operation) -> Trait:
-    return Trait(TILE, op.call)
 
 
 def _follow(op: Operation, source: Trait) -> Trait:

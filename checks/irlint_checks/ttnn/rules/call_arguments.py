@@ -23,6 +23,7 @@ one. Deleting is unsafe, since the argument may have mattered.
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 from functools import partial
 
@@ -30,10 +31,11 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Const
+from irlint_checks.python.edits import without_keyword
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.binding import positional_site
 from irlint_checks.ttnn.constants import Member
-from irlint_checks.ttnn.edits import spelling, with_keyword, without_keyword
+from irlint_checks.ttnn.edits import spelling, with_keyword
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.signatures import Mismatch
 from irlint_checks.ttnn.tensor import Tensor
@@ -67,8 +69,10 @@ def _in_dram(op: Operation) -> Iterator[Fix]:
 def _fixes(op: Operation, found: Mismatch, at: Site) -> Iterator[Fix]:
     argument = found.argument
     if isinstance(argument, str) and found.surplus:
-        if edit := without_keyword(op.call, argument):
-            yield Fix(f"Delete `{argument}`", False, (edit,))
+        source, node = op.site.module.source, op.site.node
+        if isinstance(node, ast.Call) and not op.site.module.in_comment(node):
+            for keyword in (each for each in node.keywords if each.arg == argument):
+                yield Fix(f"Delete `{argument}`", False, (without_keyword(source, node, keyword),))
     elif argument == len(op.call.args) - 1 and at is not op.site:
         value = op.call.args[-1]
         kind = (

@@ -34,7 +34,7 @@ from irlint_checks.ttnn.explain import decided, fault, named
 from irlint_checks.ttnn.facts import Collective, Operand, Operation
 from irlint_checks.ttnn.operations.results import may_do_nothing
 from irlint_checks.ttnn.support import refusal, severity_of
-from irlint_checks.ttnn.tensor import DEVICE, HOST, Tensor
+from irlint_checks.ttnn.tensor import DEVICE, HOST
 
 
 @rule("ttnn/host-operand", Operation)
@@ -65,8 +65,7 @@ def _may_pass(op: Operation) -> bool:
     """A call with nothing to do hands back its operand, wherever that is."""
     if op.name == "mesh_partition":
         return True
-    made = op.result if isinstance(op.result, Tensor) else Tensor()
-    return made.shape is not None and may_do_nothing(op, made.shape)
+    return op.made.shape is not None and may_do_nothing(op, op.made.shape)
 
 
 def _fixes(op: Operation, operand: Operand) -> Iterator[Fix]:

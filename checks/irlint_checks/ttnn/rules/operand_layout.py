@@ -34,7 +34,7 @@ from functools import partial
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_ints
-from irlint_checks.ttnn.constants import ROW_MAJOR, TILE, TILE_SIZE, Member
+from irlint_checks.ttnn.constants import LAYOUT_WORDS, ROW_MAJOR, TILE, TILE_SIZE, Member
 from irlint_checks.ttnn.edits import converted
 from irlint_checks.ttnn.explain import decided, fault, named, sized
 from irlint_checks.ttnn.facts import Operand, Operation
@@ -43,7 +43,6 @@ from irlint_checks.ttnn.support import refusal, severity_of
 from irlint_checks.ttnn.tensor import HOST, Tensor
 
 _OTHER = {TILE: ROW_MAJOR, ROW_MAJOR: TILE}
-_WORDS = {TILE: "tiled", ROW_MAJOR: "row-major"}
 
 
 @rule("ttnn/operand-layout", Operation)
@@ -57,10 +56,10 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
             wanted = _OTHER[layout.name]
             yield fault(
                 op,
-                f"{op.title} needs a {_WORDS[wanted]} operand, "
-                f"but {named(operand)} is {_WORDS[layout.name]}",
+                f"{op.title} needs a {LAYOUT_WORDS[wanted]} operand, "
+                f"but {named(operand)} is {LAYOUT_WORDS[layout.name]}",
                 at=operand.site,
-                related=decided(layout, f"it becomes {_WORDS[layout.name]} here"),
+                related=decided(layout, f"it becomes {LAYOUT_WORDS[layout.name]} here"),
                 severity=severity,
                 fixes=partial(_fixes, op, operand, Member("Layout", wanted)),
             )

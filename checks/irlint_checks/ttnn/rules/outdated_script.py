@@ -32,7 +32,7 @@ from irlint_checks.ttnn.retired import RETIRED
 @rule("ttnn/outdated-script", OldName, Severity.INFO)
 def check(use: OldName, setup: Setup) -> Iterator[Fault]:
     selection = setup.selection
-    last = selection.choice.releases[-1]
+    last = selection.choice.newest
     if not selection.requested and last != selection.toolchain.releases[-1]:
         advice = f"; {RETIRED[use.name].advice}" if use.name in RETIRED else ""
         message = f"`ttnn.{use.name}` is gone, so the file is checked for ttnn up to {last.label}"

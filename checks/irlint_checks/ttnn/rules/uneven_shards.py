@@ -38,6 +38,6 @@ def check(op: Creation, setup: Setup) -> Iterator[Fault]:
     for size, chips, dim, values, line in op.cuts:
         if size % (chunks(size, chips)[0] if line else chips):
             message = f"dim {dim} has size {size}, which does not divide among {chips} chips"
-            old = setup.selection.choice.releases[-1].version < version("0.59")
+            old = setup.selection.choice.newest.version < version("0.59")
             severity = Severity.WARNING if old else None
             yield fault(op, message, at=op.where("mesh_mapper"), values=values, severity=severity)

@@ -24,6 +24,7 @@ the nearest spelling is not. A call of `enable_async`, which had stopped doing a
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -31,9 +32,10 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
+from irlint_checks.python.edits import renamed
 from irlint_checks.python.patches import is_patched
 from irlint_checks.ttnn import api
-from irlint_checks.ttnn.edits import renamed, without_statement
+from irlint_checks.ttnn.edits import without_statement
 from irlint_checks.ttnn.facts import NameUse
 from irlint_checks.ttnn.retired import RETIRED
 
@@ -75,7 +77,7 @@ def _is_assigned(use: NameUse, member: str) -> bool:
 
 
 def _fixes(use: NameUse, name: str | None, *, safe: bool) -> Iterator[Fix]:
-    if name and (edit := renamed(use.site, name)):
-        yield Fix(f"Use `{name}`", safe, (edit,))
+    if name and isinstance(node := use.site.node, ast.Attribute):
+        yield Fix(f"Use `{name}`", safe, (renamed(use.site.module.source, node, name),))
     elif use.name == "MeshDevice.enable_async" and (edit := without_statement(use.site)):
         yield Fix("Delete the call", True, (edit,))

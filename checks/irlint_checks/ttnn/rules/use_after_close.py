@@ -30,7 +30,6 @@ from irlint_checks.ttnn.explain import named
 from irlint_checks.ttnn.facts import Collective, Creation, Operation, Readback, Window
 from irlint_checks.ttnn.operations.results import may_do_nothing
 from irlint_checks.ttnn.support import support
-from irlint_checks.ttnn.tensor import Tensor
 
 _DOWNLOADS = ("from_device", "Tensor.cpu")
 _UPLOADS = ("to_device", "Tensor.to")
@@ -39,8 +38,7 @@ _UPLOADS = ("to_device", "Tensor.to")
 @rule("ttnn/use-after-close", Operation)
 def check(op: Operation, setup: Setup) -> Iterator[Fault]:
     uses = []
-    made = op.result if isinstance(op.result, Tensor) else Tensor()
-    runs = support(op.name).fresh and not may_do_nothing(op, made.shape)
+    runs = support(op.name).fresh and not may_do_nothing(op, op.made.shape)
     if runs or isinstance(op, (Readback, Collective, Window)) or op.name in _DOWNLOADS:
         uses += [(f"the device of {named(each)}", each.site, each.closed) for each in op.operands]
     if (isinstance(op, Creation) and op.name != "empty") or op.name in _UPLOADS:

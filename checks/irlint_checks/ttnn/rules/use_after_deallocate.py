@@ -77,13 +77,12 @@ def _reads(op: Operation) -> bool:
 
 def _may_pass(op: Operation, tensor: Tensor) -> bool:
     """A call with nothing to do hands back the dead tensor, and one on the host never dies."""
-    made = op.result if isinstance(op.result, Tensor) else Tensor()
-    if made.buffer is tensor.buffer and not isinstance(op, Elementwise):
+    if op.made.buffer is tensor.buffer and not isinstance(op, Elementwise):
         return True
     if op.name in _CONVERSIONS:
-        return None in (tensor.layout.name, made.layout.name, tensor.memory, made.memory)
+        return None in (tensor.layout.name, op.made.layout.name, tensor.memory, op.made.memory)
     runs = support(op.name).fresh or isinstance(op, (Readback, Elementwise, Collective))
-    return may_do_nothing(op, made.shape) or not (runs or tensor.place.name)
+    return may_do_nothing(op, op.made.shape) or not (runs or tensor.place.name)
 
 
 def _fixes(freed: Freed) -> Iterator[Fix]:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from irlint_checks.core.facts import Fact
 from irlint_checks.core.finding import Notice
-from irlint_checks.tvmscript.edits import after, as_let, before, between, renamed, with_keyword
+from irlint_checks.python.edits import after, before, between, renamed, with_argument
+from irlint_checks.tvmscript.edits import as_let
 from irlint_checks.tvmscript.faults import IndexCount, Refusal, UnsupportedSyntax
 from irlint_checks.tvmscript.migrate.script import Script
 from irlint_checks.tvmscript.names import canonical
@@ -70,7 +71,7 @@ def _function(
         if isinstance(name, ast.Name) and t:
             script.replace(name, f"{t}.prim_func")
             script.settled.add(name)
-        script.add([with_keyword(script.source, decorator, "s_tir=True")] if t else [])
+        script.add([with_argument(script.source, decorator, "s_tir=True")] if t else [])
     for node in inside:
         if isinstance(node, ast.Expr):
             _return(script, node)

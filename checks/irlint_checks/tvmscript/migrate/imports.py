@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import re
 
+from irlint_checks.python.edits import before, renamed
 from irlint_checks.tvmscript import names, renames
-from irlint_checks.tvmscript.edits import before, renamed
 from irlint_checks.tvmscript.migrate.script import Script, as_script, imported
 from irlint_grammars.edits import TextEdit
 

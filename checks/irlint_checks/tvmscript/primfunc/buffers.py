@@ -10,20 +10,13 @@ from irlint_checks.core.wording import by, counted, size
 from irlint_checks.evaluator.containers import List, Slice, Tuple
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_int
+from irlint_checks.python.edits import between
 from irlint_checks.tir.buffers import Buffer
-from irlint_checks.tir.dtypes import DType
+from irlint_checks.tir.dtypes import INT32, DType
 from irlint_checks.tir.indices import difference
-from irlint_checks.tvmscript.edits import alias_of, between, offer
+from irlint_checks.tvmscript.edits import alias_of, offer
 from irlint_checks.tvmscript.faults import IndexCount
-from irlint_checks.tvmscript.primfunc.expressions import (
-    INT32,
-    Expr,
-    Typed,
-    Var,
-    dtype_of,
-    is_tir,
-    record,
-)
+from irlint_checks.tvmscript.primfunc.expressions import Expr, Typed, Var, dtype_of, is_tir, record
 from irlint_checks.tvmscript.primfunc.nodes import ZERO, Node, PrimFunc
 from irlint_grammars.edits import TextEdit
 
@@ -49,10 +42,6 @@ class TirBuffer(Buffer):
         self.target: Site | None = None
         """The name that it is first bound to."""
         self.mentions: list[Site] = []
-
-    @property
-    def label(self) -> str:
-        return f"`{self.name}`" if self.name else "the buffer"
 
     @property
     def is_computed(self) -> bool:

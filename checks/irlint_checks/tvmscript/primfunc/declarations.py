@@ -11,16 +11,11 @@ from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.dicts import Dict, pairs_of
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Unknown, Value, as_str
+from irlint_checks.tir.dtypes import FLOAT32
 from irlint_checks.tvmscript.faults import BlockClause
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer
 from irlint_checks.tvmscript.primfunc.builder import Builder
-from irlint_checks.tvmscript.primfunc.expressions import (
-    FLOAT32,
-    Var,
-    dtype_argument,
-    dtype_of,
-    record,
-)
+from irlint_checks.tvmscript.primfunc.expressions import Var, dtype_argument, dtype_of, record
 from irlint_checks.tvmscript.targets import target_of
 from irlint_checks.tvmscript.usage import Deprecated
 

@@ -11,19 +11,14 @@ from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.operators import BINARY
 from irlint_checks.evaluator.pure import apply
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.symbols import Symbol
+from irlint_checks.evaluator.symbols import ORDERINGS, Symbol
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_int, as_str
-from irlint_checks.tir.dtypes import DType, parse_dtype
+from irlint_checks.tir.dtypes import BOOL, FLOAT32, INT32, INT64, DType, parse_dtype
 from irlint_checks.tvmscript.faults import UnsupportedSyntax
 
 if TYPE_CHECKING:
     from irlint_checks.tvmscript.primfunc.nodes import Loop, Node
 
-BOOL = DType("bool", "bool", 8)
-INT32 = DType("int32", "int", 32)
-INT64 = DType("int64", "int", 64)
-FLOAT32 = DType("float32", "float", 32)
-ORDERINGS = ("<", "<=", ">", ">=")
 COMPARISONS = ("==", "!=", *ORDERINGS)
 LOGICAL = ("and", "or", "not")
 _FOLDED = ("+", "-", "*", "//", "%")

@@ -10,12 +10,12 @@ from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Unknown, Value, as_int, as_str
+from irlint_checks.tir.dtypes import INT32
 from irlint_checks.tir.indices import difference
 from irlint_checks.tvmscript.faults import BlockAxis, BlockClause, IndexCount, UnsupportedSyntax
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer
 from irlint_checks.tvmscript.primfunc.builder import Builder
 from irlint_checks.tvmscript.primfunc.expressions import (
-    INT32,
     Axis,
     Expr,
     Local,

@@ -9,8 +9,9 @@ from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
+from irlint_checks.python.edits import wrapped
 from irlint_checks.tir.dtypes import DType
-from irlint_checks.tvmscript.edits import alias_of, offer, wrapped
+from irlint_checks.tvmscript.edits import alias_of, offer
 from irlint_checks.tvmscript.faults import (
     InvalidAnnotation,
     NotATensor,

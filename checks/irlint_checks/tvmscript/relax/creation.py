@@ -9,8 +9,8 @@ from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_ints
 from irlint_checks.python.arrays import Array
-from irlint_checks.tir.dtypes import parse_dtype
-from irlint_checks.tvmscript.primfunc.expressions import INT64, dtype_argument, dtype_of
+from irlint_checks.tir.dtypes import INT64, parse_dtype
+from irlint_checks.tvmscript.primfunc.expressions import dtype_argument, dtype_of
 from irlint_checks.tvmscript.relax.arguments import (
     data,
     is_number,

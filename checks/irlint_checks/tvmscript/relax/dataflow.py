@@ -9,7 +9,8 @@ from irlint_checks.core.finding import Proposals, Related
 from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import Value
-from irlint_checks.tvmscript.edits import after, alias_of, between, offer
+from irlint_checks.python.edits import after, between
+from irlint_checks.tvmscript.edits import alias_of, offer
 from irlint_checks.tvmscript.faults import DataflowOutput
 from irlint_grammars.edits import TextEdit
 

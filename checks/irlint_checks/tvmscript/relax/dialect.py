@@ -14,7 +14,8 @@ from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value
-from irlint_checks.tvmscript.edits import before, offer, through_name, with_keyword
+from irlint_checks.python.edits import before, with_argument
+from irlint_checks.tvmscript.edits import offer, through_name
 from irlint_checks.tvmscript.faults import (
     DataflowOutput,
     ImpureCall,
@@ -132,7 +133,7 @@ class RelaxParser(Parser):
     def _check_purity(self, decorator: Site) -> None:
         def edits() -> Iterator[TextEdit]:
             if isinstance(decorator.node, ast.expr) and "pure" not in decorator.text:
-                yield with_keyword(decorator.module.source, decorator.node, "pure=False")
+                yield with_argument(decorator.module.source, decorator.node, "pure=False")
 
         for what, site in self._impure:
             message = f"{what} has side effects, but `{self.function.name}` is declared pure"

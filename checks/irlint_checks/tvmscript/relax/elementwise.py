@@ -9,8 +9,9 @@ from itertools import zip_longest
 
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
+from irlint_checks.tir.dtypes import BOOL, FLOAT32
 from irlint_checks.tvmscript.faults import NotATensor, TensorDtype, TensorShape
-from irlint_checks.tvmscript.primfunc.expressions import BOOL, FLOAT32, dtype_argument
+from irlint_checks.tvmscript.primfunc.expressions import dtype_argument
 from irlint_checks.tvmscript.relax.arguments import (
     as_constant,
     common_dtype,

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from irlint_checks.core.finding import Severity
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_int, as_ints, as_str
+from irlint_checks.python.edits import without_keyword
 from irlint_checks.tir.dtypes import DType
-from irlint_checks.tvmscript.edits import offer, without_keyword
+from irlint_checks.tvmscript.edits import offer
 from irlint_checks.tvmscript.faults import TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.primfunc.expressions import dtype_argument

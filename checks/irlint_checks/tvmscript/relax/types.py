@@ -15,8 +15,9 @@ from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
+from irlint_checks.python.edits import wrapped
 from irlint_checks.tir.dtypes import DType
-from irlint_checks.tvmscript.edits import offer, wrapped
+from irlint_checks.tvmscript.edits import offer
 from irlint_checks.tvmscript.faults import InvalidAnnotation, NotATensor, UnsupportedSyntax
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.primfunc.expressions import Expr, Var, dtype_argument, named_dtype

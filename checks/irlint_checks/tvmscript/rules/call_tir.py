@@ -31,9 +31,10 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted, listing
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
+from irlint_checks.tir.dtypes import INT64
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer, shown
-from irlint_checks.tvmscript.primfunc.expressions import INT64, Expr, Var, dtype_of
+from irlint_checks.tvmscript.primfunc.expressions import Expr, Var, dtype_of
 from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
 from irlint_checks.tvmscript.programs import Program
 from irlint_checks.tvmscript.relax.calls import Callee, CallTir

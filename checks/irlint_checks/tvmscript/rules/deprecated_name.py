@@ -38,7 +38,7 @@ _SUCCESSORS = {
 
 @rule("tvmscript/deprecated-name", Deprecated, Severity.INFO)
 def check(use: Deprecated, setup: Setup) -> Iterator[Fault]:
-    if names.number(setup.selection.choice.releases[0]) >= OLDEST:
+    if names.number(setup.selection.choice.oldest) >= OLDEST:
         fixes = offer(
             "Use round brackets", lambda: called_buffer(use.site.module.source, use.site.node)
         )

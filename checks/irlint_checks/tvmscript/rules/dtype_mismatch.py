@@ -30,13 +30,14 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.evaluator.symbols import ORDERINGS
 from irlint_checks.evaluator.values import Value, as_int
+from irlint_checks.python.edits import wrapped
 from irlint_checks.tir.dtypes import DType
-from irlint_checks.tvmscript.edits import alias_of, wrapped
+from irlint_checks.tvmscript.edits import alias_of
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.expressions import (
     COMPARISONS,
-    ORDERINGS,
     Operation,
     dtype_of,
     is_plain,

@@ -27,7 +27,8 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.site import Site
-from irlint_checks.tvmscript.edits import alias_of, between, wrapped
+from irlint_checks.python.edits import floor_division, wrapped
+from irlint_checks.tvmscript.edits import alias_of
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.expressions import Operation
 
@@ -42,10 +43,8 @@ def check(operation: Operation, setup: Setup) -> Iterator[Fault]:
 def _fixes(site: Site) -> Iterator[Fix]:
     if not isinstance(site.node, ast.BinOp):
         return
-    left, right = site.at(site.node.left), site.at(site.node.right)
+    left = site.at(site.node.left)
     if t := alias_of(site, "T"):
         yield Fix("Divide as float32", False, tuple(wrapped(left, f'{t}.Cast("float32", ')))
-    gap = between(site.module.source, left.span.end, right.span.start, "")
-    text = site.module.source.excerpt(gap.span)
-    if "#" not in text:
-        yield Fix("Use `//`", False, (gap._replace(text=text.replace("/", "//")),))
+    if edit := floor_division(site):
+        yield Fix("Use `//`", False, (edit,))

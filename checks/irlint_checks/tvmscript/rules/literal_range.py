@@ -23,19 +23,17 @@ import math
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.evaluator.symbols import ORDERINGS
 from irlint_checks.evaluator.values import Const
-from irlint_checks.tir.dtypes import DType
+from irlint_checks.tir.dtypes import LARGEST_FLOATS, DType
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.expressions import (
     COMPARISONS,
-    ORDERINGS,
     Operation,
     Typed,
     dtype_of,
     is_tir,
 )
-
-_FLOAT_LIMITS = {"float16": 65504.0, "float32": 3.4028234663852886e38}
 
 
 @rule("tvmscript/literal-range", Operation)
@@ -66,7 +64,7 @@ def _destination(operation: Operation, position: int) -> DType | None:
 
 
 def _limits(dtype: DType) -> tuple[float, float] | None:
-    if limit := _FLOAT_LIMITS.get(dtype.name):
+    if limit := LARGEST_FLOATS.get(dtype.name):
         return -limit, limit
     if not dtype.is_integer or dtype.lanes > 1 or not 1 < dtype.bits < 64:
         return None

@@ -33,7 +33,7 @@ from irlint_checks.tvmscript.usage import Era
 @rule("tvmscript/outdated-script", Era, Severity.INFO)
 def check(era: Era, setup: Setup) -> Iterator[Fault]:
     choice = setup.selection.choice
-    if not choice.named and names.number(choice.releases[-1]) <= era.last:
+    if not choice.named and names.number(choice.newest) <= era.last:
         message = f"{era.what} ties this file to TVM 0.{era.last} or older"
         yield fault(
             era.site, f"{message}; `irlint migrate --to tvm=0.{NEWEST}` brings it up to date"

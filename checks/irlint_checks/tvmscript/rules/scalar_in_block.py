@@ -29,7 +29,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.edits import alias_of, as_let, offer, renamed
+from irlint_checks.python.edits import renamed
+from irlint_checks.tvmscript.edits import alias_of, as_let, offer
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Local

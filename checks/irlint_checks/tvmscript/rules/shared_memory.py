@@ -27,6 +27,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from irlint_checks.core.finding import Related, Severity
+from irlint_checks.core.hardware import STATIC_SHARED_BYTES
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing, size
 from irlint_checks.evaluator.values import UNKNOWN, as_int
@@ -37,8 +38,6 @@ from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Branch, Loop, 
 from irlint_checks.tvmscript.primfunc.ranges import Resolver, variables
 from irlint_checks.tvmscript.primfunc.regions import common_ancestor, running, spans
 from irlint_checks.tvmscript.programs import Kernel
-
-_STATIC_LIMIT = 48 << 10
 
 
 @rule("tvmscript/shared-memory", Kernel)
@@ -51,7 +50,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 continue
             target = setup.target if setup.selection.targets else None
             static = scope == "shared" and (target is None or target.family == "cuda")
-            limit = _STATIC_LIMIT if static else target and target.shared_bytes
+            limit = STATIC_SHARED_BYTES if static else target and target.shared_bytes
             if limit and total > limit:
                 yield _fault(needs, limit, static, None if target else Severity.WARNING)
 

@@ -25,7 +25,8 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Const
-from irlint_checks.tvmscript.edits import alias_of, offer, wrapped
+from irlint_checks.python.edits import wrapped
+from irlint_checks.tvmscript.edits import alias_of, offer
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.targets import TARGET, TargetString, dict_source
 

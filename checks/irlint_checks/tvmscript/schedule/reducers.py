@@ -6,13 +6,12 @@ import math
 
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Const, Value, as_str
+from irlint_checks.tir.dtypes import LARGEST_FLOATS
 from irlint_checks.tvmscript.faults import ReductionLoop
 from irlint_checks.tvmscript.primfunc.buffers import Load
 from irlint_checks.tvmscript.primfunc.expressions import Expr
 from irlint_checks.tvmscript.primfunc.nodes import Block, Init, Statement
 from irlint_checks.tvmscript.schedule.nest import label
-
-_LARGEST = {"float16": 65504.0, "float32": 3.4028234663852886e38}
 
 
 def check_reducer(block: Block, how: str, site: Site) -> None:
@@ -23,7 +22,7 @@ def check_reducer(block: Block, how: str, site: Site) -> None:
         case _:
             return
     dtype = str(update.accesses[-1].buffer.dtype)
-    largest = _LARGEST.get(dtype)
+    largest = LARGEST_FLOATS.get(dtype)
     identities = {
         "+": (0, "0"),
         "max": (largest and -largest, f'T.min_value("{dtype}")'),

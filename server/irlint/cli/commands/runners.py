@@ -76,7 +76,7 @@ def _in_project(runner: Runner) -> dict[str, tuple[str, str, str]]:
     """Read from its files: that interpreter is a repository's, so only validation may run it."""
     prefix = Settings(Overrides()).environment(Path.cwd()) if runner.is_local else None
     return {
-        name: (name, choice.releases[0].label, str(prefix))
+        name: (name, choice.oldest.label, str(prefix))
         for name, choice in (detect.installed(prefix).toolchains if prefix else {}).items()
         if name not in runner.toolchains
     }
