@@ -29,11 +29,22 @@ const goes = (selector, text) => find(selector, text).waitFor({ state: "detached
 const open = (name) => find(".explorer-folders-view .label-name", name).click();
 const hasRun = (program) => fs.existsSync(`${project}/../${program}`);
 
-async function runs(program) {
-  for (let waited = 0; !hasRun(program); waited++) {
-    assert(waited < 600, `the ${program} program was not run`);
+async function eventually(holds, failure) {
+  for (let waited = 0; !(await holds()); waited++) {
+    assert(waited < 600, failure);
     await page.waitForTimeout(100);
   }
+}
+
+const runs = (program) => eventually(() => hasRun(program), `the ${program} program was not run`);
+
+/** Whether a word is coloured unlike its line. The editor colours a line some time after showing it. */
+function isHighlighted(word) {
+  return find(".view-line span span", word).evaluate(
+    (span) =>
+      span.isConnected &&
+      getComputedStyle(span).color !== getComputedStyle(span.closest(".view-line")).color,
+  );
 }
 
 /** Repeats an action that the editor ignores while it is not yet ready for it. */
@@ -113,9 +124,7 @@ const steps = {
     await appears(".view-line", "Cos");
     await appears(".squiggly-error");
     await insist(() => page.keyboard.press("F8"), ".marker-widget", "cv181x");
-    const words = find(".view-line", "Cos").locator("span span");
-    const colours = await words.evaluateAll((all) => all.map((w) => getComputedStyle(w).color));
-    assert(new Set(colours).size > 2, "no highlighting");
+    await eventually(() => isHighlighted(/^Cos$/), "no highlighting");
     assert(!(await find(".view-lines").innerText()).includes("0.4375"));
   },
 
