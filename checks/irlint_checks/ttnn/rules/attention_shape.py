@@ -92,7 +92,8 @@ def _decode(op: Attention, q: Sizes, k: Sizes, v: Sizes) -> Iterator[Condition]:
     """The queries are [1, batch, heads, size]."""
     if op.get("paged_cache_geometry") or op.get("spec_multi_pos_tiles"):
         return
-    yield from _shared(q[2], q, k, v)
+    # Decoding sees the head sizes only as padded to tiles.
+    yield from _shared(q[2], *((*each[:3], each[3] and padded(each[3])) for each in (q, k, v)))
     causal, positions = op.flag("is_causal", True), op.tensor("cur_pos_tensor")
     given = op.get("cur_pos_tensor") or op.get("cur_pos")
     yield causal and not given, "causal decoding needs the current positions"

@@ -45,8 +45,8 @@ from irlint_checks.ttnn.shapes import Sizes, differ, shown, sizes_of
 def check(op: Matmul, setup: Setup) -> Iterator[Fault]:
     left, right = factors(op)
     ours, theirs = sizes_of(left), sizes_of(right)
-    if not (left and right and ours and theirs):
-        return
+    if not (left and right and ours and theirs) or 0 in (*ours, *theirs):
+        return  # an empty operand gives an empty result, unchecked
     tensors = [operand.tensor for operand in op.operands]
     product = f"{shown(ours)} by {shown(theirs)}{per_chip(*tensors)}"
     inner = -2 if len(theirs) > 1 else -1
