@@ -32,7 +32,8 @@ def operate(op: str, operands: Sequence[Value], site: Site) -> Value:
     if op in BINARY and len(operands) == 2:
         left, right = operands
         if isinstance(left, Const) and isinstance(right, Const):
-            return _on_constants(op, left, right)
+            own = left.operate(op, operands, site) or right.operate(op, operands, site)
+            return own or _on_constants(op, left, right)
     if op in ("is", "is not"):
         return _verdict(_identical(*operands), operands, negate=op == "is not")
     if op in ("in", "not in"):

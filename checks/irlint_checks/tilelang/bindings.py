@@ -69,7 +69,7 @@ class Bindings:
         self._trace.flow.state.write(self._latest, name, binding)
         updates = binding.is_update and isinstance(value, (Const, Expr)) and not self._trace.maybe
         if earlier and updates and _repeats_between(binding.block, earlier.block):
-            self._lost[name] = LostAssignment(site, name=name, binding=binding)
+            self._lost[name] = LostAssignment(site, name=name, binding=binding, in_loop=True)
 
     def read(self, name: str, site: Site) -> bool:
         """False if the name can no longer be used."""

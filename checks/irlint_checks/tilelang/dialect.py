@@ -11,7 +11,7 @@ from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.standard.builtins import range_bounds
-from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Unknown, Value
+from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Unknown, Value, as_int
 from irlint_checks.python.torch.tensor import Tensor
 from irlint_checks.tilelang.bindings import Bindings
 from irlint_checks.tilelang.buffers import (
@@ -134,6 +134,8 @@ class Tracer(Traced):
             isinstance(iterable, Expr) and iterable.loads
         ):
             report(UnsupportedSyntax(where, kind="iteration"))
+        elif as_int(iterable) is not None:
+            report(UnsupportedSyntax(where, kind="bare extent"))
         if (bounds := range_bounds(iterable)) is not None:
             return counted_loop("serial", where, bounds, {}).loop(site, body)
         if not isinstance(iterable, Unknown):

@@ -104,7 +104,7 @@ def counted_loop(
     if not 1 <= len(given) <= 3:
         return UNKNOWN
     start, stop, step = (*(given if len(given) > 1 else (_ZERO, *given)), _ONE)[:3]
-    start, stop = _expect_extent(start, site), _expect_extent(stop, site)
+    start, stop, step = (_expect_extent(bound, site) for bound in (start, stop, step))
     extent = stop if as_int(start) == 0 else operate("-", (stop, start), site)
     if as_int(step) == 1:
         return Iteration(kind, site, (extent,), options, start)

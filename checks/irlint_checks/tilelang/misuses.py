@@ -72,6 +72,8 @@ class ExpiredName(Misuse):
 class LostAssignment(Misuse):
     name: str
     binding: Binding
+    in_loop: bool = False
+    """Whether it is an update in a loop. Otherwise it stands under a condition."""
 
 
 @dataclass(eq=False, kw_only=True)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.operators import operate
 from irlint_checks.evaluator.site import Call, Site
@@ -24,7 +25,8 @@ from irlint_checks.evaluator.values import (
 from irlint_checks.tilelang.dtypes import Type, dtype_of, dtype_of_number
 from irlint_checks.tilelang.misuses import NotAnInteger, OperandTypes, PythonOnDevice, UnknownDType
 from irlint_checks.tilelang.trace import needs_macro, report, stands_in, trace_of
-from irlint_checks.tir.dtypes import BOOL, INT32, DType
+from irlint_checks.tir.dtypes import BOOL, INT32, DType, all_signed
+from irlint_checks.tir.indices import unchanged
 
 if TYPE_CHECKING:
     from irlint_checks.tilelang.program import Access
@@ -97,6 +99,8 @@ class Expr(Symbol):
         if (op == "*" and 0 in map(as_int, operands)) or (op == "%" and as_int(operands[1]) == 1):
             return UNKNOWN if self.dtype != INT32 else Const.computed(0, operands)  # TVM folds it
         dtype = BOOL if op in _BOOLEAN else _promoted(dtypes)
+        if (same := unchanged(op, operands)) and type_of(same) == dtype:
+            return same
         return Expr(op, site, operands, dtype, bounds_after(op, operands))
 
     def attribute(self, name: str, site: Site) -> Value:
@@ -172,8 +176,8 @@ def expect_boolean(value: Value, op: str, site: Site) -> None:
 
 def expect_dtype(value: Value, site: Site) -> DType | None:
     name = as_str(value)
-    a_number = isinstance(value, Expr) or type_of(value)
-    if a_number or (name is not None and not _DTYPE_START.match(name)):
+    is_no_name = isinstance(value, (Expr, Tuple, List)) or type_of(value)
+    if is_no_name or (name is not None and not _DTYPE_START.match(name)):
         report(UnknownDType(site, value=value))
         return None
     return dtype_of(value)
@@ -200,7 +204,7 @@ def select(site: Site, condition: Value, then: Value, otherwise: Value) -> Value
 
 def _wrong_types(op: str, dtypes: Sequence[DType | None]) -> bool:
     if op == "/":
-        return all(dtype and dtype.is_integer for dtype in dtypes)
+        return all_signed(dtypes)
     return op in _INTEGER_ONLY and any(dtype and dtype.is_float for dtype in dtypes)
 
 

@@ -1,6 +1,7 @@
 """Data types as TVM spells them: `float16`, `int8x4`, `float8_e4m3fn`."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -35,6 +36,11 @@ INT32 = DType("int32", "int", 32)
 INT64 = DType("int64", "int", 64)
 FLOAT32 = DType("float32", "float", 32)
 LARGEST_FLOATS = {"float16": 65504.0, "float32": 3.4028234663852886e38}
+
+
+def all_signed(dtypes: Iterable[DType | None]) -> bool:
+    """`/` is refused between signed integers alone. With an unsigned one, it truncates."""
+    return all(dtype and dtype.kind == "int" for dtype in dtypes)
 
 
 @lru_cache(maxsize=512)

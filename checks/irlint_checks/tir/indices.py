@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from irlint_checks.evaluator.symbols import Bounds, Symbol
 from irlint_checks.evaluator.values import Value, as_int
 
 _MAX_DEPTH = 12
+_NEUTRAL = {"+": 0, "-": 0, "*": 1, "//": 1}
 
 
 class Linear(NamedTuple):
@@ -45,6 +46,17 @@ def linear(value: Value, depth: int = 0) -> Linear | None:
                 return Linear({value: 1}, 0)
             scale, term = (right, left) if left.factors else (left, right)
             return _ZERO.plus(term, scale.constant)
+    return None
+
+
+def unchanged(op: str, operands: Sequence[Value]) -> Value | None:
+    """The variable in `n * 1` or `n + 0`, which TVM gives back as it is."""
+    if len(operands) != 2 or op not in _NEUTRAL:
+        return None
+    orders = (operands, operands[::-1]) if op in ("+", "*") else (operands,)
+    for kept, other in orders:
+        if isinstance(kept, Symbol) and kept.op == "var" and as_int(other) == _NEUTRAL[op]:
+            return kept
     return None
 
 

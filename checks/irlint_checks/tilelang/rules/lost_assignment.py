@@ -36,7 +36,7 @@ from irlint_checks.tilelang.variables import declarations
 def check(misuse: LostAssignment, setup: Setup) -> Iterator[Fault]:
     name, binding = misuse.name, misuse.binding
     fixes = partial(declarations, name, binding, misuse.prefix)
-    if binding.top:
+    if not misuse.in_loop:
         message = f"`{name}` takes this value whether the condition holds or not"
         yield fault(misuse.site, message, fixes=fixes)
     else:

@@ -1,9 +1,10 @@
 """An operator or a function does not take this type of device value.
 
 ## What it finds
-`/` on two integers is refused, because TVM has several integer divisions. `//`, `%`, the shifts and
-the bitwise operators are refused on floats, and so is `T.ceildiv`. `T.sin`, `T.tanh` and their like
-need a float from 0.1.12, as do `T.infinity` and a `T.pow` whose exponent is not a constant.
+`/` on two signed integers is refused, because TVM has several integer divisions. `//`, `%`, the
+shifts and the bitwise operators are refused on floats, and so is `T.ceildiv`. `T.sin`, `T.tanh` and
+their like need a float from 0.1.12, as do `T.infinity` and a `T.pow` whose exponent is not a
+constant.
 
 A number is not a truth value: `and`, `or`, `not`, `T.if_then_else` and a conditional expression
 need a `bool`, from 0.1.8. So does `if mask[i]:` where `i` varies.

@@ -2,8 +2,8 @@
 
 ## What it finds
 Dtypes are spelt out: `float16`, `bfloat16`, `int8`, `float8_e4m3fn`. Short forms such as `fp16`,
-and `str(torch.float16)`, are unknown. A number in a dtype's place means that the arguments are in
-the wrong order, as in `T.cast("float32", x)`, or that a shape lacks its brackets.
+and `str(torch.float16)`, are unknown. A number or a shape in a dtype's place means that the
+arguments are in the wrong order, as in `T.cast("float32", x)`, or that a shape lacks its brackets.
 
 ## What the toolchain says
 ```text
@@ -25,6 +25,7 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.provenance import rewrites
 from irlint_checks.evaluator.values import Const, Value, as_str
 from irlint_checks.tilelang.checking import fault
@@ -41,7 +42,8 @@ _SPELLINGS = {
 def check(misuse: UnknownDType, setup: Setup) -> Iterator[Fault]:
     value, name = misuse.value, as_str(misuse.value) or ""
     if as_str(value) is None:
-        yield fault(misuse.site, "a number stands where the dtype must", (value,))
+        what = "a shape" if isinstance(value, (Tuple, List)) else "a number"
+        yield fault(misuse.site, f"{what} stands where the dtype must", (value,))
         return
     # One string often types many buffers, so it is marked once, where it was written.
     own = value.site if isinstance(value, Const) and value.site else misuse.site

@@ -6,7 +6,7 @@ From 0.1.8, these fail:
 - `return` inside a device `if` or loop, in a kernel or a macro;
 - `while` on a condition that is a true Python value, such as `while True` or a plain counter;
 - a macro call inside a conditional expression on a device value;
-- `for` over a buffer or one of its elements;
+- `for` over a buffer, one of its elements or a number;
 - a slice with a step;
 - a parameter of a `T.prim_func` with no annotation.
 
@@ -43,6 +43,7 @@ _MESSAGES = {
     "while": "this condition is a Python value that stays true, so the loop never ends",
     "macro in condition": "a macro cannot be called in a conditional expression",
     "iteration": "`for` cannot run over a buffer or an element; loop over its indices",
+    "bare extent": "`for` cannot run over a number; give it to `T.serial` or `T.Parallel`",
     "slice step": "a slice of a buffer cannot have a step",
     "no annotation": "a kernel's parameter needs an annotation, such as `T.Tensor`",
     "loop else": "a loop in a kernel cannot have an `else`",

@@ -170,6 +170,8 @@ def indices_of(index: Value, site: Site) -> Sequence[Value] | None:
     for each in indices or ():
         if isinstance(each, Region):
             each.used_as_value()
+        elif type(each) is TirBuffer:
+            IndexCount.note(site, f"{each.label} is a whole buffer, and cannot be an index")
         elif (dtype := dtype_of(each)) and dtype.is_float:
             record("index", (each,), site)
     return indices

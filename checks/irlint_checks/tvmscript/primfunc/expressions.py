@@ -13,8 +13,9 @@ from irlint_checks.evaluator.pure import apply
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.symbols import ORDERINGS, Symbol
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_int, as_str
-from irlint_checks.tir.dtypes import BOOL, FLOAT32, INT32, INT64, DType, parse_dtype
-from irlint_checks.tvmscript.faults import UnsupportedSyntax
+from irlint_checks.tir.dtypes import BOOL, FLOAT32, INT32, INT64, DType, all_signed, parse_dtype
+from irlint_checks.tir.indices import unchanged
+from irlint_checks.tvmscript.faults import IndexCount, UnsupportedSyntax
 
 if TYPE_CHECKING:
     from irlint_checks.tvmscript.primfunc.nodes import Loop, Node
@@ -84,6 +85,15 @@ class Expr(Symbol):
         self.escape(site)
         return UNKNOWN
 
+    def item(self, index: Value, site: Site) -> Value:
+        if self.op in ("var", "axis") and self.dtype and self.dtype.lanes == 1:
+            IndexCount.note(site, f"this is a single {self.dtype}, not a buffer to index")
+        return UNKNOWN
+
+    def set_item(self, index: Value, value: Value, site: Site) -> None:
+        self.item(index, site)
+        value.escape(site)
+
     def escape(self, site: Site) -> None:
         for part in parts(self):
             if part.op in ("load", "var"):
@@ -109,7 +119,8 @@ class Typed(Const):
         return result
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
-        return operation(op, operands, site)
+        is_decided = op in COMPARISONS and all(isinstance(each, Const) for each in operands)
+        return None if is_decided else operation(op, operands, site)
 
     def attribute(self, name: str, site: Site) -> Value:
         return Const.computed(self.value, (self,)) if name == "value" else UNKNOWN
@@ -217,10 +228,12 @@ def operation(op: str, operands: Sequence[Value], site: Site) -> Value | None:
     else:
         dtype = promoted(dtypes[0], dtypes[-1])
     record(op, operands, site, dtype)
-    if dtype and dtype.is_integer and (folded := _folded(op, operands)) is not None:
+    if (folded := _folded(op, operands)) is not None:
         return Typed.of(folded, dtype, operands, op)
+    if (same := unchanged(op, operands)) and dtype_of(same) == dtype:
+        return same
     # What TVM refuses has no dtype, so that one fault is not reported again in all that follows.
-    refused = dtype and (dtype.is_integer if op == "/" else dtype.is_float and op in ("//", "%"))
+    refused = all_signed(dtypes) if op == "/" else dtype and dtype.is_float and op in ("//", "%")
     return Expr(op, site, operands, None if refused or op == "**" else dtype)
 
 
@@ -259,7 +272,8 @@ def named_dtype(value: Value, site: Site) -> DType | None:
 
 def _folded(op: str, operands: Sequence[Value]) -> int | None:
     numbers = [as_int(each) for each in operands]
-    if op not in _FOLDED or None in numbers:
+    is_shift = op in ("<<", ">>") and numbers[-1] in range(64)
+    if not (op in (*_FOLDED, "&", "|", "^") or is_shift) or None in numbers:
         return None
     plain = [Const(0)] * (2 - len(numbers)) + [Const(number) for number in numbers]
     return as_int(apply(BINARY[op], plain))

@@ -44,9 +44,6 @@ class Handle(Var):
         IndexCount.note(site, message)
         return UNKNOWN
 
-    def set_item(self, index: Value, value: Value, site: Site) -> None:
-        self.item(index, site)
-
 
 def handler_for(name: str) -> Callable[[Call], Value] | None:
     """`name` is without its `T.`."""

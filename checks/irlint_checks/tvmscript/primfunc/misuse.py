@@ -71,14 +71,15 @@ def of_operator(op: str, operands: Sequence[Value], site: Site) -> Value | None:
 
 
 def of_iterable(value: Value, site: Site) -> None:
-    if isinstance(value, (Tuple, List, Const, TirBuffer)):
+    if isinstance(value, (Tuple, List, Const, TirBuffer, Expr)):
         message = "a loop in a PrimFunc must run over `range` or a loop of `T`, such as `T.grid`"
         UnsupportedSyntax.note(site, message)
 
 
 def of_condition(value: Value, site: Site) -> None:
     if is_tir(value):
-        record("if", (value,), site)
+        if _is_run_time(value):  # TVM folds any other, and takes a constant of any dtype
+            record("if", (value,), site)
     elif isinstance(value, (Tuple, List)) or (
         isinstance(value, Const) and not isinstance(value.value, bool)
     ):

@@ -10,7 +10,7 @@ from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
 from irlint_checks.python.edits import wrapped
-from irlint_checks.tir.dtypes import DType
+from irlint_checks.tir.dtypes import BOOL, DType
 from irlint_checks.tvmscript.edits import alias_of, offer
 from irlint_checks.tvmscript.faults import (
     InvalidAnnotation,
@@ -63,6 +63,12 @@ def common_dtype(name: str, tensors: Sequence[Tensor], site: Site) -> DType | No
         message = f"`R.{name}` gets {dtypes[0]} and {dtypes[1]}, and Relax converts neither"
         raise TensorDtype.error(site, message)
     return dtypes[0] if all(each.dtype for each in tensors) and dtypes else None
+
+
+def arithmetic_dtype(name: str, tensors: Sequence[Tensor], site: Site) -> DType | None:
+    """Arithmetic, alone among the operators, takes a bool beside any dtype."""
+    dtypes = {each.dtype for each in tensors}
+    return None if BOOL in dtypes and len(dtypes) > 1 else common_dtype(name, tensors, site)
 
 
 def need_rank(name: str, value: Tensor, rank: int, site: Site) -> Shape:

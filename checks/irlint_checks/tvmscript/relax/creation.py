@@ -9,7 +9,7 @@ from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_ints
 from irlint_checks.python.arrays import Array
-from irlint_checks.tir.dtypes import INT64, parse_dtype
+from irlint_checks.tir.dtypes import INT64, DType, parse_dtype
 from irlint_checks.tvmscript.primfunc.expressions import dtype_argument, dtype_of
 from irlint_checks.tvmscript.relax.arguments import (
     data,
@@ -27,17 +27,22 @@ _NARROWED = {"float64": "float32", "int64": "int32"}
 def _constant(call: Call) -> Value:
     value = call.require(0, "value")
     given = call.get(1, "dtype")
-    dtype = (
-        dtype_argument(call, 1, "dtype") if given else dtype_of(value) if is_number(value) else None
-    )
+    dtype = dtype_argument(call, 1, "dtype") if given else _own_dtype(value)
     if isinstance(value, Array):
-        own = parse_dtype(_NARROWED.get(value.dtype or "", value.dtype))
-        return Tensor(value.shape, dtype if given else own)
+        return Tensor(value.shape, dtype)
     shape: list[Value] = []
     while isinstance(value, (Tuple, List)) and (items := value.items()):
         shape.append(Const(len(items)))
         value = items[0]
     return Tensor(shape if isinstance(value, Const) else None, dtype)
+
+
+def _own_dtype(value: Value) -> DType | None:
+    if isinstance(value, Array):
+        name = value.dtype
+    else:
+        name = str(dtype_of(value)) if is_number(value) else None
+    return parse_dtype(_NARROWED.get(name or "", name))
 
 
 def _filled(call: Call) -> Value:
@@ -56,6 +61,11 @@ def _like(dtype_at: int, call: Call) -> Value:
     return Tensor(value.shape, dtype_argument(call, dtype_at, "dtype", default=value.dtype))
 
 
+def _full_like(call: Call) -> Value:
+    need_rank("full_like", tensor(call, 1, "fill_value"), 0, call.site)
+    return _like(2, call)
+
+
 def _arange(call: Call) -> Value:
     given = [call.get(i, name) for i, name in enumerate(("start", "end", "step"))]
     numbers = as_ints(each for each in given if each is not None)
@@ -70,7 +80,7 @@ HANDLERS: dict[str, Callable[[Call], Value]] = {
     **dict.fromkeys(("zeros", "ones"), _filled),
     **dict.fromkeys(("zeros_like", "ones_like"), partial(_like, 1)),
     "full": _full,
-    "full_like": partial(_like, 2),
+    "full_like": _full_like,
     "arange": _arange,
     "shape": ShapeValue,
     "const": _constant,

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import zip_longest
 
+from irlint_checks.core.finding import Severity
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
-from irlint_checks.tir.dtypes import BOOL, FLOAT32
+from irlint_checks.tir.dtypes import BOOL
 from irlint_checks.tvmscript.faults import NotATensor, TensorDtype, TensorShape
-from irlint_checks.tvmscript.primfunc.expressions import dtype_argument
+from irlint_checks.tvmscript.primfunc.expressions import dtype_argument, dtype_of
 from irlint_checks.tvmscript.relax.arguments import (
+    arithmetic_dtype,
     as_constant,
     common_dtype,
     data,
@@ -47,15 +49,40 @@ def binary(name: str, call: Call) -> Value:
     for index, operand in enumerate(operands):
         if isinstance(operand, Const) and is_number(operand):
             _refuse_number(name, operand, operands[1 - index], _operand_site(call, index), call)
-            return operands[1 - index] if name not in _TESTS else UNKNOWN
+            return UNKNOWN if name in _TESTS else _with_number(operand, operands[1 - index])
     left, right = tensor(call, 0, "x1"), tensor(call, 1, "x2")
     if name in _LOGICAL:
         dtype = BOOL if left.dtype == right.dtype == BOOL else None
     else:
-        dtype = BOOL if name in _TESTS else common_dtype(name, (left, right), call.site)
+        dtype = BOOL if name in _TESTS else arithmetic_dtype(name, (left, right), call.site)
     if name in _BITWISE and dtype and dtype.is_float:
         raise TensorDtype.error(call.site, f"`R.{name}` needs integer tensors, and gets {dtype}")
+    _warn_unlowered(name, (left, right) if name in _LOGICAL else (Tensor(None, dtype),), call.site)
     return Tensor(broadcast(left.shape, right.shape, call.site), dtype)
+
+
+def _warn_unlowered(name: str, operands: Sequence[Tensor], site: Site) -> None:
+    """These parse with any dtype, and only a back end other than TVM's own might build them."""
+    for dtype in filter(None, (each.dtype for each in operands)):
+        if name.startswith("logical_") and dtype != BOOL:
+            needed = "bool"
+        elif name == "power" and dtype.is_integer:
+            needed = "float"
+        elif name == "bitwise_not" and dtype.is_float:
+            needed = "integer"
+        else:
+            continue
+        message = f"`R.{name}` builds only for {needed} tensors, and gets {dtype}"
+        return TensorDtype.note(site, message, severity=Severity.WARNING)
+    return None
+
+
+def _with_number(number: Const, other: Value) -> Value:
+    """A number counts as a tensor of one element, which makes a scalar a vector."""
+    if not isinstance(other, Tensor):
+        return UNKNOWN
+    dtype = None if BOOL in (dtype_of(number), other.dtype) else other.dtype
+    return Tensor(other.shape or None, dtype)
 
 
 def _operand_site(call: Call, index: int) -> Site:
@@ -68,11 +95,9 @@ def _operand_site(call: Call, index: int) -> Site:
 
 
 def _refuse_number(name: str, number: Const, other: Value, site: Site, call: Call) -> None:
-    """From 0.26 the functions, but not the operators, take a number of the tensor's own kind."""
+    """From 0.26 the functions, but not the operators, take a number of the tensor's own dtype."""
     dtype = other.dtype if isinstance(other, Tensor) else None
-    fits = dtype is None or (
-        dtype == FLOAT32 if isinstance(number.value, float) else dtype.is_integer
-    )
+    fits = dtype in (None, BOOL, dtype_of(number)) or dtype_of(number) == BOOL
     lenient = isinstance(call.site.node, ast.Call) and (fits or name in (*_TESTS, *_LOGICAL))
     message = f"Relax needs a tensor here, and {number.value} is a Python number"
     fixes = as_constant(number, dtype, site)
@@ -99,6 +124,7 @@ def _unary(name: str, call: Call) -> Value:
     value = data(call)
     if name in _FLOAT_ONLY.split():
         need_float(name, value, call.site)
+    _warn_unlowered(name, (value,), call.site)
     return Tensor(value.shape, BOOL if name.startswith("is") else value.dtype)
 
 

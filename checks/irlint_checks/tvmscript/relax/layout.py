@@ -244,7 +244,7 @@ def _broadcast_to(call: Call) -> Value:
 
 def _indices(call: Call) -> Tensor:
     indices = Tensor(()) if is_number(call.require(1, "indices")) else tensor(call, 1, "indices")
-    if indices.dtype and indices.dtype.is_float:
+    if indices.dtype and not indices.dtype.is_integer:
         raise TensorDtype.error(call.site, f"indices must be integers, and are {indices.dtype}")
     return indices
 

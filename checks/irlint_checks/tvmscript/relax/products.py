@@ -14,7 +14,12 @@ from irlint_checks.tvmscript.edits import offer
 from irlint_checks.tvmscript.faults import TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.primfunc.expressions import dtype_argument
-from irlint_checks.tvmscript.relax.arguments import common_dtype, need_rank, tensor
+from irlint_checks.tvmscript.relax.arguments import (
+    arithmetic_dtype,
+    common_dtype,
+    need_rank,
+    tensor,
+)
 from irlint_checks.tvmscript.relax.elementwise import broadcast
 from irlint_checks.tvmscript.relax.types import Shape, Tensor, differ, written
 from irlint_grammars.edits import TextEdit
@@ -34,7 +39,7 @@ def _linear(call: Call) -> Value:
         return Tensor(shape, dtype)
     terms = Tensor(shape, dtype), tensor(call, 2, "bias")
     return Tensor(
-        broadcast(shape, terms[1].shape, call.site), common_dtype("linear", terms, call.site)
+        broadcast(shape, terms[1].shape, call.site), arithmetic_dtype("linear", terms, call.site)
     )
 
 
@@ -85,7 +90,7 @@ def result_dtype(
     if as_str(given) in ("", "void"):
         _note_void(call)
     if given is None or given.is_none() or as_str(given) in ("", "void"):
-        return common_dtype(name, operands, call.site)
+        return arithmetic_dtype(name, operands, call.site)
     return dtype_argument(call, position, "out_dtype")
 
 

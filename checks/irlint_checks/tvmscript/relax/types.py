@@ -139,6 +139,8 @@ def tensor_type(call: Call) -> Value:
     shape, dtype = call.get(0, "shape"), call.get(1, "dtype")
     if shape and as_str(shape) is not None and dtype is None:
         shape, dtype = None, shape
+    if as_str(shape) is not None and isinstance(dtype, (Tuple, List)):
+        raise InvalidAnnotation.error(call.site, "`R.Tensor` takes the shape, and then the dtype")
     if as_int(shape) is not None:
         message = f"a shape must be a tuple: write `({as_int(shape)},)`"
         raise InvalidAnnotation.error(call.site_of(0, "shape"), message, fixes=_comma(call))

@@ -2,7 +2,7 @@
 
 ## What it finds
 - A load or store with more or fewer indices than the buffer has dimensions, `A[i][j]`, a buffer
-  with no subscript, and a subscript on a `T.handle`.
+  with no subscript, and a subscript on a `T.handle` or a scalar.
 - An index map of `transform_layout` for another rank, and an axis of `storage_align` out of range.
 - A slice as a value: with another slice or a number from 0.25, and anywhere from 0.27.
 

@@ -2,7 +2,7 @@
 
 ## What it finds
 TVM has several kinds of integer division and will not pick one. It is fine if either side is a
-float, or if both are Python numbers.
+float or unsigned, or if both are Python numbers.
 
 ## What the toolchain says
 ```text
@@ -28,14 +28,15 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.site import Site
 from irlint_checks.python.edits import floor_division, wrapped
+from irlint_checks.tir.dtypes import all_signed
 from irlint_checks.tvmscript.edits import alias_of
 from irlint_checks.tvmscript.faults import fault
-from irlint_checks.tvmscript.primfunc.expressions import Operation
+from irlint_checks.tvmscript.primfunc.expressions import Operation, dtype_of
 
 
 @rule("tvmscript/integer-division", Operation)
 def check(operation: Operation, setup: Setup) -> Iterator[Fault]:
-    if operation.op == "/" and operation.dtype and operation.dtype.is_integer:
+    if operation.op == "/" and all_signed(map(dtype_of, operation.operands)):
         message = "`/` is ambiguous between integers: use `//`, or make one side a float"
         yield fault(operation.site, message, fixes=partial(_fixes, operation.site))
 

@@ -1,10 +1,10 @@
 """A Relax annotation that is malformed, or contradicts its value.
 
 ## What it finds
-A shape that is not a tuple, as in `R.Tensor((8), ...)`; a size in quotes outside the signature; a
-size that is not int64; an output of `R.call_tir` with no shape; and, from 0.18, a variable whose
-annotation cannot be the type of its value. TVM ignores a contradicting return annotation, so that
-is a warning.
+A shape that is not a tuple, as in `R.Tensor((8), ...)`, or that follows the dtype; a size in quotes
+outside the signature; a size that is not int64; an output of `R.call_tir` with no shape; and, from
+0.18, a variable whose annotation cannot be the type of its value. TVM ignores a contradicting
+return annotation, so that is a warning.
 
 ## What the toolchain says
 ```text

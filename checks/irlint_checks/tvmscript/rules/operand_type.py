@@ -33,7 +33,6 @@ from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.expressions import (
     LOGICAL,
     Operation,
-    Typed,
     dtype_of,
     is_plain,
 )
@@ -58,10 +57,7 @@ def _problem(operation: Operation, setup: Setup) -> str | None:
         wrong = next(
             (dtype for dtype in tested if dtype and is_plain(dtype) and dtype.bits > 1), None
         )
-        constant = op == "if" and isinstance(operands[0], Typed)
-        return (
-            f"a condition must be a bool, and this is {wrong}" if wrong and not constant else None
-        )
+        return f"a condition must be a bool, and this is {wrong}" if wrong else None
     if op in FLOAT_ONLY or op in ("pow", "power"):
         return (
             f"`T.{op}` needs a float, and gets {result}" if result and result.is_integer else None

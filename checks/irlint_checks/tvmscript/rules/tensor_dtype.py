@@ -2,9 +2,11 @@
 
 ## What it finds
 Relax never converts. The operands of arithmetic, `where`, `concat` and normalisations must have one
-dtype, and so must those of `matmul`, `linear` and convolutions unless `out_dtype` is given.
-`R.const(2)` is int32 and `R.const(2.0)` float32. `exp`, `softmax` and their kin need floats, `take`
-needs integer indices, and `where` a bool condition.
+dtype, and so must those of `matmul`, `linear` and convolutions unless `out_dtype` is given. Only a
+bool operand of arithmetic, as in `x * mask`, may differ. `R.const(2)` is int32 and `R.const(2.0)`
+float32. `exp`, `softmax` and their kin need floats, `take` needs integer indices, and `where` a
+bool condition. Logical operators on numbers, `power` on integers and `bitwise_not` on floats parse
+but do not build, and are warnings.
 
 Nor does a built function convert the arrays that it is called with. NumPy's default is float64.
 

@@ -2,9 +2,9 @@
 
 ## What it finds
 Another framework's name (`fp16`, `half`, `double`), `T.float32` in place of `"float32"`, a number
-as in `T.Buffer(8, 8)`, or swapped arguments of `T.Cast` or `T.cast`. The 8-bit floats were renamed
-in 0.20. Whether `f16`, `f32` and `bf16` work depends on the installed `apache-tvm-ffi`, which
-before 0.26 is too old for them.
+as in `T.Buffer(8, 8)`, or swapped arguments of a buffer, `T.Cast` or `T.cast`. The 8-bit floats
+were renamed in 0.20. Whether `f16`, `f32` and `bf16` work depends on the installed
+`apache-tvm-ffi`, which before 0.26 is too old for them.
 
 ## What the toolchain says
 ```text
@@ -24,6 +24,7 @@ import re
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.values import as_str
 from irlint_checks.tir.dtypes import parse_dtype
@@ -73,3 +74,5 @@ def _not_a_string(use: DtypeUse) -> Iterator[Fault]:
             yield fault(site, f'`T.{name}` makes a value; the dtype is "{name}"', fixes=fixes)
     elif isinstance(value, Expr) or dtype_of(value):
         yield fault(site, "a dtype in quotes is needed here, and this is a value")
+    elif isinstance(value, (Tuple, List)):
+        yield fault(site, "a dtype is needed here, and this is a shape, which comes before it")

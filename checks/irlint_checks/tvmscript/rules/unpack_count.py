@@ -5,7 +5,7 @@ More or fewer names than `T.grid` has extents, `T.axis.remap` has axes, or `get_
 give loops. A single loop variable or axis comes bare, not in a tuple. In Relax, the tuple that a
 call gives can be unpacked only after it has been bound to a name.
 
-An index past the end of a list of loops or blocks is reported too.
+Also an index past the end of a list of loops or blocks, and a single one that is taken for a list.
 
 ## What the toolchain says
 ```text

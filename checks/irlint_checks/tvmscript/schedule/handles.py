@@ -33,6 +33,14 @@ class Handle(Value):
         self.node = node
         self.path = path_of(site)
 
+    def item(self, index: Value, site: Site) -> Value:
+        UnpackCount.note(site, f"this is one {self.kind}, not a list of them")
+        return UNKNOWN
+
+    def unpack(self, count: int, site: Site) -> Sequence[Value] | None:
+        self.item(UNKNOWN, site)
+        return None
+
 
 class LoopStatement(Value):
     """What `sch.get` gives for a loop."""
