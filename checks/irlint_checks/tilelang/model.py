@@ -46,6 +46,8 @@ class Model(Library):
         self._names: dict[tuple[ast.AST, Reach], ApiName] = {}
         self._swept: dict[Site, Reach] = {}
         self._allowed = api.EVERY
+        self._recent = api.EVERY
+        """The releases that have all the present API that the file may use."""
 
     def resolve(self, name: str, site: Site) -> Value | None:
         if api.is_dated(name):
@@ -131,7 +133,7 @@ class Model(Library):
             self.evaluator.emit(notice)
 
     def allows(self, release: Release) -> bool:
-        return release.known in self._allowed
+        return release.known in (self._allowed & self._recent or self._allowed)
 
     def _decorate(self, kind: str, call: Call) -> Value:
         function = call.get(0, "func")
@@ -177,8 +179,7 @@ class Model(Library):
             return
         self._names[key] = ApiName(site=site, name=name, trail=self.evaluator.trail)
         self.evaluator.emit(self._names[key])
-        if key[1] is Reach.SURE:
-            self._allowed &= api.releases_with(name) or api.EVERY
+        self._narrow(api.releases_with(name) or api.EVERY)
 
     def _note_call(self, name: str, call: Call) -> None:
         count, keywords = len(call.args), tuple(call.keywords)
@@ -187,9 +188,15 @@ class Model(Library):
             self.evaluator.emit(
                 ApiCall(site=call.site, name=name, positional=count, keywords=keywords, trail=trail)
             )
-            willing = (api.releases_with(name) or api.EVERY) - refusing.keys()
-            if willing and trail.reach is Reach.SURE:
-                self._allowed &= willing
+            self._narrow((api.releases_with(name) or api.EVERY) - refusing.keys())
+
+    def _narrow(self, willing: frozenset[str]) -> None:
+        """Code that may not run can be left over from an old release, but not from a later one."""
+        reach = self.evaluator.flow.reach
+        if willing and reach is Reach.SURE:
+            self._allowed &= willing
+        elif api.KNOWN[-1] in willing and reach is Reach.MAYBE:
+            self._recent &= willing
 
 
 @lru_cache(maxsize=2048)

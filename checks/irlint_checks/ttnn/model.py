@@ -28,6 +28,8 @@ class Model(Library):
         self.process = Process()
         self._needed: dict[str, NameUse] = {}
         """The names that the code cannot run without, and that some releases lack."""
+        self._recent: set[str] = set()
+        """Those of the newest release that it may use. They cannot be left over from before."""
 
     def resolve(self, name: str, site: Site) -> Value | None:
         name = name.removeprefix("ttnn.")
@@ -37,6 +39,8 @@ class Model(Library):
             self.evaluator.emit(use)
             if use.trail.reach is Reach.SURE and ("1" in marks or name in RETIRED):
                 self._needed.setdefault(name, use)
+            elif use.trail.reach is Reach.MAYBE and marks.endswith("1"):
+                self._recent.add(name)
         if name == "TILE_SIZE":
             return Const.computed(TILE_SIZE, ())
         member = find_member(name)
@@ -74,8 +78,9 @@ class Model(Library):
     def allows(self, release: Release) -> bool:
         """Before the first measured release, its names stand in, with those retired earlier."""
         rows = api.RELEASES.around(release)
+        is_old = any((api.presence(name) or "").endswith("0") for name in self._needed)
         return all(
             any((api.presence(name) or "")[row] == "1" for row in rows or (0,))
             or (not rows and name in RETIRED)
-            for name in self._needed
+            for name in (self._needed if is_old else (*self._needed, *self._recent))
         )
