@@ -202,7 +202,7 @@ class Repeat(Operation):
 
 
 class Concat(Operation):
-    pass
+    """`concat` or `stack`."""
 
 
 @dataclass(kw_only=True, eq=False)

@@ -46,8 +46,9 @@ _KEEP_ROWS = ("add", "subtract", "sub", "multiply", "mul", "divide")
 def inputs_of(op: Elementwise) -> list[Value]:
     """The arguments that are broadcast together: tensors, numbers, or unknown."""
     names = list(op.arguments)
-    if "input_tensor_b" in names:
-        return [op.get(name) or UNKNOWN for name in ("input_tensor_a", "input_tensor_b")]
+    for stem in ("input_tensor", "input"):
+        if f"{stem}_b" in names:
+            return [op.get(f"{stem}_{side}") or UNKNOWN for side in "ab"]
     given = [op.arguments[name].value for name in names[: _INPUTS.get(op.name, 1)]]
     return given if op.call.complete and op.call.args else [UNKNOWN]
 
@@ -67,6 +68,8 @@ def elementwise(op: Elementwise) -> Value:
     # What comes of operands that differ was not measured.
     others = [t if isinstance(t, Tensor) else Tensor() for t in inputs if not isinstance(t, Const)]
     if len({tensor.dtype.name for tensor in others}) > 1 and not op.get("dtype"):
+        made = replace(made, dtype=Trait())
+    if op.name in ("divide", "div") and "INT" in (made.dtype.name or ""):
         made = replace(made, dtype=Trait())
     if len({tensor.layout.name for tensor in others}) > 1 and made.layout.name != TILE:
         made = replace(made, layout=Trait())
@@ -172,7 +175,8 @@ def _gated(op: Operation) -> Value:
     shape = op.tensor().shape
     if not shape or len(shape) != 4 or (as_int(shape[-1]) or 1) % (2 * TILE_SIZE):
         return result(op, None)
-    return result(op, resized(shape, -1, quotient(shape[-1], Const(2))))
+    rows = UNKNOWN if (as_int(shape[-2]) or 1) % TILE_SIZE else shape[-2]  # it pads them to tiles
+    return result(op, (*shape[:-2], rows, quotient(shape[-1], Const(2))))
 
 
 @handles(Operation, "topk", "sort")

@@ -80,6 +80,8 @@ def _repeat(op: Repeat) -> Value:
 @handles(Operation, "repeat_interleave")
 def _repeat_interleave(op: Operation) -> Value:
     tensor = op.tensor()
+    if op.number("repeats") == 1:  # the dim is not looked at
+        return result(op, tensor.shape, spread=tensor.spread.moved(lambda dim: dim))
     axis = op.axis(op.get("dim"), "dim", tensor.sizes)
     if tensor.shape is None or axis is None:
         return result(op, None)
@@ -113,8 +115,8 @@ def _concat(op: Concat) -> Value:
     return made if alike else replace(made, dtype=Trait(), layout=Trait())
 
 
-@handles(Operation, "stack")
-def _stack(op: Operation) -> Value:
+@handles(Concat, "stack")
+def _stack(op: Concat) -> Value:
     parts = [each.tensor for each in op.operands]
     whole = parts and len(parts) == len(shape_of(op.call.get(0, "input_tensors")) or ())
     if not whole or parts[0].shape is None or len({part.sizes for part in parts}) > 1:

@@ -10,6 +10,9 @@
 - A convolution to bfloat8_b with row-major output, and from ttnn 0.81 an `act_block_h_override`
   that is not a multiple of 32.
 - More cores than the grid has in `num_cores_to_corerangeset`.
+- As measured on ttnn 0.81: more pairs in `pad` than there are dims, `expand` to a lower rank, an
+  index of another rank in `gather`, and another `dtype` in `to_layout` from tiles to rows on a
+  device.
 
 ## What the toolchain says
 ```text
@@ -33,13 +36,14 @@ from collections.abc import Callable, Iterator
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_int, as_str
-from irlint_checks.ttnn.constants import BLOCK_FLOATS, ROW_MAJOR, TILE_SIZE, member_name
+from irlint_checks.ttnn.constants import BLOCK_FLOATS, ROW_MAJOR, TILE, TILE_SIZE, member_name
 from irlint_checks.ttnn.explain import fault, sized
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.operations.configs import grid_of
 from irlint_checks.ttnn.options import option
-from irlint_checks.ttnn.shapes import differ
+from irlint_checks.ttnn.shapes import differ, shape_of
 from irlint_checks.ttnn.support import Condition, first_failure
+from irlint_checks.ttnn.tensor import DEVICE
 
 _NO_ACTIVATIONS = frozenset((
     "", "celu", "elu", "erf", "geglu", "gelu_fast", "gelu_new", "gelu_pytorch_tanh", "glu",
@@ -47,6 +51,7 @@ _NO_ACTIVATIONS = frozenset((
     "softsign", "swiglu", "swish",
 ))  # fmt: skip
 """Names from torch and Hugging Face. ttnn publishes no list of those that it does know."""
+_MEASURED = "0.81.1"
 
 
 @rule("ttnn/argument-value", Operation)
@@ -79,6 +84,32 @@ def _top(op: Operation) -> Iterator[Condition]:
         yield count > size, f"`topk` cannot take {count} from dim {dim} of {sized(tensor)}"
 
 
+def _padding(op: Operation) -> Iterator[Condition]:
+    tensor, pairs = op.tensor(), shape_of(op.get("padding")) or ()
+    too_many = tensor.rank and len(pairs) > tensor.rank
+    yield too_many, f"`pad` has {len(pairs)} pairs for {sized(tensor)}", _MEASURED
+
+
+def _expansion(op: Operation) -> Iterator[Condition]:
+    tensor, asked = op.tensor(), shape_of(op.get("output_shape"))
+    too_few = asked and tensor.rank and len(asked) < tensor.rank
+    yield too_few, f"`expand` needs a size for each dim of {sized(tensor)}", _MEASURED
+
+
+def _index(op: Operation) -> Iterator[Condition]:
+    tensor, index = op.tensor("input"), op.tensor("index")
+    message = f"the index {sized(index)} must have as many dims as {sized(tensor)}"
+    yield differ(tensor.rank, index.rank), message, _MEASURED
+
+
+def _untilizing(op: Operation) -> Iterator[Condition]:
+    tensor, wanted = op.tensor(), member_name(op.get("dtype"), "DataType")
+    to_rows = tensor.layout.name == TILE and member_name(op.get("layout"), "Layout") == ROW_MAJOR
+    kept = tensor.dtype.name in (None, wanted, *BLOCK_FLOATS) or wanted is None
+    message = "`to_layout` cannot change the dtype on the way to rows; `typecast` first"
+    yield to_rows and tensor.place.name == DEVICE and not kept, message, _MEASURED
+
+
 def _table(op: Operation) -> Iterator[Condition]:
     table = op.tensor("weight")
     stacked = any(differ(size, 1) for size in (table.sizes or ())[:-2])
@@ -99,7 +130,11 @@ def _convolution(op: Operation) -> Iterator[Condition]:
     packed = member_name(op.get("dtype"), "DataType") == BLOCK_FLOATS[0]
     yield packed and layout == ROW_MAJOR, "a bfloat8_b result cannot be row-major"
     rows = as_int(option(op, "conv_config", "act_block_h_override")) or 0
-    yield rows % TILE_SIZE, f"an `act_block_h_override` of {rows} is not a multiple of 32", "0.81.1"
+    yield (
+        rows % TILE_SIZE,
+        f"an `act_block_h_override` of {rows} is not a multiple of 32",
+        _MEASURED,
+    )
 
 
 def _cores(op: Operation) -> Iterator[Condition]:
@@ -114,6 +149,10 @@ _CONDITIONS: dict[str, tuple[str, Callable[[Operation], Iterator[Condition]]]] =
     "upsample": ("mode", _mode),
     "embedding": ("weight", _table),
     "topk": ("k", _top),
+    "pad": ("padding", _padding),
+    "expand": ("output_shape", _expansion),
+    "gather": ("index", _index),
+    "to_layout": ("dtype", _untilizing),
     "transformer.attention_softmax_": ("attention_mask", _mask),
     "batch_norm": ("running_mean", _statistics),
     "conv2d": ("conv_config", _convolution),

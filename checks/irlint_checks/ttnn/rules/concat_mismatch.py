@@ -3,7 +3,7 @@
 ## What it finds
 Their ranks differ, or another dim does on each chip, or their dtypes do. Where a tiled part
 is not whole tiles along the joined dim, ttnn unpacks all of them: then they must all be tiled, and
-block floats may be mixed with others.
+block floats may be mixed with others. The tensors of a `stack` need one shape and one dtype.
 
 ## What the toolchain says
 ```text
@@ -23,6 +23,7 @@ Bring the tensors to one shape and dtype first.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
@@ -35,6 +36,9 @@ from irlint_checks.ttnn.tensor import Tensor
 
 @rule("ttnn/concat-mismatch", Concat)
 def check(op: Concat, setup: Setup) -> Iterator[Fault]:
+    if op.name == "stack":
+        yield from _stack(op)
+        return
     parts = [each.tensor for each in op.operands if each.parameter == "tensors"]
     parts = [part for part in parts if 0 not in (part.sizes or ())]
     dim = op.number("dim") if op.get("dim") else 0
@@ -57,6 +61,20 @@ def check(op: Concat, setup: Setup) -> Iterator[Fault]:
             related = decided(other.dtype, f"{names[1]} is chosen here")
             yield fault(op, f"`concat` cannot join {listing(names)}", related=related)
             return
+
+
+def _stack(op: Concat) -> Iterator[Fault]:
+    parts = [each.tensor for each in op.operands if 0 not in (each.tensor.sizes or ())]
+    for first, other in pairwise(parts):
+        ours, theirs, dtypes = first.sizes, other.sizes, (first.dtype.name, other.dtype.name)
+        if ours and theirs and (len(ours) != len(theirs) or any(map(differ, ours, theirs))):
+            joined = f"{shown(ours)} and {shown(theirs)}{per_chip(first, other)}"
+        elif dtypes[0] != dtypes[1] and set(dtypes).isdisjoint((None, *BLOCK_FLOATS)):
+            joined = listing(str(name).lower() for name in dtypes)
+        else:
+            continue
+        yield fault(op, f"`stack` cannot join {joined}", tensors=(first, other))
+        return
 
 
 def _ragged(parts: Sequence[Tensor], dim: int | None) -> bool | None:

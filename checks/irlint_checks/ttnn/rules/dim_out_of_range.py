@@ -3,7 +3,8 @@
 ## What it finds
 A dim outside `[-rank, rank)` in a mapper, a composer, a collective, a reduction, `softmax`,
 `concat`, `transpose`, `permute`, `squeeze`, `split` and the like. Also a `permute` order whose
-length is not the rank, and `unsqueeze_to_4D` of a higher rank.
+length is not the rank, and `unsqueeze_to_4D` of a higher rank. An order that has a dim twice is a
+warning, since ttnn lets some pass.
 
 ## What the toolchain says
 ```text
@@ -30,7 +31,7 @@ from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.provenance import rewrites
-from irlint_checks.evaluator.values import Value, as_int
+from irlint_checks.evaluator.values import Value, as_int, as_ints
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.shapes import shape_of, shown
@@ -58,6 +59,9 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
         if order and len(order) != rank:
             message = f"`permute` orders {counted(len(order), 'dim')}, but the tensor has {rank}"
             yield fault(op, message, at=op.where("dims"))
+        elif (dims := as_ints(order)) and len({dim % rank for dim in dims}) < rank:
+            message = f"`permute` is given a dim twice in {list(dims)}"
+            yield fault(op, message, at=op.where("dims"), severity=Severity.WARNING)
         elif op.name != "permute" and rank > 4:
             yield fault(op, f"{op.title} is given a tensor of rank {rank}")
 

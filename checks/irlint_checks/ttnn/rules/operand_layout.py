@@ -3,10 +3,11 @@
 ## What it finds
 A row-major operand where tiles are needed, as in `matmul`, `linear`, `rms_norm` and attention, or
 the reverse, as measured for each release. Tensors are made row-major unless the call says
-otherwise. `softmax` takes a row-major tensor only at rank 4 on the last dim. A convolution's weight
-and bias must be row-major until they are prepared. `tilize` needs whole tiles, and so does
-`upsample` of a tiled tensor. `pad` adds nothing at the front of a tiled tensor, `argmax` of one
-needs a `dim`, and `gather` needs its index in the input's layout.
+otherwise. `softmax` takes a row-major tensor only on the last dim of four or the middle one of
+three. A convolution's weight and bias must be row-major until they are prepared. `tilize` needs
+whole tiles, and so does `upsample` of a tiled tensor. `pad` adds nothing at the front of a tiled
+tensor, `argmax` of one needs a `dim`, and `gather` needs its index in the input's layout. On ttnn
+0.81, arithmetic in place, such as `add_`, needs a tiled operand.
 
 ## What the toolchain says
 ```text
@@ -33,13 +34,14 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.values import as_ints
+from irlint_checks.evaluator.values import Const, as_ints
 from irlint_checks.ttnn.constants import LAYOUT_WORDS, ROW_MAJOR, TILE, TILE_SIZE, Member
 from irlint_checks.ttnn.edits import converted
 from irlint_checks.ttnn.explain import decided, fault, named, sized
-from irlint_checks.ttnn.facts import Operand, Operation
+from irlint_checks.ttnn.facts import Elementwise, Operand, Operation
+from irlint_checks.ttnn.operations.arithmetic import inputs_of
 from irlint_checks.ttnn.shapes import differ, shape_of
-from irlint_checks.ttnn.support import refusal, severity_of
+from irlint_checks.ttnn.support import refusal, severity_of, severity_since
 from irlint_checks.ttnn.tensor import HOST, Tensor
 
 _OTHER = {TILE: ROW_MAJOR, ROW_MAJOR: TILE}
@@ -52,7 +54,10 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
         if layout.name not in _OTHER:
             continue
         measured = refusal(op.name, operand.parameter, layout.name)
-        if severity := Severity.ERROR if _refused(op, operand) else severity_of(measured, setup):
+        severity = Severity.ERROR if _refused(op, operand) else severity_of(measured, setup)
+        if _updates_rows(op, operand):
+            severity = severity_since("0.81.1", setup)
+        if severity:
             wanted = _OTHER[layout.name]
             yield fault(
                 op,
@@ -72,7 +77,7 @@ def _refused(op: Operation, operand: Operand) -> bool:
     tensor = operand.tensor
     if op.name == "softmax" and tensor.layout.name == ROW_MAJOR and tensor.rank:
         dim = op.number("dim") if op.get("dim") else -1
-        return dim is not None and (tensor.rank, dim % 4) != (4, 3)
+        return dim is not None and (tensor.rank, dim % tensor.rank) not in ((4, 3), (3, 1))
     if op.name == "gather" and operand.parameter == "index":
         return op.tensor("input").layout.name == _OTHER[tensor.layout.name or ""]
     if tensor.layout.name == TILE and op.name in ("pad", "upsample", "argmax"):
@@ -81,6 +86,14 @@ def _refused(op: Operation, operand: Operand) -> bool:
     # Prepared weights are [1, 1, rows, columns]. Others are taken back to the host.
     raw = tensor.place.name == HOST or (tensor.rank == 4 and differ((tensor.sizes or [1])[0], 1))
     return weights and raw and tensor.layout.name == TILE
+
+
+def _updates_rows(op: Operation, operand: Operand) -> bool:
+    """Arithmetic in place needs tiles in one of its operands."""
+    if not (isinstance(op, Elementwise) and op.name.endswith("_") and operand is op.operands[0]):
+        return False
+    others = (each for each in inputs_of(op) if not isinstance(each, Const))
+    return all(isinstance(each, Tensor) and each.layout.name == ROW_MAJOR for each in others)
 
 
 def _needs_rows(op: Operation, tensor: Tensor) -> bool:
@@ -103,6 +116,8 @@ def _fixes(op: Operation, operand: Operand, wanted: Member) -> Iterator[Fix]:
     if operand.site is not op.site and op.name not in ("tilize", "untilize"):
         ways = converted(operand, operand.tensor.layout, "layout", "to_layout", wanted)
         for at_source, edits in sorted(ways, key=lambda way: way[0]):
+            if not at_source and _updates_rows(op, operand):
+                continue  # a converted copy would get the result
             title = (
                 f"Make it with `{wanted.spelling}`" if at_source else "Convert it with `to_layout`"
             )
