@@ -49,8 +49,8 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
                 f"{op.title} is given dim {dim}, but the tensor is {shown(sizes)}",
                 at=site,
                 values=[value],
-                # Some operations count in a shape that is padded to rank 4.
-                severity=Severity.WARNING if -4 <= dim < 0 and op.name in _LENIENT else None,
+                # Some operations count in a shape that is padded to a higher rank.
+                severity=Severity.WARNING if dim < 0 and op.name in _LENIENT else None,
                 fixes=partial(_from_the_end, value, dim),
             )
             return

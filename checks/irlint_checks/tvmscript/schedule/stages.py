@@ -110,6 +110,8 @@ def _copying(
     """Adds a block that copies what the writer makes, right after it, or all of an input."""
     top = nest.root.body[0] if len(nest.stages()) < len(nest.blocks) else nest.root
     home = common_ancestor([*writers, *readers]) if writers and readers else top
+    if writers and any(common_ancestor([*writers, each]) is not home for each in readers):
+        raise Unmodelled  # a reader under the writer's loops draws the copy in
     extents: Sequence[Value] = source.shape or ()
     starts: Sequence[Value] = [Const(0)] * len(extents)
     position = 0
