@@ -81,7 +81,7 @@ def _faults(record: Record, keys: Keys, config: dict[str, Any], setup: Setup) ->
         yield Fault(location, f"a `{kind}` target has no option {code(name)}", fixes=offering(fix))
     for name, value in config.items():
         accepted, wanted = _TYPES[option_types(kind).get(name, "")]
-        if name in unknown or isinstance(value, accepted):
+        if name in unknown or isinstance(value, accepted) or (name, value) == ("host", None):
             continue
         if value is not None or setup.before("0.21") or setup.since("0.24"):
             yield Fault(
