@@ -51,7 +51,7 @@ from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.program import Access, Branch, Copy, Gemm, Loop, TileOperation
 from irlint_checks.tilelang.scalars import PARAMETER, Expr, variables_of
 from irlint_checks.tilelang.sweeps import groups_of
-from irlint_checks.tir.indices import linear
+from irlint_checks.tir.indices import Linear, linear
 
 _LONGEST_VECTOR = 32
 Problem = tuple[Access, str, str]
@@ -195,19 +195,25 @@ def _loops(access: Access) -> Iterator[tuple[Loop, Value]]:
 
 
 def _differ(one: Access, other: Access) -> bool:
-    """Loops of one pass and conditions may let the compiler simplify two indices to the same."""
-    if not all(_is_plain(access) for access in (one, other)):
-        return False
-    forms = [[linear(index) for index in access.indices] for access in (one, other)]
-    return forms[0] != forms[1]
+    """Unrolled loops and conditions may let the compiler simplify two indices to the same."""
+    for access in (one, other):
+        unrolled = any(loop.kind not in ("parallel", "serial") for loop, _ in _loops(access))
+        if unrolled or _under_equality(access):
+            return False
+    ours, theirs = (list(map(_simplified, access.indices)) for access in (one, other))
+    return None not in (*ours, *theirs) and ours != theirs
 
 
-def _is_plain(access: Access) -> bool:
-    forms = [linear(index) for index in access.indices]
-    symbols = [symbol for form in forms if form for symbol in form.factors]
-    varying = all(s.op == "var" and s.bounds and s.bounds[0] < s.bounds[1] for s in symbols)
-    unrolled = any(loop.kind not in ("parallel", "serial") for loop, _ in _loops(access))
-    return all(forms) and varying and not (unrolled or _under_equality(access))
+def _simplified(index: Value) -> Linear | None:
+    """An index as a sum of variables, without those of loops that make one pass."""
+    if (form := linear(index)) is None:
+        return None
+    for symbol, factor in form.factors.items():
+        if symbol.op != "var" or not symbol.bounds:
+            return None
+        if symbol.bounds[0] == symbol.bounds[1]:
+            form = form.plus(Linear({symbol: -1}, symbol.bounds[0]), factor)
+    return form
 
 
 def _under_equality(access: Access) -> bool:
