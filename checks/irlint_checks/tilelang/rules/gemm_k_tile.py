@@ -3,7 +3,7 @@
 ## What it finds
 On sm_80 and later, K must be a multiple of 256 bits of A: 16 for `float16` and `bfloat16`, 32 for
 8-bit types, 8 for `float32`. Before 0.1.12 a K that holds one step and a remainder still lowers,
-which is a warning.
+and before 0.1.16 half a step of `float16` or `float32` may compile. Those are warnings.
 
 ## What the toolchain says
 ```text
@@ -29,6 +29,7 @@ from irlint_checks.tilelang.checking import fault, gpu, size_rule
 from irlint_checks.tilelang.facts import Kernel
 from irlint_checks.tilelang.program import Gemm
 from irlint_checks.tilelang.search import retunings
+from irlint_checks.tir.dtypes import DType
 
 
 @size_rule("tilelang/gemm-k-tile")
@@ -44,6 +45,12 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 f"K is {k}, but `{dtype}` needs a multiple of {step}",
                 (gemm.k, gemm.a.buffer.written_dtype),
                 maybe=gemm.maybe,
-                severity=Severity.WARNING if k > step and setup.before("0.1.12") else None,
+                severity=Severity.WARNING if _compiles(k, step, dtype, setup) else None,
                 fixes=retunings(kernel, setup, gemm.site, (gemm.k,)),
             )
+
+
+def _compiles(k: int, step: int, dtype: DType, setup: Setup) -> bool:
+    if k > step:
+        return setup.before("0.1.12")
+    return 2 * k == step and dtype.name in ("float16", "float32") and setup.before("0.1.16")
