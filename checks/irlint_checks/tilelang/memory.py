@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from irlint_checks.core.hardware import Target
+from irlint_checks.core.rule import Setup
 from irlint_checks.evaluator.values import Value, as_int
 from irlint_checks.tilelang.buffers import Buffer
 from irlint_checks.tilelang.facts import Kernel
@@ -63,8 +64,16 @@ def dynamic_peak(kernel: Kernel) -> list[Share]:
     return sorted(max(moments, key=total, default=[]), key=lambda share: -share.bytes)
 
 
-def dynamic_shares(kernel: Kernel, target: Target) -> list[Share]:
+def ignores_stages(target: Target, setup: Setup | None) -> bool:
+    """From 0.1.10, ROCm has pipelines only on gfx950. No setup means the newest release."""
+    on_rocm = target.family == "rocm" and target.name != "gfx950"
+    return on_rocm and (setup is None or setup.since("0.1.10"))
+
+
+def dynamic_shares(kernel: Kernel, target: Target, setup: Setup | None = None) -> list[Share]:
     shares = kernel.derive(dynamic_peak)
+    if any(share.pipeline for share in shares) and ignores_stages(target, setup):
+        return [Share(share.buffer, None) for share in shares]
     if (target.capability or 0) < 90:
         return shares
     plain = kernel.derive(unspecialised)

@@ -14,7 +14,7 @@ from irlint_checks.evaluator.values import Const, Value, as_int, as_ints
 from irlint_checks.tilelang.buffers import Buffer
 from irlint_checks.tilelang.checking import is_meant_for
 from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.memory import dynamic_peak, total
+from irlint_checks.tilelang.memory import dynamic_shares, total
 from irlint_checks.tilelang.program import Gemm
 from irlint_checks.tilelang.unresolved import advice
 from irlint_checks.tilelang.warps import grid_of, tiling_of
@@ -44,7 +44,7 @@ def _lens(kernel: Kernel, targets: Sequence[Target]) -> str:
     parts = [_instance(kernel)]
     if threads := as_ints(kernel.threads):
         parts.append(f"{by(threads)} threads")
-    if needed := total(kernel.derive(dynamic_peak)):
+    if needed := max(total(dynamic_shares(kernel, t)) for t in targets or (_ANY_TARGET,)):
         limits = ", ".join(f"{size(t.shared_bytes or 0)} on {t.name}" for t in targets)
         whole = all(buffer.bytes for buffer in kernel.buffers if buffer.is_shared)
         amount = size(needed) if whole else f"at least {size(needed)}"

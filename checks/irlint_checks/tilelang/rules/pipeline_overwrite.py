@@ -3,7 +3,8 @@
 ## What it finds
 `T.Pipelined` with stages runs its loads from global memory ahead of the rest. Two `T.copy` calls
 that each fill the whole of the same shared buffer cannot both be moved. The rule was measured on
-0.1.16 and applies from 0.1.8, where the loop is not warp-specialised.
+0.1.16 and applies from 0.1.8, where the loop is not warp-specialised. From 0.1.10, ROCm ignores
+the stages except on gfx950.
 
 ## What the toolchain says
 ```text
@@ -28,7 +29,7 @@ from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.tilelang.buffers import Buffer
 from irlint_checks.tilelang.checking import fault, gpu, kernel_rule
 from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.memory import is_prefetch, pipeline_of
+from irlint_checks.tilelang.memory import ignores_stages, is_prefetch, pipeline_of
 from irlint_checks.tilelang.program import Copy, Loop
 
 
@@ -43,7 +44,8 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
         earlier = first.setdefault((loop, buffer), copy)
         if earlier is copy or loop.sizes == (1,) or setup.before("0.1.8"):
             continue
-        if (target := gpu(kernel, setup)) and (target.capability or 0) < 90:
+        target = gpu(kernel, setup)
+        if target and (target.capability or 0) < 90 and not ignores_stages(target, setup):
             yield fault(
                 copy.site,
                 f"{buffer.label} is loaded twice in one pass of a pipelined loop",

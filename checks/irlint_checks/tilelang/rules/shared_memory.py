@@ -5,7 +5,8 @@ The compiler does not check this; the launch fails. The rule adds up the buffers
 once:
 
 - In `T.Pipelined(num_stages=s)`, one that the loop fills from global memory and then reads counts
-  `s` times. From sm_90 it counts once if the loop stands in a `while`, or loads it twice.
+  `s` times. From sm_90 it counts once if the loop stands in a `while`, or loads it twice. From
+  0.1.10 it counts once on every ROCm target but gfx950.
 - Buffers whose lifetimes do not overlap share their space. Those used in one loop do not.
 - An unused buffer costs nothing.
 
@@ -54,7 +55,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
         return
     if is_unasked_rocm(kernel, setup) and total(dynamic) <= _SMALLEST_CUDA_LIMIT:
         return
-    dynamic = dynamic_shares(kernel, target)
+    dynamic = dynamic_shares(kernel, target, setup)
     if target.shared_bytes and total(dynamic) > target.shared_bytes:
         yield _over(kernel, setup, dynamic, "shared memory", target.shared_bytes)
     elif total(static) > STATIC_SHARED_BYTES and (target.capability or 90) < 90:
