@@ -2,7 +2,7 @@
 
 ## What it finds
 From 0.24 the verifier wants every buffer that is not a parameter to be declared by a statement.
-`T.Buffer(...)` only describes one.
+`T.Buffer(...)` only describes one. TVM 0.25 lets it pass in a function without `s_tir=True`.
 
 ## What the toolchain says
 ```text
@@ -38,11 +38,17 @@ def check(function: PrimFunc, setup: Setup) -> Iterator[Fault]:
         return
     used = {access.buffer for node in function.root.walk() for access in node.accesses}
     for buffer in described:
-        if buffer in used and setup.since("0.24"):
+        if buffer in used and _is_checked(function, setup):
             fixes = offer("Use `T.decl_buffer`", partial(_declare, buffer.site))
             yield fault(
                 buffer.site, f"{buffer.label} is used, but no statement declares it", fixes=fixes
             )
+
+
+def _is_checked(function: PrimFunc, setup: Setup) -> bool:
+    if setup.since("0.25") and setup.before("0.26"):
+        return bool(function.s_tir)
+    return setup.since("0.24")
 
 
 def _declare(site: Site) -> Iterator[TextEdit]:
