@@ -34,13 +34,13 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.values import Const, as_ints
+from irlint_checks.evaluator.values import Const, as_int, as_ints
 from irlint_checks.ttnn.constants import LAYOUT_WORDS, ROW_MAJOR, TILE, TILE_SIZE, Member
 from irlint_checks.ttnn.edits import converted
 from irlint_checks.ttnn.explain import decided, fault, named, sized
 from irlint_checks.ttnn.facts import Elementwise, Operand, Operation
 from irlint_checks.ttnn.operations.arithmetic import inputs_of
-from irlint_checks.ttnn.shapes import differ, shape_of
+from irlint_checks.ttnn.shapes import differ, shape_of, volume
 from irlint_checks.ttnn.support import refusal, severity_of, severity_since
 from irlint_checks.ttnn.tensor import HOST, Tensor
 
@@ -69,7 +69,7 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
                 fixes=partial(_fixes, op, operand, Member("Layout", wanted)),
             )
         elif op.name == "tilize":
-            yield from _ragged(op, operand)
+            yield from _ragged(op, operand, setup)
 
 
 def _refused(op: Operation, operand: Operand) -> bool:
@@ -105,11 +105,14 @@ def _needs_rows(op: Operation, tensor: Tensor) -> bool:
     return op.get("dim") is None
 
 
-def _ragged(op: Operation, operand: Operand) -> Iterator[Fault]:
+def _ragged(op: Operation, operand: Operand, setup: Setup) -> Iterator[Fault]:
     tensor = operand.tensor
     if ((tensor.sizes or [0])[-1] or 0) % TILE_SIZE:
         message = f"`tilize` needs whole tiles, but the tensor is {sized(tensor)}; `to_layout` pads"
-        yield fault(op, message, at=operand.site, tensors=[tensor])
+        # Older releases ask only that the elements would fill whole tiles.
+        fills = (as_int(volume(tensor.shape)) or 0) % TILE_SIZE**2 == 0
+        severity = Severity.WARNING if fills and setup.before("0.74.0") else None
+        yield fault(op, message, at=operand.site, tensors=[tensor], severity=severity)
 
 
 def _fixes(op: Operation, operand: Operand, wanted: Member) -> Iterator[Fix]:
