@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from irlint_checks.evaluator.provenance import is_guessed
 from irlint_checks.evaluator.symbols import Bounds, Symbol
 from irlint_checks.evaluator.values import Value, as_int
 
@@ -50,13 +51,16 @@ def linear(value: Value, depth: int = 0) -> Linear | None:
 
 
 def unchanged(op: str, operands: Sequence[Value]) -> Value | None:
-    """The variable in `n * 1` or `n + 0`, which TVM gives back as it is."""
+    """The variable in `n * 1` or `n + 0`, which TVM gives back as it is.
+
+    A guessed number stays in the expression, so that a fault that rests on it is only a warning.
+    """
     if len(operands) != 2 or op not in _NEUTRAL:
         return None
     orders = (operands, operands[::-1]) if op in ("+", "*") else (operands,)
     for kept, other in orders:
         if isinstance(kept, Symbol) and kept.op == "var" and as_int(other) == _NEUTRAL[op]:
-            return kept
+            return None if is_guessed(other) else kept
     return None
 
 
