@@ -10,7 +10,7 @@ from itertools import zip_longest
 from irlint_checks.core.finding import Severity
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
-from irlint_checks.tir.dtypes import BOOL
+from irlint_checks.tir.dtypes import BOOL, DType
 from irlint_checks.tvmscript.faults import NotATensor, TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.expressions import dtype_argument, dtype_of
 from irlint_checks.tvmscript.relax.arguments import (
@@ -57,13 +57,13 @@ def binary(name: str, call: Call) -> Value:
         dtype = BOOL if name in _TESTS else arithmetic_dtype(name, (left, right), call.site)
     if name in _BITWISE and dtype and dtype.is_float:
         raise TensorDtype.error(call.site, f"`R.{name}` needs integer tensors, and gets {dtype}")
-    _warn_unlowered(name, (left, right) if name in _LOGICAL else (Tensor(None, dtype),), call.site)
+    _warn_unlowered(name, (left.dtype, right.dtype) if name in _LOGICAL else (dtype,), call.site)
     return Tensor(broadcast(left.shape, right.shape, call.site), dtype)
 
 
-def _warn_unlowered(name: str, operands: Sequence[Tensor], site: Site) -> None:
+def _warn_unlowered(name: str, dtypes: Sequence[DType | None], site: Site) -> None:
     """These parse with any dtype, and only a back end other than TVM's own might build them."""
-    for dtype in filter(None, (each.dtype for each in operands)):
+    for dtype in filter(None, dtypes):
         if name.startswith("logical_") and dtype != BOOL:
             needed = "bool"
         elif name == "power" and dtype.is_integer:
@@ -73,8 +73,8 @@ def _warn_unlowered(name: str, operands: Sequence[Tensor], site: Site) -> None:
         else:
             continue
         message = f"`R.{name}` builds only for {needed} tensors, and gets {dtype}"
-        return TensorDtype.note(site, message, severity=Severity.WARNING)
-    return None
+        TensorDtype.note(site, message, severity=Severity.WARNING)
+        return
 
 
 def _with_number(number: Const, other: Value) -> Value:
@@ -124,7 +124,7 @@ def _unary(name: str, call: Call) -> Value:
     value = data(call)
     if name in _FLOAT_ONLY.split():
         need_float(name, value, call.site)
-    _warn_unlowered(name, (value,), call.site)
+    _warn_unlowered(name, (value.dtype,), call.site)
     return Tensor(value.shape, BOOL if name.startswith("is") else value.dtype)
 
 
