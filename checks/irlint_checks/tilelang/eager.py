@@ -15,6 +15,7 @@ from irlint_checks.tilelang.misuses import OutputShape, PythonOnDevice, UnboundC
 from irlint_checks.tilelang.scalars import PARAMETER, TENSOR_METHODS, Expr, expect_dtype, type_of
 from irlint_checks.tilelang.trace import Trace, report, trace_of
 from irlint_checks.tir.dtypes import INT32
+from irlint_checks.tir.indices import bare
 
 
 class ReachedLaunch(Exception):
@@ -77,8 +78,8 @@ class Constants:
         self._hidden |= buffer.shape is None or strides is None or self._trace.maybe
         for axis, part in parts:
             self._hidden |= isinstance(part, Unknown) and not part.name
-            if part in self._symbols:
-                self._places.setdefault(self._symbols[part], (buffer, axis))
+            if name := self._symbols.get(bare(part)):
+                self._places.setdefault(name, (buffer, axis))
         return buffer
 
     def resolve(self, given: Mapping[str, Value], call: Call | None) -> dict[str, Value]:

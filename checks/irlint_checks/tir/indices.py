@@ -55,12 +55,24 @@ def unchanged(op: str, operands: Sequence[Value]) -> Value | None:
 
     A guessed number stays in the expression, so that a fault that rests on it is only a warning.
     """
+    kept = _beside_neutral(op, operands)
+    return kept if kept and kept.op == "var" and not is_guessed(*operands) else None
+
+
+def bare(value: Value) -> Value:
+    """The value without any `* 1` or `+ 0`, guessed or not: for where a variable must be alone."""
+    while isinstance(value, Symbol) and (kept := _beside_neutral(value.op, value.operands)):
+        value = kept
+    return value
+
+
+def _beside_neutral(op: str, operands: Sequence[Value]) -> Symbol | None:
     if len(operands) != 2 or op not in _NEUTRAL:
         return None
     orders = (operands, operands[::-1]) if op in ("+", "*") else (operands,)
     for kept, other in orders:
-        if isinstance(kept, Symbol) and kept.op == "var" and as_int(other) == _NEUTRAL[op]:
-            return None if is_guessed(other) else kept
+        if isinstance(kept, Symbol) and as_int(other) == _NEUTRAL[op]:
+            return kept
     return None
 
 

@@ -12,6 +12,7 @@ from irlint_checks.evaluator.dicts import Dict, pairs_of
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Unknown, Value, as_str
 from irlint_checks.tir.dtypes import FLOAT32
+from irlint_checks.tir.indices import bare
 from irlint_checks.tvmscript.faults import BlockClause
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer
 from irlint_checks.tvmscript.primfunc.builder import Builder
@@ -85,7 +86,7 @@ def shape_of(value: Value, site: Site) -> Sequence[Value] | None:
 
 def bind_sizes(buffer: TirBuffer) -> None:
     """A size gets its value from a matched shape in which it stands alone."""
-    for extent in buffer.shape or ():
+    for extent in map(bare, buffer.shape or ()):
         if isinstance(extent, Var):
             extent.bound = True
 

@@ -11,7 +11,7 @@ from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Unknown, Value, as_int, as_str
 from irlint_checks.tir.dtypes import INT32
-from irlint_checks.tir.indices import difference
+from irlint_checks.tir.indices import bare, difference
 from irlint_checks.tvmscript.faults import BlockAxis, BlockClause, IndexCount, UnsupportedSyntax
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer
 from irlint_checks.tvmscript.primfunc.builder import Builder
@@ -177,6 +177,7 @@ def remap(builder: Builder, call: Call) -> Value:
     if letters is None or bindings is None:
         builder.function.hidden = True
         return UNKNOWN
+    bindings = [bare(each) for each in bindings]
     if problem := next(_remap_problems(letters, bindings), None):
         BlockAxis.note(call.site, problem)
         builder.function.hidden = True

@@ -11,6 +11,7 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
 from irlint_checks.python.edits import wrapped
 from irlint_checks.tir.dtypes import BOOL, DType
+from irlint_checks.tir.indices import bare
 from irlint_checks.tvmscript.edits import alias_of, offer
 from irlint_checks.tvmscript.faults import (
     InvalidAnnotation,
@@ -134,11 +135,11 @@ def check_sizes(extents: Sequence[Value], site: Site, *, binds: bool = False) ->
         if (name := as_str(extent)) is not None:
             message = f'"{name}" in quotes works only in the signature: declare it with `T.int64()`'
             raise InvalidAnnotation.error(site, message)
-        if isinstance(extent, Var):
-            extent.bound |= binds
-            if (dtype := dtype_of(extent)) and dtype.name != "int64":
-                message = f"`{extent.name}` is {dtype}, but the sizes in a Relax shape are int64"
-                raise InvalidAnnotation.error(site, message)
+        if isinstance(size := bare(extent), Var):
+            size.bound |= binds
+        if isinstance(extent, Var) and (dtype := dtype_of(extent)) and dtype.name != "int64":
+            message = f"`{extent.name}` is {dtype}, but the sizes in a Relax shape are int64"
+            raise InvalidAnnotation.error(site, message)
     unbound = [var for var in parts(*extents) if isinstance(var, Var) and not var.bound]
     if unbound and getattr(site.evaluator.dialect, "verified", False):
         message = f"`{unbound[0].name}` is used, but no parameter or `R.match_cast` has bound it"

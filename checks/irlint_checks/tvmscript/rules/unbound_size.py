@@ -2,8 +2,8 @@
 
 ## What it finds
 A variable made by `T.int64()` or its kin gets its value by standing alone in the shape of a
-parameter, a `T.match_buffer` or an `R.match_cast`. Appearing only as `n * 2` does not bind it. The
-verifier, from 0.16, refuses any use of one that is unbound.
+parameter, a `T.match_buffer` or an `R.match_cast`. Appearing only as `n * 2` does not bind it. From
+0.16 the verifier, or else the build, refuses any use of one that is unbound.
 
 ## What the toolchain says
 ```text
