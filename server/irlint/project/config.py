@@ -69,8 +69,8 @@ def _parse(path: Path, table: Any) -> Config:
         request=Request.parse(str(path), pairs, strings_at(table, "target")),
         select=_selectors(table, "select"),
         ignore=_selectors(table, "ignore"),
-        per_file_ignores={pattern: _selectors(per_file, pattern) for pattern in per_file},
-        exclude=strings_at(table, "exclude"),
+        per_file_ignores={_pattern(text): _selectors(per_file, text) for text in per_file},
+        exclude=tuple(map(_pattern, strings_at(table, "exclude"))),
         python=path.parent / Path(python[0]).expanduser() if python else None,
         src=tuple(path.parent / folder for folder in strings_at(table, "src")),
         input_shapes={
@@ -84,6 +84,11 @@ def _table(table: Mapping[str, Any], key: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise UsageError(f"`{key}` must be a table, as in `{key} = {{ name = ... }}`")
     return value
+
+
+def _pattern(text: str) -> str:
+    """People write `./build` for git's `/build`."""
+    return text[1:] if text.startswith("./") else text
 
 
 def _selectors(table: Mapping[str, Any], key: str) -> tuple[str, ...]:

@@ -6,18 +6,14 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from irlint.project.detect import project_folders
 from irlint.project.files import absolute
-from irlint.project.patterns import matches
+from irlint.project.ignores import Ignored, ignored_under
 from irlint.project.settings import Settings
 from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.core.wording import UsageError
 from irlint_checks.formats import SUFFIXES
 
 _NEVER_SEARCHED = frozenset(("node_modules", "__pycache__", "site-packages"))
-
-_Ignores = tuple[tuple[Path, tuple[str, ...]], ...]
-"""Each `.gitignore` in force, innermost first: its folder and its lines."""
 
 
 def discover(
@@ -54,11 +50,7 @@ def _named(path: Path, settings: Settings, force_exclude: bool) -> Iterator[Path
         if force_exclude and settings.excludes(path, is_folder=path.is_dir()):
             return
         if path.is_dir():
-            above = list(project_folders(path))[1:]
-            in_repository = above and (above[-1] / ".git").exists()
-            ignores = sum(map(_gitignore, above), ()) if in_repository else ()
-            # Naming an ignored folder asks for what is in it.
-            yield from _search(path, settings, () if _ignored(path, True, ignores) else ignores)
+            yield from _search(path, settings)
         elif path.is_file():
             yield path
         else:
@@ -67,7 +59,9 @@ def _named(path: Path, settings: Settings, force_exclude: bool) -> Iterator[Path
         yield failure(path, error)
 
 
-def _search(folder: Path, settings: Settings, ignores: _Ignores) -> Iterator[Path | Notice]:
+def _search(
+    folder: Path, settings: Settings, ignored: Ignored | None = None
+) -> Iterator[Path | Notice]:
     try:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
@@ -75,15 +69,15 @@ def _search(folder: Path, settings: Settings, ignores: _Ignores) -> Iterator[Pat
     except (OSError, UsageError) as error:
         yield failure(folder, error)
         return
-    if any(entry.name == ".gitignore" for entry in entries):
-        ignores = _gitignore(folder) + ignores
+    if ignored is None or any(entry.name == ".git" for entry in entries):
+        ignored = ignored_under(folder)
     for entry in entries:
         is_folder = entry.is_dir(follow_symlinks=False)
         if entry.name.startswith(".") or not _is_wanted(entry, is_folder):
             continue
         path = folder / entry.name
-        if not (_ignored(path, is_folder, ignores) or settings.excludes(path, is_folder=is_folder)):
-            yield from _search(path, settings, ignores) if is_folder else (path,)
+        if not (ignored(path, is_folder) or settings.excludes(path, is_folder=is_folder)):
+            yield from _search(path, settings, ignored) if is_folder else (path,)
 
 
 def _is_wanted(entry: os.DirEntry[str], is_folder: bool) -> bool:
@@ -94,16 +88,3 @@ def _is_wanted(entry: os.DirEntry[str], is_folder: bool) -> bool:
         return entry.name.lower().endswith(SUFFIXES) and entry.is_file()
     except OSError:  # a link that leads to itself
         return False
-
-
-def _gitignore(folder: Path) -> _Ignores:
-    try:
-        text = (folder / ".gitignore").read_text(encoding="utf-8-sig", errors="surrogateescape")
-    except OSError:
-        return ()
-    return ((folder, tuple(text.splitlines())),)
-
-
-def _ignored(path: Path, is_folder: bool, ignores: _Ignores) -> bool:
-    answers = (matches(lines, root, path, is_folder) for root, lines in ignores)
-    return next((answer for answer in answers if answer is not None), False)

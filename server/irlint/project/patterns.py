@@ -11,16 +11,33 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+# Git holds a pattern against each folder on the way, one at a time, while pathspec lets it match
+# all that is below too: `!*/` would bring back every file. So paths and patterns both get a last
+# part that no file can have, and a pattern then matches only a whole path.
+_FILE, _FOLDER, _EITHER = "/\0f", "/\0d", "/\0?"
 
-def matches(
-    patterns: tuple[str, ...], root: Path, path: Path, is_folder: bool = False
-) -> bool | None:
-    """True if the patterns take a path in, False if a `!` one takes it out again, else None."""
+
+def matches(patterns: tuple[str, ...], root: Path, path: Path, is_folder: bool = False) -> bool:
+    """Whether the patterns take in a path or a folder above it."""
+    if not patterns or path == path.parent:
+        return False
+    return _takes_folder(patterns, root, path.parent) or bool(
+        last_match(patterns, root, path, is_folder)
+    )
+
+
+def last_match(patterns: tuple[str, ...], root: Path, path: Path, is_folder: bool) -> bool | None:
+    """True if the patterns take in this very path, False if a `!` one takes it out, else None."""
     prefix = str(root).rstrip(os.sep) + os.sep
-    if not patterns or not str(path).startswith(prefix):
+    if not str(path).startswith(prefix):
         return None
-    relative = str(path).removeprefix(prefix).replace(os.sep, "/") + ("/" if is_folder else "")
-    return _compile(patterns).check_file(relative).include
+    relative = str(path).removeprefix(prefix).replace(os.sep, "/")
+    return _compile(patterns).check_file(relative + (_FOLDER if is_folder else _FILE)).include
+
+
+@lru_cache(maxsize=1024)
+def _takes_folder(patterns: tuple[str, ...], root: Path, folder: Path) -> bool:
+    return matches(patterns, root, folder, True)
 
 
 @lru_cache(maxsize=256)
@@ -28,9 +45,18 @@ def _compile(patterns: tuple[str, ...]) -> GitIgnoreSpec:
     from pathspec import GitIgnoreSpec
 
     usable = []
-    for pattern in patterns:
-        anchored = pattern[1:] if pattern.startswith("./") else pattern
+    for pattern in filter(None, map(_whole_path, patterns)):
         with suppress(ValueError):  # Git passes over a malformed pattern too
-            GitIgnoreSpec.from_lines([anchored])
-            usable.append(anchored)
-    return GitIgnoreSpec.from_lines(usable)
+            usable += GitIgnoreSpec.from_lines([pattern]).patterns
+    return GitIgnoreSpec(usable)
+
+
+def _whole_path(pattern: str) -> str | None:
+    pattern = pattern if pattern.endswith("\\ ") else pattern.rstrip(" ")
+    sign, body = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    name = body.removesuffix("/")
+    if not name or pattern.startswith("#"):
+        return None
+    name = name if "/" in name else f"**/{name}"
+    name += "/*" if name.endswith("/**") else ""
+    return sign + name + (_FOLDER if body.endswith("/") else _EITHER)
