@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec, Pattern
 
 # Git holds a pattern against each folder on the way, one at a time, while pathspec lets it match
 # all that is below too: `!*/` would bring back every file. So paths and patterns both get a last
@@ -44,7 +44,7 @@ def _takes_folder(patterns: tuple[str, ...], root: Path, folder: Path) -> bool:
 def _compile(patterns: tuple[str, ...]) -> GitIgnoreSpec:
     from pathspec import GitIgnoreSpec
 
-    usable = []
+    usable: list[Pattern] = []
     for pattern in filter(None, map(_whole_path, patterns)):
         with suppress(ValueError):  # Git passes over a malformed pattern too
             usable += GitIgnoreSpec.from_lines([pattern]).patterns
