@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec, Pattern
+    from pathspec import GitIgnoreSpec
 
 # Git holds a pattern against each folder on the way, one at a time, while pathspec lets it match
 # all that is below too: `!*/` would bring back every file. So paths and patterns both get a last
@@ -44,11 +44,12 @@ def _takes_folder(patterns: tuple[str, ...], root: Path, folder: Path) -> bool:
 def _compile(patterns: tuple[str, ...]) -> GitIgnoreSpec:
     from pathspec import GitIgnoreSpec
 
-    usable: list[Pattern] = []
+    usable = []
     for pattern in filter(None, map(_whole_path, patterns)):
         with suppress(ValueError):  # Git passes over a malformed pattern too
-            usable += GitIgnoreSpec.from_lines([pattern]).patterns
-    return GitIgnoreSpec(usable)
+            GitIgnoreSpec.from_lines([pattern])
+            usable.append(pattern)
+    return GitIgnoreSpec.from_lines(usable)
 
 
 def _whole_path(pattern: str) -> str | None:
