@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from irlint.cli.progress import watched
+from irlint.cli.workers import max_workers, worker_pool
 from irlint.engine import Checked, Engine
 from irlint.project.files import file_source
 from irlint.project.settings import Overrides
@@ -55,23 +55,16 @@ def check_source(engine: Engine, source: Source, output_format: str) -> Outcome:
 def check_files(engine: Engine, paths: Sequence[Path], output_format: str) -> list[Outcome]:
     """The outcomes in the order of the paths, however the work was shared."""
     gc.set_threshold(MAX_UNCOLLECTED)
-    workers = min(_cores(), len(paths) // MIN_FILES_PER_WORKER)
+    workers = min(max_workers(), len(paths) // MIN_FILES_PER_WORKER)
     if workers < 2:
         return [_check_watched(engine, path, output_format) for path in paths]
-    from concurrent.futures import ProcessPoolExecutor
-
-    overrides = engine.settings.overrides
-    with ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(overrides,)) as pool:
+    with worker_pool(workers, partial(_start_worker, engine.settings.overrides)) as pool:
         return list(pool.map(partial(_check_in_worker, output_format), paths, chunksize=8))
 
 
 def _check_watched(engine: Engine, path: Path, output_format: str) -> Outcome:
     with watched(path) as source:
         return check_source(engine, source, output_format)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _start_worker(overrides: Overrides) -> None:
