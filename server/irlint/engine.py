@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from irlint.project.bounds import Bounds
 from irlint.project.discovery import failure
 from irlint.project.settings import Overrides, Settings
 from irlint.project.workspace import Files, ProjectWorkspace
@@ -30,6 +31,8 @@ class Checked:
     """None if the file is none of irlint's business, or could not be checked."""
     findings: list[Finding] = field(default_factory=list)
     failure: Notice | None = None
+    bounds: Bounds | None = None
+    """The files that its fixes may edit."""
     _verifier: Verifier | None = None
 
     @property
@@ -38,9 +41,9 @@ class Checked:
         return own + (list(self.report.notices) if self.report else [])
 
     def with_fixes(self, finding: Finding) -> Finding:
-        assert self.report is not None
+        assert self.report is not None and self.bounds is not None
         self._verifier = self._verifier or Verifier(self.report)
-        return with_room(partial(self._verifier.with_fixes, finding))
+        return with_room(partial(self._verifier.with_fixes, self.bounds.confine(finding)))
 
 
 class Engine:
@@ -66,7 +69,7 @@ class Engine:
     def _check(self, source: Source) -> Checked:
         path = Path(source.path)
         workspace = ProjectWorkspace(self.files, self.settings)
-        checked = Checked(source, workspace.dependencies)
+        checked = Checked(source, workspace.dependencies, bounds=Bounds(path, self.settings))
         try:
             report = check(source, self.context(path, workspace), self.settings.options(path))
             checked.report, checked.findings = report, report.findings if report else []
