@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from irlint_checks.evaluator.containers import List
 from irlint_checks.evaluator.values import UNKNOWN, Either, Unknown, Value
-from irlint_grammars.python.tree import Damaged
+from irlint_grammars.python.index import bound_names
 
 if TYPE_CHECKING:
     from irlint_checks.evaluator.interpreter import Evaluator
@@ -49,28 +49,6 @@ def forget_names(evaluator: Evaluator, block: Iterable[ast.AST]) -> None:
 @lru_cache(maxsize=256)
 def _bound_by(node: ast.AST) -> set[str]:
     return bound_names([node])
-
-
-def bound_names(block: Iterable[ast.AST]) -> set[str]:
-    """The names that some code may bind in its own scope."""
-    names: set[str] = set()
-    pending = list(block)
-    while pending:
-        match node := pending.pop():
-            case ast.Name(ctx=ast.Store() | ast.Del()):
-                names.add(node.id)
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                names.add(node.name)
-            case ast.alias():
-                names.add(node.asname or node.name.partition(".")[0])
-            case Damaged():
-                names |= node.bound
-            case ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
-                names.add(name)
-                pending += ast.iter_child_nodes(node)
-            case _:
-                pending += ast.iter_child_nodes(node)
-    return names
 
 
 def _around_star(items: Sequence[Value] | None, before: int, after: int) -> Sequence[Value] | None:

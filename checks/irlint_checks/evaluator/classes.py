@@ -11,6 +11,7 @@ from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.state import Store
 from irlint_checks.evaluator.values import UNKNOWN, Const, Role, Unknown, Value
+from irlint_grammars.python.index import index_of
 
 _NO_BEHAVIOUR = ("builtins.object", "abc.ABC", "typing.Generic", "typing.NamedTuple")
 
@@ -56,7 +57,7 @@ class Class(Value):
             for record in reversed(records)
             for statement in record.node.body
             if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
-            if "ClassVar" not in record.site.at(statement.annotation).text
+            if not index_of(statement.annotation).mentions("ClassVar")
         )
         return [name for name in dict.fromkeys(names) if name != "_"]
 

@@ -12,6 +12,7 @@ from irlint_checks.evaluator.dicts import Dict, Entries, pairs_of
 from irlint_checks.evaluator.limits import MAX_ITERATIONS
 from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.values import UNKNOWN, Const, Either, Value
+from irlint_grammars.python.index import index_of
 
 if TYPE_CHECKING:
     from irlint_checks.evaluator.interpreter import Evaluator
@@ -25,7 +26,7 @@ def comprehension(evaluator: Evaluator, node: Comprehension) -> Value:
     collector = _Collector(evaluator, node)
     with evaluator.running(frame, None):
         collector.iterate(0, first)
-    for inner in ast.walk(node) if frame.module.source.mentions(":=") else ():
+    for inner in ast.walk(node) if ast.NamedExpr in index_of(node).constructs else ():
         if isinstance(inner, ast.NamedExpr):
             evaluator.assign(inner.target, UNKNOWN)
     values = collector.values if collector.complete else None

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 
 from irlint_checks.core.facts import Reach
@@ -22,11 +21,9 @@ from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.standard.pytest import Case, cases_of, fixture_value, is_test
 from irlint_checks.evaluator.stated import stated_values, value_comments
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
-from irlint_grammars.python.tree import words_in, words_in_file
+from irlint_grammars.python.index import index_of, index_of_file
+from irlint_grammars.python.tree import words_in_file
 from irlint_grammars.source import Source
-
-_GLOBAL = re.compile(r"^\s*global\s+([\w, ]+)", re.MULTILINE)
-_SELF_STORE = re.compile(r"\bself\.(\w+)\s*(?:\[[^\]\n]*\]\s*)?(?::[^=\n]+|[-+*/%|&]*)=(?!=)")
 
 
 def run_file(evaluator: Evaluator, module: Module, *, only_for: Collection[str] = ()) -> None:
@@ -35,9 +32,8 @@ def run_file(evaluator: Evaluator, module: Module, *, only_for: Collection[str] 
     evaluator.run_module(module)
     with evaluator.running(Frame(module, module.scope), None):
         # Which of the functions that set these ran first is out of sight.
-        for names in _GLOBAL.findall(module.source.text) if "global" in module.source.text else ():
-            for name in names.replace(",", " ").split():
-                evaluator.store(name, UNKNOWN)
+        for name in sorted(index_of_file(module.source).global_names):
+            evaluator.store(name, UNKNOWN)
         functions = evaluator.defined[first:]
         if only_for:
             from irlint_grammars.python.slicing import lines_using
@@ -51,7 +47,7 @@ def _explore_all(module: Module, functions: Sequence[Function], seek_callers: bo
     """Callers go first, so that defaults stand in only for a function that nothing calls."""
     evaluator = module.evaluator
     own = {f.node: f for f in functions if f.site.module is module}.values()
-    pending = {function: _words(function) for function in own if _needs_exploring(function)}
+    pending = {function: function.index.words for function in own if _needs_exploring(function)}
     while pending:
         mentions = Counter(word for words in pending.values() for word in words)
         roots = [f for f, words in pending.items() if mentions[_name(f)] <= (_name(f) in words)]
@@ -90,17 +86,13 @@ def _public_name(function: Function) -> str:
     return function.owner.node.name if function.owner else function.name
 
 
-def _words(function: Function) -> set[str]:
-    assert not isinstance(function.node, ast.Lambda)
-    return words_in(function.site.module.source, function.node)
-
-
 def _may_give_facts(function: Function) -> bool:
     """False for one that names nothing but plain data and libraries that are no DSL."""
-    module, words = function.site.module, _words(function)
-    if function.owner or is_test(function) or module.star_imports or "import" in words:
+    module, words = function.site.module, function.index.variables
+    imports = function.index.constructs & {ast.Import, ast.ImportFrom}
+    if function.owner or is_test(function) or module.star_imports or imports:
         return True
-    scopes = ((word, function.scope.find(word)) for word in words if word != function.name)
+    scopes = ((word, function.scope.find(word)) for word in sorted(words - {function.name}))
     return not all(_is_inert(scope.variables[word]) for word, scope in scopes if scope)
 
 
@@ -227,22 +219,15 @@ def _some_instance(owner: Class) -> Value:
 
 def _set_from_outside(name: str, source: Source) -> bool:
     """As by `cls.name = ...` in a fixture."""
-    return source.mentions("setattr") or name in _assigned_attributes(source.text)
+    return any(stored in (name, "*") for _, stored in index_of_file(source).stores)
 
 
-@lru_cache(maxsize=8)
-def _assigned_attributes(text: str) -> frozenset[str]:
-    targets = re.findall(r"(?m)^[^\n=(]*(?==(?!=))", text)
-    return frozenset(re.findall(r"\.(\w+)", " ".join(targets)))
-
-
-def _set_by_methods(classes: Sequence[Class]) -> set[str]:
-    return {
-        name
+def _set_by_methods(classes: Sequence[Class]) -> list[str]:
+    stores = (
+        store
         for kind in classes
         for node in kind.node.body
         if isinstance(node, ast.FunctionDef) and node.name not in ("__init__", "__post_init__")
-        for line in kind.site.module.source.lines[node.lineno : node.end_lineno]
-        if "self." in line
-        for name in _SELF_STORE.findall(line)
-    }
+        for store in index_of(node).stores
+    )
+    return sorted({name for owner, name in stores if owner == "self" and name != "*"})

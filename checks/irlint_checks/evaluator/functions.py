@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from irlint_checks.evaluator.containers import List, tuple_of
@@ -14,18 +13,13 @@ from irlint_checks.evaluator.flow import Exit
 from irlint_checks.evaluator.scope import Frame, Scope
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Role, Unknown, Value
+from irlint_grammars.python.index import Index, index_of
 
 if TYPE_CHECKING:
     from irlint_checks.evaluator.classes import Class
     from irlint_checks.evaluator.library import Dialect
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-_SIDE_EFFECT = re.compile(
-    r"\b(?:global|nonlocal) ([\w, ]+)"
-    r"|(?<![\w.])(\w++)(?:\.(?:append|extend|insert|pop|update|setdefault|clear|remove|sort)\("
-    r"|(?:\[[^\]\n]*\]|\.\w+)+ *[-+*/|]*=(?!=))"
-)
-_side_effects_in = lru_cache(maxsize=256)(_SIDE_EFFECT.findall)
 
 
 class Binding(NamedTuple):
@@ -59,8 +53,12 @@ class Function(Value):
         return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
 
     @cached_property
+    def index(self) -> Index:
+        return index_of(self.node)
+
+    @cached_property
     def is_generator(self) -> bool:
-        if "yield" not in self._source_text():
+        if self.index.constructs.isdisjoint((ast.Yield, ast.YieldFrom)):
             return False
         pending = list(ast.iter_child_nodes(self.node))
         while pending:
@@ -153,18 +151,9 @@ class Function(Value):
     @cached_property
     def _side_effects(self) -> list[tuple[str, bool]]:
         """The outer names that it may change, and whether it rebinds each."""
-        text = self.site.text if isinstance(self.node, ast.Lambda) else self._source_text()
+        rebound = self.index.global_names | self.index.nonlocal_names
         own = {parameter.arg for parameter in self.parameters}
-        return [
-            (name, bool(declared))
-            for declared, changed in _side_effects_in(text)
-            for name in (declared or changed).replace(",", " ").split()
-            if name not in own
-        ]
-
-    def _source_text(self) -> str:
-        lines = self.site.module.source.lines
-        return "\n".join(lines[self.node.lineno - 1 : self.node.end_lineno])
+        return [(name, name in rebound) for name in sorted((rebound | self.index.changed) - own)]
 
     def _body(self) -> Value:
         evaluator = self.site.evaluator

@@ -12,7 +12,7 @@ from irlint_checks.evaluator.assignment import forget_names
 from irlint_checks.evaluator.flow import Exit
 from irlint_checks.evaluator.limits import MAX_IDLE_STEPS, MAX_ITERATIONS, MAX_REPEATS
 from irlint_checks.evaluator.values import UNKNOWN, Const, Either, Unknown, Value
-from irlint_grammars.python.tree import words_in
+from irlint_grammars.python.index import index_of
 
 if TYPE_CHECKING:
     from irlint_checks.evaluator.interpreter import Evaluator
@@ -39,7 +39,7 @@ def while_loop(evaluator: Evaluator, node: ast.While) -> None:
 
 def _python_for(evaluator: Evaluator, node: ast.For | ast.AsyncFor, iterable: Value) -> Value:
     items = iterable.items()
-    if items is None or len(items) > MAX_ITERATIONS or _only_repeats(evaluator, node, len(items)):
+    if items is None or len(items) > MAX_ITERATIONS or _only_repeats(node, len(items)):
         return _in_one_pass(evaluator, node, iterable)
     evaluator.flow.rely_on(iterable)
     idle_since = evaluator.effort
@@ -65,11 +65,10 @@ def _in_one_pass(evaluator: Evaluator, node: ast.For | ast.AsyncFor, iterable: V
     return UNKNOWN
 
 
-def _only_repeats(evaluator: Evaluator, node: ast.For | ast.AsyncFor, count: int) -> bool:
+def _only_repeats(node: ast.For | ast.AsyncFor, count: int) -> bool:
     if count <= MAX_REPEATS or not isinstance(node.target, ast.Name):
         return False
-    source = evaluator.frame.module.source
-    return not any(node.target.id in words_in(source, statement) for statement in node.body)
+    return not any(node.target.id in index_of(statement).variables for statement in node.body)
 
 
 def _python_while(evaluator: Evaluator, node: ast.While) -> Value:

@@ -19,13 +19,13 @@ from irlint_checks.tilelang.dialect import Tracer
 from irlint_checks.tilelang.dtypes import Type, dtype_of
 from irlint_checks.tilelang.eager import Constants, ReachedLaunch, Undeclared
 from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.instances import Surroundings, Wrapper, words_of
+from irlint_checks.tilelang.instances import Surroundings, Wrapper
 from irlint_checks.tilelang.misuses import AnnotationName, MacroCall, PlainHelper, UnsupportedSyntax
 from irlint_checks.tilelang.program import Access
 from irlint_checks.tilelang.results import check_result
 from irlint_checks.tilelang.scalars import PARAMETER, Expr
 from irlint_checks.tilelang.trace import Trace, report, trace_of
-from irlint_grammars.python.tree import words_in
+from irlint_grammars.python.index import dotted_name, index_of, index_of_block
 
 if TYPE_CHECKING:
     from irlint_checks.tilelang.model import Model
@@ -109,9 +109,7 @@ class Macro(Wrapper):
         return None if otherwise else values
 
     def _argument(self, parameter: ast.arg, value: Value) -> Value:
-        by_reference = parameter.annotation and self.function.site.at(
-            parameter.annotation
-        ).text.endswith(("Ref", "Var"))
+        by_reference = dotted_name(parameter.annotation or parameter).endswith(("Ref", "Var"))
         if by_reference and isinstance(value, Expr) and isinstance(value.meaning, Access):
             return Variable(value.meaning.buffer, value.operands)
         return value
@@ -144,7 +142,7 @@ def eager_func(model: Model, function: Function, call: Call) -> PrimFunc:
     recording = model.traced_before(surroundings)
     if recording is None:
         constants: dict[str, Value] = {}
-        if "const" in words_of(function):
+        if "const" in _names_in(function):
             first = _start_eager(function, surroundings, None)
             with suppress(ReachedLaunch), evaluator.flow.isolated():
                 _run(first, function, _declared(first, values), call.site)
@@ -157,9 +155,13 @@ def eager_func(model: Model, function: Function, call: Call) -> PrimFunc:
 
 
 def is_eager(function: Function) -> bool:
-    words = words_of(function)
+    words = _names_in(function)
     builds = words & {"Kernel", "ClusterKernel", "const", "Tensor", "StridedTensor"}
     return bool(builds) and "prim_func" not in words
+
+
+def _names_in(function: Function) -> frozenset[str]:
+    return function.index.variables | function.index.attributes
 
 
 def _start_eager(
@@ -176,7 +178,7 @@ def _declared(trace: Trace, values: Mapping[str, Value]) -> dict[str, Value]:
     result = dict(values)
     for line in getattr(trace.function.node, "body", ()):
         if isinstance(line, ast.AnnAssign) and isinstance(line.target, ast.Name) and not line.value:
-            is_tensor = "Tensor" in trace.function.site.at(line.annotation).text
+            is_tensor = any("Tensor" in word for word in index_of(line.annotation).words)
             if is_tensor and line.target.id in result:
                 result[line.target.id] = Undeclared()
     for parameter in trace.function.parameters:
@@ -230,9 +232,7 @@ def _check_annotations(function: Function) -> None:
     future = module.scope.variables.get("annotations")
     if not (isinstance(future, External) and future.name == "__future__.annotations"):
         return
-    used = words_in(module.source, node.body[0]).union(
-        *(words_in(module.source, statement) for statement in node.body[1:])
-    )
+    used = set(index_of_block(node.body).variables)
     for parameter in function.parameters:
         for name in ast.walk(parameter.annotation) if parameter.annotation else ():
             if not isinstance(name, ast.Name) or name.id in used:

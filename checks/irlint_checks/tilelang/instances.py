@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Hashable, Mapping
-from weakref import WeakKeyDictionary
 
 from irlint_checks.evaluator.classes import Instance
 from irlint_checks.evaluator.containers import List, Tuple
@@ -16,10 +14,8 @@ from irlint_checks.evaluator.standard.namespace import Namespace
 from irlint_checks.evaluator.values import Const, Either, Unknown, Value
 from irlint_checks.python.torch.tensor import Tensor
 from irlint_checks.tilelang.scalars import Expr
-from irlint_grammars.python.tree import words_in
 
 _MAX_DEPTH = 6
-_words: WeakKeyDictionary[ast.AST, frozenset[str]] = WeakKeyDictionary()
 
 
 class Wrapper(Value):
@@ -77,19 +73,9 @@ def _parts(value: Value) -> Mapping[str, Value] | None:
     return value.attributes if isinstance(value, (Instance, Namespace)) else None
 
 
-def words_of(function: Function) -> frozenset[str]:
-    """A superset of the names that it uses."""
-    node = function.node
-    if node not in _words:
-        if isinstance(node, ast.Lambda):
-            _words[node] = frozenset(n.id for n in ast.walk(node) if isinstance(n, ast.Name))
-        else:
-            _words[node] = frozenset(words_in(function.site.module.source, node))
-    return _words[node]
-
-
 def _free_values(function: Function) -> dict[str, Value]:
-    words = words_of(function) - {function.name, *(each.arg for each in function.parameters)}
+    own = {function.name, *(each.arg for each in function.parameters)}
+    words = (function.index.variables | function.index.quoted) - own
     found: dict[str, Value] = {}
     scope: Scope | None = function.scope
     while scope:

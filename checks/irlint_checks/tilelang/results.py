@@ -9,7 +9,6 @@ from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Value
 from irlint_checks.tilelang.buffers import Buffer, Region
-from irlint_checks.tilelang.instances import words_of
 from irlint_checks.tilelang.misuses import WrongResult
 from irlint_checks.tilelang.scalars import Expr
 from irlint_checks.tilelang.trace import Trace, report
@@ -36,7 +35,7 @@ def check_result(trace: Trace, result: Value) -> None:
 
 
 def check_factory(factory: Function, result: Value) -> None:
-    if result.is_none() and "prim_func" in words_of(factory):
+    if result.is_none() and "prim_func" in factory.index.words:
         report(WrongResult(factory.site, kind="nothing", name=f"`{factory.name}`"))
     expect_prim_func(result, _last_line(factory))
 
@@ -44,7 +43,7 @@ def check_factory(factory: Function, result: Value) -> None:
 def expect_prim_func(value: Value, site: Site) -> None:
     if not isinstance(value, Function) or getattr(value.node, "decorator_list", True):
         return
-    words = words_of(value)
+    words = value.index.words
     if words & {"Kernel", "prim_func"}:
         kind = "factory" if "prim_func" in words else "plain"
         report(WrongResult(site, kind=kind, name=f"`{value.name}`"))

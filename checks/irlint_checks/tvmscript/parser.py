@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from irlint_checks.core.finding import Proposals, Related
 from irlint_checks.core.wording import counted
-from irlint_checks.evaluator.assignment import bound_names, forget_names
+from irlint_checks.evaluator.assignment import forget_names
 from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.library import Dialect
 from irlint_checks.evaluator.limits import MAX_CALL_DEPTH
@@ -17,6 +17,7 @@ from irlint_checks.evaluator.scope import Frame, Scope
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Role, Value
 from irlint_checks.tvmscript.faults import UndefinedName, UnpackCount, UnsupportedSyntax
+from irlint_grammars.python.index import bound_names, index_of_file
 
 KEYWORDS: Mapping[type[ast.AST], str] = {
     ast.Raise: "raise", ast.Import: "import", ast.ImportFrom: "import", ast.Delete: "del",
@@ -187,7 +188,9 @@ class Parser(Dialect):
         module = self.evaluator.frame.module
         around = [each.function.node for each in frames if each.function]
         blocks = [module.tree.body, *(n.body for n in around if not isinstance(n, ast.Lambda))]
-        return module.source.mentions("globals()") or any(name in bound_names(b) for b in blocks)
+        return "globals" in index_of_file(module.source).variables or any(
+            name in bound_names(b) for b in blocks
+        )
 
 
 def check_count(site: Site, count: int, targets: int, noun: str) -> None:

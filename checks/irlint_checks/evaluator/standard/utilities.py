@@ -21,7 +21,6 @@ from irlint_checks.evaluator.pure import pure
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.standard.namespace import Namespace
 from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Role, Value, as_int, as_str
-from irlint_grammars.python.tree import words_in
 
 ROOTS = (
     "abc", "collections", "contextlib", "copy", "dataclasses", "functools", "itertools", "logging",
@@ -66,8 +65,7 @@ class _Managed(Value):
 
     def within(self, site: Site, body: Body) -> None:
         value = self._function.call(self._call)
-        assert not isinstance(self._function.node, ast.Lambda)
-        if "except" in words_in(self._function.site.module.source, self._function.node):
+        if ast.ExceptHandler in self._function.index.constructs:
             Expecting().within(site, lambda _: body(value))
         else:
             body(value)

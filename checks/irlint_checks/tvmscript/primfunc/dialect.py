@@ -8,7 +8,6 @@ from contextlib import contextmanager, nullcontext
 
 from irlint_checks.core.facts import Reach
 from irlint_checks.core.finding import Related
-from irlint_checks.evaluator.assignment import bound_names
 from irlint_checks.evaluator.flow import PathEnded
 from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.library import External
@@ -25,6 +24,7 @@ from irlint_checks.tvmscript.primfunc.frames import Opening
 from irlint_checks.tvmscript.primfunc.intrinsics import choice
 from irlint_checks.tvmscript.primfunc.nodes import Branch, Guard, Node, PrimFunc
 from irlint_checks.tvmscript.primfunc.variables import Variables
+from irlint_grammars.python.index import bound_names
 from irlint_grammars.python.tree import Damaged
 
 

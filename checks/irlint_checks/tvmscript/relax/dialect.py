@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from irlint_checks.core.finding import Proposals, Severity
-from irlint_checks.evaluator.assignment import bound_names, forget_names
+from irlint_checks.evaluator.assignment import forget_names
 from irlint_checks.evaluator.containers import Tuple
 from irlint_checks.evaluator.flow import PathEnded
 from irlint_checks.evaluator.functions import Function
@@ -40,6 +40,7 @@ from irlint_checks.tvmscript.relax.types import (
     extents_in,
 )
 from irlint_grammars.edits import TextEdit
+from irlint_grammars.python.index import bound_names
 from irlint_grammars.python.tree import Damaged
 
 _FOREIGN = {ast.For: "for", ast.While: "while", ast.Assert: "assert", ast.AugAssign: "+="}
