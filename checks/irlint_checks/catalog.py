@@ -23,6 +23,10 @@ DOMAINS: dict[str, Toolchain] = {
 OWN_DOMAIN = "irlint"
 """For findings about the use of irlint itself, which depend on no toolchain."""
 
+SYNTAX_ERROR = f"{OWN_DOMAIN}/syntax-error"
+ABOUT_UNREAD_CODE = (SYNTAX_ERROR, f"{OWN_DOMAIN}/unreadable-file")
+"""Part of every selection of rules, since the selected ones would pass what they never saw."""
+
 IMPORTS = {
     "tilelang": "tilelang",
     "tvm.tl": "tilelang",

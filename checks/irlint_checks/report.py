@@ -23,6 +23,8 @@ from irlint_grammars.source import Source
 MAX_PER_RULE = 20_000
 """Of one severity in one file. More are only counted, so that memory stays bounded."""
 _UNUSED = f"{OWN_DOMAIN}/unused-suppression"
+_NO_MATTER = Selection.resolve(DOMAINS["tilelang"], ())
+"""For irlint's own rules, which ask nothing of a release or a target."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class Report:
         self.selections = back_ends.introduced(selections)
         self.rules = [
             load_rule(name)
-            for domain in analysis.domains
+            for domain in (*analysis.domains, OWN_DOMAIN)
             if domain not in back_ends.passed_over(self.selections)
             for name in rule_names(domain)
             if options.enabled(name)
@@ -160,16 +162,19 @@ class Report:
             if unused or not (suppression.selectors or covered):
                 location = Location(self.source.path, suppression.span)
                 fact = UnusedSuppression(location=location, selectors=unused)
-                yield from judge(load_rule(_UNUSED), fact, next(iter(self.selections.values())))
+                yield from judge(load_rule(_UNUSED), fact, _NO_MATTER)
 
     def _rules_for(self, kind: type[Fact]) -> list[tuple[Rule, Selection]]:
         if kind not in self._readers:
             self._readers[kind] = [
-                (rule, self.selections[DOMAINS[rule.domain].name])
+                (rule, self._selection_for(rule.domain))
                 for rule in self.rules
                 if issubclass(kind, rule.reads)
             ]
         return self._readers[kind]
+
+    def _selection_for(self, domain: str) -> Selection:
+        return _NO_MATTER if domain == OWN_DOMAIN else self.selections[DOMAINS[domain].name]
 
     def _in_this_file(self, finding: Finding, fact: Fact) -> Finding | None:
         """Moves a fault in an imported module to the call in this file that brings it about."""

@@ -83,9 +83,14 @@ class Source:
         return self.head.startswith(b"version https://git-lfs")
 
     @cached_property
+    def declared_encoding(self) -> str | None:
+        """What a coding line names, which may be no encoding at all."""
+        declared = None if self._encoding else _CODING.match(self.head)
+        return declared[1].decode() if declared else None
+
+    @cached_property
     def encoding(self) -> str:
-        if self._encoding is None and (declared := _CODING.match(self.head)):
-            name = declared[1].decode()
+        if name := self.declared_encoding:
             try:
                 if "#\n".encode(name) == b"#\n":
                     return name

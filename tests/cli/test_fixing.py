@@ -29,7 +29,7 @@ def test_a_file_keeps_its_form(irlint, tmp_path, save):
     path = tmp_path / "my ядро.py"
     path.write_bytes(save(FACTORY + NOTED.format(96)))
     path.chmod(0o750)
-    assert irlint(*FIX).status == 0
+    assert irlint(*FIX, "--ignore", "irlint/unreadable-file").status == 0
     assert path.read_bytes() == save(FACTORY + NOTED.format(128))
     assert (path.stat().st_mode & 0o777, list(tmp_path.iterdir())) == (0o750, [path])
 

@@ -31,12 +31,14 @@ HOSTILE = {
         "r = range(200)\nx = [a + b + c + d for a in r for b in r for c in r for d in r]",
         "steps",
     ),
-    "brackets": ("x = " + "(" * 10_000 + ")" * 10_000, "nested too deeply"),
+    "brackets": ("x = " + "(" * 10_000 + ")" * 10_000, "too deeply for Python"),
     "long sum": ("x = " + "+".join(["1"] * 900), "nested too deeply"),
-    "longer sum": ("x = " + "+".join(["1"] * 50_000), "nested too deeply"),
+    "longer sum": ("x = " + "+".join(["1"] * 50_000), "too deeply for Python"),
     "size": ("x = 1\n" * 1_500_000, "larger than 8 MiB"),
-    "not python": ("$ $\n" * 1000, "do not parse"),
+    "not python": ("$ $\n" * 1000, "does not parse"),
 }
+UNREAD = ("too deeply for Python", "larger than 8 MiB", "does not parse")
+"""These are errors."""
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs resource limits")
@@ -48,8 +50,9 @@ def test_hostile_code(text, notice):
         text=True,
         capture_output=True,
     )
-    assert done.returncode == 0, done.stderr
-    assert notice in done.stderr if notice else done.stderr == ""
+    unread = notice in UNREAD
+    assert done.returncode == unread, done.stderr
+    assert notice in (done.stdout if unread else done.stderr) if notice else done.stderr == ""
 
 
 LONG_LOOP = """

@@ -11,12 +11,13 @@ from importlib import import_module
 from irlint_checks.catalog import DOMAINS, IMPORTS, rule_names
 from irlint_checks.core.analysis import Analysis, Context, Facts
 from irlint_checks.core.directives import MARKER
-from irlint_checks.core.finding import Level, Location, Notice
+from irlint_checks.core.finding import Location
 from irlint_checks.evaluator.entries import run_file
 from irlint_checks.evaluator.interpreter import Evaluator, MakeLibrary
 from irlint_checks.evaluator.library import Library
 from irlint_checks.evaluator.modules import Module
 from irlint_checks.evaluator.scope import Frame
+from irlint_checks.python.reading import unread_parts
 from irlint_grammars.comments import comments
 from irlint_grammars.edits import Edit, TextEdit, apply_edits
 from irlint_grammars.source import Source
@@ -31,8 +32,7 @@ def evaluate(source: Source, context: Context) -> Analysis:
     carriers = {"torch": _maker("python.torch.model"), "numpy": _maker("python.arrays")}
     evaluator = Evaluator(context.workspace, makers | carriers)
     module = Module(evaluator, source, "__main__")
-    if reason := module.tree.abandoned:
-        evaluator.emit(Notice(Level.NOTICE, f"not checked: {reason}", Location(source.path)))
+    evaluator.facts += unread_parts(source)
     _run_printed_imports(module)
     run_file(evaluator, module)
     for library in list(evaluator.libraries.values()):

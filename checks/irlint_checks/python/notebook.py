@@ -2,29 +2,37 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import TypeGuard, TypeVar
 
 from irlint_checks.core.analysis import Analysis, Context
-from irlint_checks.core.finding import Finding, Fix, Level, Location, Notice, Proposals, Related
+from irlint_checks.core.facts import Fact
+from irlint_checks.core.finding import Finding, Fix, Location, Notice, Proposals, Related
 from irlint_checks.python import frontend
-from irlint_checks.python.recognition import imports_dsl
+from irlint_checks.python.reading import Unparsed, Unreadable
+from irlint_checks.python.recognition import may_use_dsl
 from irlint_grammars.edits import Edit, TextEdit
-from irlint_grammars.python.notebook import Notebook
+from irlint_grammars.python.decoding import START, Flaw, as_meant, decoding_flaw
+from irlint_grammars.python.notebook import Notebook, quoted_code
 from irlint_grammars.source import Source
 
 _Placed = TypeVar("_Placed", Notice, Related)
 
 
 def analyze(source: Source, context: Context) -> Analysis | None:
+    legible, flaw = as_meant(source)
+    if flaw := flaw or decoding_flaw(source):
+        return _unread(legible, context, Unreadable.of(source, flaw))
     try:
         notebook = Notebook(source)
+    except json.JSONDecodeError as error:
+        flaw = Flaw(source.span(error.pos, min(error.pos + 1, len(source.text))), error.msg)
+        return _unread(source, context, Unparsed.of(source, flaw, "JSON"))
     except ValueError as error:
-        message = f"not checked: it cannot be read as a notebook ({error})"
-        notice = Notice(Level.NOTICE, message, Location(source.path))
-        return Analysis((), lambda: [notice]) if imports_dsl(source) else None
+        return _unread(source, context, Unreadable.of(source, Flaw(START, str(error))))
     inner = frontend.analyze(notebook.code, context)
     if inner is None:
         return None
@@ -35,6 +43,11 @@ def analyze(source: Source, context: Context) -> Analysis | None:
         allows=inner.allows,
         embed=partial(_embed, notebook),
     )
+
+
+def _unread(source: Source, context: Context, why: Fact) -> Analysis | None:
+    is_ours = may_use_dsl(quoted_code(source), context.workspace)
+    return Analysis((), lambda: [why]) if is_ours else None
 
 
 def _embed(notebook: Notebook, finding: Finding) -> Finding:
@@ -58,10 +71,15 @@ def _location(notebook: Notebook, location: Location) -> Location:
 
 def _fixes(notebook: Notebook, proposals: Proposals) -> Iterator[Fix]:
     for fix in proposals():
-        yield fix._replace(edits=tuple(_edit(notebook, edit) for edit in fix.edits))
+        if all(notebook.can_take(edit) for edit in fix.edits if _is_inside(edit, notebook)):
+            yield fix._replace(edits=tuple(_edit(notebook, edit) for edit in fix.edits))
+
+
+def _is_inside(edit: Edit, notebook: Notebook) -> TypeGuard[TextEdit]:
+    return isinstance(edit, TextEdit) and edit.path == notebook.code.path
 
 
 def _edit(notebook: Notebook, edit: Edit) -> Edit:
-    if not isinstance(edit, TextEdit) or edit.path != notebook.code.path:
+    if not _is_inside(edit, notebook):
         return edit
     return TextEdit(edit.path, notebook.outer_span(edit.span), notebook.outer_text(edit.text))

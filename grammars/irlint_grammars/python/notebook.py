@@ -5,38 +5,39 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any
 
+from irlint_grammars.edits import TextEdit
+from irlint_grammars.python.magics import Line, Session
 from irlint_grammars.source import Source, Span
 
 _TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(?P<key>\s*:)?|[\[\]{}]')
 _CHARACTER = re.compile(r"\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u\w{4}|\\.|.", re.IGNORECASE | re.DOTALL)
-_MAGIC = re.compile(r"(\s*)(?:%[a-zA-Z%]|![^=])")
-_PYTHON_CELL_MAGICS = ("%%time", "%%capture", "%%prun", "%%writefile")
 _CELL_DEPTH = 3
-
-
-class _Line(NamedTuple):
-    text: str
-    offsets: list[int]
-    """Where each character, and then the line's end, stands in the notebook's text."""
 
 
 class Notebook:
     def __init__(self, source: Source) -> None:
-        """Raises ValueError if the file is not a notebook."""
+        """Raises ValueError if the file is not a notebook: JSONDecodeError if it is not JSON."""
         self._source = source
         try:
-            kinds = [cell["cell_type"] for cell in json.loads(source.text)["cells"]]
-        except (LookupError, TypeError, RecursionError):
-            raise ValueError("it has no list of cells") from None
-        self._lines = [
-            line
-            for kind, strings in zip(kinds, _cell_sources(source.text), strict=False)
-            if kind == "code"
-            for line in _python_lines(_lines(strings))
-        ]
+            content = json.loads(source.text)
+            runs = [_is_meant_to_run(cell) for cell in content["cells"]]
+            language = content.get("metadata", {}).get("kernelspec", {}).get("language", "python")
+        except (LookupError, TypeError, AttributeError, RecursionError):
+            raise ValueError("it has no list of cells, as notebook format 4 has") from None
+        session = Session()
+        for is_code, strings in zip(runs, _cell_sources(source.text), strict=False):
+            if is_code and "python" in str(language).lower():
+                session.run_cell(_lines(strings))
+        self._lines = session.lines
         self.code = Source.from_text(source.path, "\n".join(line.text for line in self._lines))
+
+    def can_take(self, edit: TextEdit) -> bool:
+        """Lines cannot be added or removed where the code is only a part of the cell's line."""
+        first, last = edit.span.line, edit.span.end_line
+        within_a_line = first == last and "\n" not in edit.text
+        return within_a_line or all(line.verbatim for line in self._lines[first - 1 : last])
 
     def outer_span(self, span: Span) -> Span:
         return self._source.span(self._offset(*span.start), self._offset(*span.end))
@@ -49,6 +50,18 @@ class Notebook:
             return self._lines[-1].offsets[-1]
         offsets = self._lines[line - 1].offsets
         return offsets[min(column, len(offsets) - 1)]
+
+
+def quoted_code(source: Source) -> Source:
+    """Each JSON string on a line, which shows what a notebook that does not load would import."""
+    strings = (token[1][1:-1] for token in _TOKEN.finditer(source.text) if token[1])
+    return Source.from_text(source.path, "\n".join(strings).replace("\\n", "\n"))
+
+
+def _is_meant_to_run(cell: Any) -> bool:
+    """nbconvert and nbval expect a cell with this tag to fail."""
+    tags = cell.get("metadata", {}).get("tags", ())
+    return cell["cell_type"] == "code" and "raises-exception" not in tags
 
 
 def _cell_sources(text: str) -> Iterator[list[re.Match[str]]]:
@@ -71,26 +84,16 @@ def _cell_sources(text: str) -> Iterator[list[re.Match[str]]]:
             keys.pop()
 
 
-def _lines(strings: list[re.Match[str]]) -> list[_Line]:
+def _lines(strings: list[re.Match[str]]) -> list[Line]:
     lines = []
     text, offsets = "", list[int]()
     for string in strings:
         for found in _CHARACTER.finditer(string.string, string.start() + 1, string.end() - 1):
             character = json.loads(f'"{found[0]}"') if len(found[0]) > 1 else found[0]
             if character == "\n":
-                lines.append(_Line(text, [*offsets, found.start()]))
+                lines.append(Line(text, [*offsets, found.start()]))
                 text, offsets = "", []
             elif character != "\r":
                 text += character
                 offsets.append(found.start())
-    return [*lines, _Line(text, [*offsets, strings[-1].end() - 1])] if strings else []
-
-
-def _python_lines(lines: list[_Line]) -> Iterator[_Line]:
-    """Without IPython's magics and shell commands."""
-    first = lines[0].text if lines else ""
-    if first.startswith("%%") and not first.startswith(_PYTHON_CELL_MAGICS):
-        return
-    for line in lines:
-        magic = _MAGIC.match(line.text)
-        yield line._replace(text=f"{magic[1]}pass") if magic else line
+    return [*lines, Line(text, [*offsets, strings[-1].end() - 1])] if strings else []

@@ -10,7 +10,9 @@ import ast
 import re
 
 from irlint_grammars.comments import STRING_OR_COMMENT
+from irlint_grammars.python.decoding import Flaw
 from irlint_grammars.python.tree import WORD, Damaged
+from irlint_grammars.source import Span
 
 _CLAUSE = re.compile(r"\s*(?:elif|else|except|finally)\b")
 _STATEMENT = re.compile(r"\s*(?:def|class|return|with|while|import|try|raise|assert|del|pass)\b")
@@ -23,6 +25,8 @@ _BINDING = re.compile(
     re.MULTILINE,
 )
 _MISSING_BLOCK = re.compile(r"expected an indented block .* on line (\d+)")
+_LINE_NUMBER = re.compile(r" \(detected at line \d+\)| on line \d+")
+"""Left out of a cause: it would be wrong in a notebook, and change as lines are added above."""
 
 
 class Repair:
@@ -31,6 +35,12 @@ class Repair:
         self._code = _without_strings(lines)
         self._left_out: dict[int, str] = {}
         """The code that each placeholder stands for, by its index."""
+        self._flaws: dict[int, Flaw] = {}
+        """The first error in that code. Later ones may come from the repair itself."""
+
+    @property
+    def flaws(self) -> tuple[Flaw, ...]:
+        return tuple(sorted(self._flaws.values()))
 
     def leave_out(self, error: SyntaxError) -> None:
         """Replaces the statement that an error is in with `pass`."""
@@ -51,7 +61,7 @@ class Repair:
             indent = self.lines[self._previous(start)][: self._indent(self._previous(start))]
         else:
             indent = self.lines[start][: self._indent(start)]
-        self._replace(start, end, indent)
+        self._replace(start, end, indent, self._flaw(error))
 
     def mark(self, module: ast.Module) -> tuple[Damaged, ...]:
         """Turns the placeholders into nodes that say which names they touch."""
@@ -66,7 +76,17 @@ class Repair:
                         marked.append(damaged)
         return tuple(marked)
 
-    def _replace(self, start: int, end: int, indent: str) -> None:
+    def _flaw(self, error: SyntaxError) -> Flaw:
+        line = min(error.lineno or 1, len(self.lines))
+        length = len(self.lines[line - 1])
+        column = min(max((error.offset or 1) - 1, 0), length)
+        end = (error.end_offset or 0) - 1 if error.end_lineno == line else length
+        span = Span(line, column, line, min(max(end, column + 1), length))
+        return Flaw(span, _LINE_NUMBER.sub("", error.msg))
+
+    def _replace(self, start: int, end: int, indent: str, *new: Flaw) -> None:
+        earlier = [self._flaws.pop(i) for i in range(start, end) if i in self._flaws]
+        self._flaws[start] = (*earlier, *new)[0]
         pieces = (self._left_out.pop(i, self._code[i]) for i in range(start, end))
         self._left_out[start] = "\n".join(pieces)
         self.lines[start:end] = self._code[start:end] = [f"{indent}pass", *[""] * (end - start - 1)]

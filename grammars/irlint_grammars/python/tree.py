@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
+from irlint_grammars.python.decoding import NOT_TEXT, Flaw
 from irlint_grammars.source import Source, Span
 
 MAX_BYTES = 8 << 20
 MAX_DAMAGED = 40
 WORD = re.compile(r"[^\W\d]\w*")
-_UNPARSABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Damaged(ast.stmt):
@@ -29,6 +29,8 @@ class Damaged(ast.stmt):
 class Tree:
     body: list[ast.stmt]
     damaged: tuple[Damaged, ...] = ()
+    flaws: tuple[Flaw, ...] = ()
+    """What is wrong with each damaged statement."""
     abandoned: str | None = None
     """Why there is no body, if the file is beyond parsing."""
 
@@ -76,8 +78,8 @@ def _parse(source: Source) -> Tree:
     if source.size > MAX_BYTES:
         return Tree([], abandoned=f"it is larger than {MAX_BYTES >> 20} MiB")
     lines = source.lines
-    if _UNPARSABLE.search(source.text):
-        lines = [_UNPARSABLE.sub("?", line) for line in lines]
+    if NOT_TEXT.search(source.text):
+        lines = [NOT_TEXT.sub("?", line) for line in lines]
     repair = None
     for _ in range(MAX_DAMAGED):
         try:
@@ -93,5 +95,9 @@ def _parse(source: Source) -> Tree:
         except (RecursionError, MemoryError):
             return _TOO_DEEP
         else:
-            return Tree(module.body, repair.mark(module) if repair else ())
-    return Tree([], abandoned=f"more than {MAX_DAMAGED} of its statements do not parse")
+            if repair:
+                return Tree(module.body, repair.mark(module), repair.flaws)
+            return Tree(module.body)
+    assert repair is not None
+    reason = f"more than {MAX_DAMAGED} of its statements do not parse"
+    return Tree([], flaws=repair.flaws[:1], abandoned=reason)

@@ -20,6 +20,7 @@ from irlint.lsp.models import check_model
 from irlint.lsp.positions import Places
 from irlint.lsp.watching import settings_paths
 from irlint.project.settings import Overrides
+from irlint_checks.catalog import SYNTAX_ERROR
 from irlint_checks.core.facts import NoteKind
 from irlint_checks.core.finding import Finding, Level, Location, Notice
 from irlint_checks.core.wording import UsageError, size
@@ -136,7 +137,10 @@ def _check(engine: Engine, source: Source) -> Checked:
     with suppress(OSError, UsageError):  # the check reports bad settings
         if "site-packages" in path.parts or engine.settings.excludes(path):
             return Checked(source, set())
-    return engine.check(source)
+    checked = engine.check(source)
+    # Code that is being typed seldom parses, and the editor's Python support says so already.
+    checked.findings = [finding for finding in checked.findings if finding.rule != SYNTAX_ERROR]
+    return checked
 
 
 def _check_start(engine: Engine, start: Source) -> Checked:

@@ -10,7 +10,7 @@ from pathlib import Path
 from irlint.project import detect
 from irlint.project.config import Config, load_config
 from irlint.project.patterns import matches
-from irlint_checks.catalog import check_selector
+from irlint_checks.catalog import ABOUT_UNREAD_CODE, check_selector
 from irlint_checks.core.directives import selects
 from irlint_checks.core.selection import Request
 from irlint_checks.core.wording import UsageError
@@ -64,7 +64,8 @@ class Settings:
 
     def options(self, path: Path) -> Options:
         config, flags = self.config(path.parent), self.overrides
-        select = flags.select or config.select
+        chosen = flags.select or config.select
+        select = (*chosen, *ABOUT_UNREAD_CODE) if chosen else ()
         # A rule that a flag selects is wanted, whatever the configuration ignores.
         ignore = [*flags.ignore, *(name for name in config.ignore if name not in flags.select)]
         for pattern, names in config.per_file_ignores.items():
