@@ -21,12 +21,17 @@ class Fixed:
     count: int = 0
     changed: dict[str, Source] = field(default_factory=dict)
     """The new content of each file that a fix touched, which may be an imported module."""
+    originals: dict[str, Source] = field(default_factory=dict)
+    """What that content was computed from."""
     binary: bool = False
+    held_back: str | None = None
+    """Why none of the fixes was made, although each is sound."""
 
 
 def fix(engine: Engine, source: Source, *, unsafe: bool, this_file_only: bool = False) -> Fixed:
     """Works in memory and writes nothing."""
-    result = Fixed(engine.check(source))
+    unfixed = engine.check(source)
+    result = Fixed(unfixed)
     sources = {**engine.files.unsaved, source.path: source}
     trial = engine.with_unsaved(sources)
     for _ in range(MAX_ROUNDS):
@@ -39,19 +44,34 @@ def fix(engine: Engine, source: Source, *, unsafe: bool, this_file_only: bool = 
         )
         if not edits:
             break
-        for path in {edit.path for edit in edits}:
-            before = trial.files.read(path)
-            assert before is not None, "a verified fix edits files that were read"
-            sources[path] = result.changed[path] = apply_edits(before, edits)
-        result.count += count
-        result.binary |= isinstance(edits[0], ByteEdit)
+        paths = dict.fromkeys(edit.path for edit in edits)
+        if loose := paths.keys() - sources.keys():
+            # Another file may have been saved since it was read. Hold it still, and look again.
+            sources |= {path: held for path in loose if (held := trial.files.read(path))}
+        else:
+            for path in paths:
+                result.originals.setdefault(path, sources[path])
+                sources[path] = result.changed[path] = apply_edits(sources[path], edits)
+            result.count += count
+            result.binary |= isinstance(edits[0], ByteEdit)
         result.checked = trial.check(sources[source.path])
+    if result.changed and (harm := _harm(unfixed, result.checked)):
+        return Fixed(unfixed, held_back=harm)
     return result
 
 
 def best_fix(finding: Finding, *, unsafe: bool) -> Fix | None:
     safe = next((fix for fix in finding.fixes if fix.safe), None)
     return safe or (finding.fixes[0] if unsafe and finding.fixes else None)
+
+
+def _harm(before: Checked, after: Checked) -> str | None:
+    """Each fix was verified alone. This is what they may do to the file as a whole."""
+    if not after.report:
+        return "irlint could not check the result"
+    if before.report and before.report.analysis.spoilt_by:
+        return before.report.analysis.spoilt_by(after.source)
+    return None
 
 
 def _compatible(fixes: Iterable[Fix]) -> tuple[int, list[Edit]]:

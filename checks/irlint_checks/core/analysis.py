@@ -56,5 +56,7 @@ class Analysis:
 
     Without it, or if it gives None, verifying a fix analyses the whole file again.
     """
+    spoilt_by: Callable[[Source], str | None] | None = None
+    """For a file that works only as a whole: why it must not get this content, if it must not."""
     embed: Callable[[Finding], Finding] | None = None
     """For code inside another format, such as a notebook: puts a finding on the outer text."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from irlint.output.text import printable
-from irlint.project.files import file_source
+from irlint.project.files import FileSource, file_source
 from irlint_checks.core.wording import size
 from irlint_grammars.source import Source
 
@@ -31,7 +31,7 @@ def watched(path: Path) -> Iterator[Source]:
         return
     meter = _Meter(printable(path.name[-40:]), total)
     try:
-        yield Source(str(path), lambda: io.BufferedReader(_Watched(path, meter)))
+        yield FileSource(path, lambda: io.BufferedReader(_Watched(path, meter)))
     finally:
         if meter.furthest:
             print(_CLEAR, end="", file=sys.stderr, flush=True)

@@ -29,6 +29,8 @@ async def code_actions(session: Session, params: types.CodeActionParams) -> list
     def work(result: Result) -> list[types.CodeAction]:
         return list(_actions(result, params, session.connection))
 
+    # An edit of a file that is not open carries no version, so it must be of today's text.
+    session.poll()
     return await session.answer(params.text_document.uri, work) or []
 
 
@@ -106,7 +108,10 @@ def _migration(finding: Finding, result: Result) -> Iterator[types.CodeAction]:
 def _silence(
     finding: Finding, result: Result, connection: Connection
 ) -> Iterator[types.CodeAction]:
-    if not result.places.locate and (edit := suppression(finding, result.checked.source)):
+    source, bounds = result.checked.source, result.checked.bounds
+    if result.places.locate or (bounds and bounds.refusal(source.path)):
+        return
+    if edit := suppression(finding, source):
         yield types.CodeAction(
             f"Ignore {finding.rule} on this line",
             QUICK_FIX,

@@ -19,7 +19,7 @@ from irlint.project.files import file_source
 from irlint_checks.core.finding import Finding
 from irlint_checks.core.migration import Leftover, MigrationError, Rewrite
 from irlint_checks.core.toolchains import Release
-from irlint_checks.core.wording import UsageError, counted, listing
+from irlint_checks.core.wording import UsageError, counted
 from irlint_grammars.edits import TextEdit
 
 MIGRATE = "irlint.migrate"
@@ -41,6 +41,7 @@ async def migrate(session: Session, uri: str, to: str) -> None:
         release = migration.destination(to)
         async with connection.working(f"Migrating {Path(source.path).name}"):
             plan = await result.lane.run(lambda: migration.plan(result.engine, source, release))
+            migration.require_own(result.engine, plan)
             if all(rewrite.edits is not None for rewrite in plan):
                 done, leftovers = await _edit(session, result, plan)
             else:
@@ -84,8 +85,8 @@ def _write(result: Result, plan: Sequence[Rewrite], release: Release) -> tuple[s
     done = migration.write(migration.plan(engine, on_disk, release))
     if not done.changed:
         return "nothing in the database can be migrated mechanically", done.leftovers
-    changed, backups = (listing(p.name for p in paths) for paths in (done.changed, done.backups))
-    return f"migrated {changed}, and kept {backups}", done.leftovers
+    files = (f"migrated {file.path.name}{file.remarks}" for file in done.changed)
+    return "; ".join(files), done.leftovers
 
 
 def _report(session: Session, done: str, leftovers: Sequence[Leftover]) -> None:

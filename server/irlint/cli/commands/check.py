@@ -16,7 +16,7 @@ from irlint.output.json import write_list
 from irlint.output.text import printable, shown_path
 from irlint.project.discovery import discover
 from irlint.project.files import absolute, file_source
-from irlint_checks.core.finding import Finding, Level, Notice, Severity
+from irlint_checks.core.finding import Finding, Level, Location, Notice, Severity
 from irlint_checks.core.wording import UsageError
 from irlint_grammars.source import Source
 
@@ -66,8 +66,13 @@ def run(arguments: argparse.Namespace) -> int:
     failed = any(notice.level is Level.FAILURE for notice in notices)
     known = len(findings)
     if baseline:
-        if arguments.update_baseline and not failed:
-            baseline.update([*unsaved, *map(str, files)], findings, engine.files.read)
+        if arguments.update_baseline and failed:
+            message = "not updated, as the check was not complete"
+            notices.append(Notice(Level.NOTICE, message, Location(arguments.baseline)))
+        elif arguments.update_baseline:
+            for file in baseline.update(engine, [*unsaved, *map(str, files)], findings):
+                where = Location(str(file.path))
+                notices.append(Notice(Level.NOTICE, f"updated{file.remarks}", where))
         findings = baseline.new(findings, engine.files.read)
     known -= len(findings)
 
@@ -107,6 +112,8 @@ def _baseline(arguments: argparse.Namespace) -> Baseline | None:
         if arguments.update_baseline:
             raise UsageError("`--update-baseline` needs `--baseline FILE`")
         return None
+    if arguments.update_baseline and arguments.diff:
+        raise UsageError("`--diff` writes nothing, so it cannot go with `--update-baseline`")
     from irlint.cli.baseline import Baseline
 
     return Baseline(arguments.baseline, may_be_missing=arguments.update_baseline)

@@ -17,6 +17,7 @@ from irlint.output.text import place, printable, shown_path
 from irlint.project.discovery import discover, failure
 from irlint.project.files import absolute
 from irlint.project.settings import Overrides
+from irlint.writing import Written
 from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.core.migration import MigrationError, Rewrite
 from irlint_checks.core.wording import UsageError, counted
@@ -50,9 +51,10 @@ def run(arguments: argparse.Namespace) -> int:
                 seen.update(rewrite.source.path for rewrite in rewrites)
                 if not rewrites:
                     continue
+                if not (output or arguments.diff):
+                    migration.require_own(engine, rewrites)
                 done = _diff(rewrites) if arguments.diff else migration.write(rewrites, placed)
             total.changed += done.changed
-            total.backups += done.backups
             total.leftovers += done.leftovers
         except MigrationError as error:
             location, reason = error.leftover
@@ -97,13 +99,14 @@ def _diff(rewrites: Sequence[Rewrite]) -> Migrated:
         before = rewrite.source
         if data != before.data:
             write_diff(before, Source.from_bytes(before.path, data), sys.stdout)
-            result.changed.append(Path(before.path))
+            result.changed.append(Written(Path(before.path)))
     return result
 
 
 def _report(total: Migrated, release: str, diff: bool) -> None:
     lines = [f"{place(location)}: {reason}" for location, reason in total.leftovers]
-    lines += [f"The original is kept as {shown_path(str(path))}" for path in total.backups]
+    if not diff:
+        lines += (f"Wrote {shown_path(str(file.path))}{file.remarks}" for file in total.changed)
     files = counted(len(total.changed), "file")
     summary = f"{'Would migrate' if diff else 'Migrated'} {files} to TVM {release}."
     if not total.changed:

@@ -8,7 +8,9 @@ from itertools import count
 
 import pytest
 
-from irlint.migration.together import write_together
+from irlint import writing
+from irlint.project.files import file_source
+from irlint.writing import locks
 
 OLD, NEW = (b"old a", b"old b"), (b"new a", b"new b")
 
@@ -51,6 +53,11 @@ def make(folder, contents=OLD):
     return folder
 
 
+def write_together(contents, keep_backups=True):
+    changes = [writing.Change(path, new, file_source(path)) for path, new in contents.items()]
+    return writing.write(changes, keep_backups=keep_backups)
+
+
 def write(folder):
     return write_together({folder / "a": [NEW[0]], folder / "b": [NEW[1]]})
 
@@ -88,10 +95,10 @@ def test_backups_are_never_overwritten_and_modes_are_kept(tmp_path):
     folder = make(tmp_path / "db")
     (folder / "a.bak").write_bytes(b"older")
     (folder / "a").chmod(0o640)
-    assert write(folder)[1] == [folder / "a.bak2", folder / "b.bak"]
+    assert [file.backup for file in write(folder)] == [folder / "a.bak2", folder / "b.bak"]
     assert (folder / "a.bak").read_bytes() == b"older"
     assert (folder / "a").stat().st_mode & 0o777 == 0o640
-    assert write(folder) == ([], [])
+    assert write(folder) == []
 
 
 def test_the_users_links_stay_links(tmp_path):
@@ -111,12 +118,14 @@ def test_a_read_only_file_stops_the_whole_pair(tmp_path):
     assert pair(folder) == OLD
 
 
-def test_two_migrations_do_not_meet(tmp_path):
+def test_two_writers_do_not_meet(tmp_path, monkeypatch):
+    monkeypatch.setattr(locks, "PATIENCE_SECONDS", 0)
+
     def second_run():
         yield b"new"
         write(folder)
 
     folder = make(tmp_path / "db")
-    with pytest.raises(OSError, match="another migration"):
+    with pytest.raises(OSError, match="another irlint"):
         write_together({folder / "a": second_run()})
     assert pair(folder) == OLD

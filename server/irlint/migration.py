@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from irlint import writing
 from irlint.engine import Checked, Engine
-from irlint.migration.together import write_together
-from irlint_checks.core.finding import Finding
-from irlint_checks.core.migration import Leftover, Rewrite
+from irlint.project.bounds import Bounds
+from irlint.project.files import on_disk
+from irlint_checks.core.finding import Finding, Location
+from irlint_checks.core.migration import Leftover, MigrationError, Rewrite
 from irlint_checks.core.toolchains import TOOLCHAINS, Release
 from irlint_checks.core.wording import UsageError, listing
 from irlint_checks.migrators import DESTINATIONS, migrate, repairs
@@ -26,8 +28,7 @@ class Offer(NamedTuple):
 class Migrated:
     """What came of migrating some files that belong together."""
 
-    changed: list[Path] = field(default_factory=list)
-    backups: list[Path] = field(default_factory=list)
+    changed: list[writing.Written] = field(default_factory=list)
     leftovers: list[Leftover] = field(default_factory=list)
 
     def content(self, rewrite: Rewrite) -> Iterator[bytes]:
@@ -42,6 +43,8 @@ class Migrated:
 def offer(checked: Checked, finding: Finding) -> Offer | None:
     """The migration that an editor can offer for a finding: to the newest release in force."""
     if not (checked.report and repairs(checked.source, finding.rule)):
+        return None
+    if checked.bounds and checked.bounds.refusal(checked.source.path):
         return None
     newest = checked.report.selections["tvm"].choice.newest
     release = next((r for r in DESTINATIONS if r.known == newest.known), None)
@@ -65,12 +68,25 @@ def plan(engine: Engine, source: Source, release: Release) -> Sequence[Rewrite]:
     return migrate(source, engine.context(Path(source.path)), release)
 
 
+def require_own(engine: Engine, rewrites: Sequence[Rewrite]) -> None:
+    """Raises `MigrationError` unless the files are the project's to change in place."""
+    for path in (rewrite.source.path for rewrite in rewrites):
+        if reason := Bounds(Path(path), engine.settings).refusal(path):
+            remedy = "`irlint migrate --output DIR` writes a copy"
+            raise MigrationError(Location(path), f"it {reason}; {remedy}")
+
+
 def write(rewrites: Sequence[Rewrite], place: Callable[[str], Path] = Path) -> Migrated:
     """Changes all the files of one plan or none, and keeps what it replaces as a backup.
 
     `place` gives the path to write for each original. May raise `MigrationError` or `OSError`.
     """
     result = Migrated()
-    contents = {place(rewrite.source.path): result.content(rewrite) for rewrite in rewrites}
-    result.changed, result.backups = write_together(contents)
+    changes = [
+        writing.Change(place(rewrite.source.path), result.content(rewrite), on_disk(rewrite.source))
+        for rewrite in rewrites
+    ]
+    for change in changes:
+        change.path.parent.mkdir(parents=True, exist_ok=True)
+    result.changed = writing.write(changes, keep_backups=True)
     return result
