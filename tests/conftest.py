@@ -26,21 +26,23 @@ class Run:
 
 @pytest.fixture(autouse=True)
 def _no_outside_settings(monkeypatch):
-    for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "FORCE_COLOR", "NO_COLOR"):
+    of_ci = ("GITHUB_WORKSPACE", "CI_PROJECT_DIR")
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "FORCE_COLOR", "NO_COLOR", *of_ci):
         monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture
 def irlint(tmp_path):
-    """Runs the real program in `tmp_path`."""
+    """Runs the real program in `tmp_path`, or in a folder of it."""
 
-    def run(*arguments, stdin=b""):
+    def run(*arguments, stdin=b"", cwd=".", **more):
         done = subprocess.run(
             [sys.executable, "-m", "irlint", *map(str, arguments)],
-            cwd=tmp_path,
+            cwd=tmp_path / cwd,
             input=stdin.encode() if isinstance(stdin, str) else stdin,
             capture_output=True,
             timeout=300,
+            **more,
         )
         out, err = (data.decode(errors="surrogateescape") for data in (done.stdout, done.stderr))
         assert "Traceback" not in err

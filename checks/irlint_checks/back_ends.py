@@ -21,26 +21,26 @@ def introduced(selections: dict[str, Selection]) -> dict[str, Selection]:
 def passed_over(selections: Mapping[str, Selection]) -> list[str]:
     """Once one back end is named, the others neither report nor stand in a fix's way."""
     named = any(each.toolchain.back_end and each.requested for each in selections.values())
-    return _unasked(selections) if named else []
+    return unasked(selections) if named else []
 
 
 def fold(findings: list[Finding], selections: Mapping[str, Selection]) -> list[Finding]:
     """A back end that was not named gets one line for all its findings."""
     if not any(selection.toolchain.back_end for selection in selections.values()):
         return findings
-    unasked: dict[str, list[Finding]] = {name: [] for name in _unasked(selections)}
+    folded: dict[str, list[Finding]] = {name: [] for name in unasked(selections)}
     kept: list[Finding] = []
     for finding in findings:
-        unasked.get(finding.rule.partition("/")[0], kept).append(finding)
+        folded.get(finding.rule.partition("/")[0], kept).append(finding)
     # `onnx/node-order` need not warn of what `tpu-mlir/node-order` reports as an error.
     errors = {_fault(finding) for finding in kept if finding.severity is Severity.ERROR}
     kept = [each for each in kept if each.severity is Severity.ERROR or _fault(each) not in errors]
     return kept + [
-        _one_line(selections[name].toolchain, found) for name, found in unasked.items() if found
+        _one_line(selections[name].toolchain, found) for name, found in folded.items() if found
     ]
 
 
-def _unasked(selections: Mapping[str, Selection]) -> list[str]:
+def unasked(selections: Mapping[str, Selection]) -> list[str]:
     return [name for name, s in selections.items() if s.toolchain.back_end and not s.requested]
 
 

@@ -1,10 +1,14 @@
 """Fixes change the value where it was written, and no other byte."""
 
 import json
+import os
+import resource
 import subprocess
 
 import pytest
 
+from irlint.cli import fix_files
+from irlint.cli.main import main
 from support.kernels import FACTORY, LOOP, OLD, THREADS_RULE
 
 FIX = ("check", OLD, "--select", THREADS_RULE, "--fix", "--unsafe-fixes")
@@ -72,8 +76,69 @@ def test_a_read_only_file_is_reported_and_left(irlint, tmp_path):
 def test_a_value_in_another_module_is_fixed_there(irlint, tmp_path):
     (tmp_path / "sizes.py").write_text("THREADS = 96\n")
     (tmp_path / "k.py").write_text(f"{FACTORY}from sizes import THREADS\nstage(THREADS)\n")
-    assert irlint(*FIX, "k.py").status == 0
+    [finding] = irlint(*FIX[:-2], "k.py", "--output-format=json").json
+    assert finding["fixes"][0]["title"] == "Use 128 threads (in `sizes.py`)"
+    result = irlint(*FIX, "k.py")
+    assert (result.status, result.err) == (0, "irlint: sizes.py: fixed\n")
     assert (tmp_path / "sizes.py").read_text() == "THREADS = 128\n"
+
+
+@pytest.mark.parametrize(
+    ("folder", "mark", "reason"),
+    [
+        ("outside", None, "outside the project"),
+        ("project/env", "pyvenv.cfg", "in an environment"),
+        ("project/vendor", None, "under `exclude`"),
+        ("project/submodule", ".git", "in another repository"),
+    ],
+)
+def test_other_peoples_files_are_left_alone(irlint, tmp_path, folder, mark, reason):
+    project, foreign = tmp_path / "project", tmp_path / folder
+    (project / ".git").mkdir(parents=True)
+    foreign.mkdir()
+    if mark:
+        (foreign / mark).touch()
+    (project / "irlint.toml").write_text('exclude = ["vendor"]\n')
+    (foreign / "sizes.py").write_text("THREADS = 96\n")
+    (project / "sizes.py").symlink_to(foreign / "sizes.py")
+    (project / "k.py").write_text(f"{FACTORY}from sizes import THREADS\nstage(THREADS)\n")
+    result = irlint(*FIX, "k.py", cwd="project")
+    assert (result.status, (foreign / "sizes.py").read_text()) == (1, "THREADS = 96\n")
+    assert reason in result.err
+
+
+def test_a_file_that_is_saved_meanwhile_is_left_alone(tmp_path, monkeypatch, capsys):
+    path, saved = tmp_path / "k.py", f"# saved\n{LOOP}"
+    path.write_text(LOOP)
+    fix = fix_files.fix
+
+    def fix_and_save(*arguments, **keywords):
+        fixed = fix(*arguments, **keywords)
+        path.write_text(saved)
+        return fixed
+
+    monkeypatch.setattr(fix_files, "fix", fix_and_save)
+    assert main([*FIX, str(path)]) == 2
+    assert "the file changed while irlint worked on it" in capsys.readouterr().err
+    assert (path.read_text(), list(tmp_path.iterdir())) == (saved, [path])
+
+
+@pytest.mark.parametrize("command", [FIX, (*FIX[:-2], "--baseline=b.json", "--update-baseline")])
+def test_a_full_disk_leaves_nothing_partial(irlint, tmp_path, command):
+    path = tmp_path / "k.py"
+    path.write_text(LOOP)
+    result = irlint(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9, 9)))
+    assert (result.status, "File too large" in result.err) == (2, True)
+    assert (path.read_text(), list(tmp_path.iterdir())) == (LOOP, [path])
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_the_owner_stays(irlint, tmp_path):
+    path = tmp_path / "k.py"
+    path.write_text(LOOP)
+    os.chown(path, 1234, 4321)
+    irlint(*FIX)
+    assert (path.read_text(), path.stat().st_uid, path.stat().st_gid) == (FIXED, 1234, 4321)
 
 
 def test_a_fix_that_breaks_another_kernel_is_not_offered(irlint, tmp_path):

@@ -70,6 +70,31 @@ def test_sarif(report):
     place = result["locations"][0]["physicalLocation"]
     assert place["region"]["startColumn"] == 25
     assert place["artifactLocation"]["uri"].startswith("a%2Cb%3Ac%250A%20")
+    assert list(result["partialFingerprints"]) == ["irlint/v1"]
+
+
+@pytest.mark.parametrize("name", ["github", "gitlab", "sarif"])
+@pytest.mark.parametrize(
+    ("repositories", "checkout", "path"),
+    [
+        (["."], None, "vendor/ops/k.py"),
+        ([".", "vendor"], ".", "vendor/ops/k.py"),
+        (["vendor"], ".", "ops/k.py"),
+        ([], ".", "vendor/ops/k.py"),
+        ([], None, "k.py"),
+    ],
+)
+def test_paths_start_at_the_repository(
+    irlint, tmp_path, monkeypatch, name, repositories, checkout, path
+):
+    (tmp_path / "vendor/ops").mkdir(parents=True)
+    (tmp_path / "vendor/ops/k.py").write_text(LOOP)
+    for folder in repositories:
+        (tmp_path / folder / ".git").mkdir()
+    if checkout:
+        monkeypatch.setenv("CI_PROJECT_DIR", str(tmp_path / checkout))
+    out = irlint(*CHECK, "--output-format", name, cwd="vendor/ops").out
+    assert re.search(r'(?:file=|"path": "|"uri": ")([^,"]+)', out)[1] == path
 
 
 @pytest.mark.skipif("IRLINT_SARIF_SCHEMA" not in os.environ, reason="IRLINT_SARIF_SCHEMA is unset")
@@ -101,6 +126,18 @@ def test_a_baseline_lets_only_new_findings_fail(irlint, tmp_path):
     assert irlint(*baseline).out == "Checked 2 files: no findings. The baseline holds 2 more.\n"
     (tmp_path / "b.py").write_text(LOOP + "stage(160)\n")
     assert [f["file"] for f in irlint(*baseline, "--output-format=json").json] == ["b.py"]
+
+
+@pytest.mark.parametrize("narrowing", ["--select=onnx", f"--ignore={THREADS_RULE}"])
+def test_an_update_keeps_the_entries_of_rules_that_did_not_run(irlint, tmp_path, narrowing):
+    update = ("check", OLD, "--baseline=known.json", "--update-baseline")
+    (tmp_path / "k.py").write_text(LOOP)
+    irlint(*update)
+    irlint(*update, narrowing)
+    assert THREADS_RULE in (tmp_path / "known.json").read_text()
+    (tmp_path / "k.py").write_text(LOOP.replace("(96)", "(128)"))
+    irlint(*update)
+    assert THREADS_RULE not in (tmp_path / "known.json").read_text()
 
 
 def test_a_baseline_of_format_1_still_opens(irlint, tmp_path):

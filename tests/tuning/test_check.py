@@ -48,6 +48,19 @@ def test_fix_repairs_the_example_and_keeps_its_line_ends(irlint, tmp_path):
     assert records.read_bytes() == RECORDS.replace(b"\n", b"\r\n")
 
 
+@pytest.mark.parametrize(
+    "flags", [(), ("--unsafe-fixes",), ("--ignore=tuning/unusable-workload-file",)]
+)
+def test_fix_never_leaves_half_a_migration(irlint, tmp_path, flags):
+    (tmp_path / RECORD_FILE).write_bytes(RECORDS)
+    (tmp_path / WORKLOAD_FILE).write_bytes(WORKLOADS)
+    assert irlint("check", "--toolchain=tvm=0.19").status == 0
+    result = irlint("check", "--toolchain=tvm=0.27", "--fix", *flags)
+    assert (result.status, (tmp_path / RECORD_FILE).read_bytes()) == (1, RECORDS)
+    assert "`irlint migrate`" in result.out
+    assert ("would then load on no release" in result.err) == ("--unsafe-fixes" in flags)
+
+
 @needs_shared
 def test_the_database_of_the_stable_diffusion_report(irlint, tmp_path):
     shutil.copyfile(

@@ -16,6 +16,7 @@ from irlint_checks.core.toolchains import Release, version
 from irlint_checks.tuning.database import Histories, History, Pairing, Workloads, indexes_in
 from irlint_checks.tuning.files import RECORD_FILE, file_flaw, partner, role_of_file
 from irlint_checks.tuning.lines import LegacyLog, OddFile, OddLine, Role, is_opening, role_of
+from irlint_checks.tuning.loading import releases_that_load
 from irlint_checks.tuning.records import Record, read_record
 from irlint_checks.tuning.workloads import Workload, content_of
 from irlint_grammars.edits import Edit, TextEdit, apply_edits
@@ -35,7 +36,13 @@ def analyze(source: Source, context: Context) -> Analysis | None:
     if role in _TUNERS:
         return Analysis(["tuning"], lambda: _legacy_log(source))
     reader = _Reader(source, role, partner(source, role, context.workspace))
-    return Analysis(["tuning"], reader.facts, allows={"tvm": reader.allows}, reread=reader.reread)
+    return Analysis(
+        ["tuning"],
+        reader.facts,
+        allows={"tvm": reader.allows},
+        reread=reader.reread,
+        spoilt_by=reader.spoilt_by,
+    )
 
 
 def line_facts(
@@ -138,6 +145,17 @@ class _Reader:
             elif (format_ := content_of(line).format) and format_.oldest_reader:
                 firsts.add(format_.oldest_reader)
         return max(firsts, key=version, default=None)
+
+    def spoilt_by(self, content: Source) -> str | None:
+        """One bad line costs the whole database, so half a migration is worse than none."""
+        if releases_that_load(_Reader(content, self.role, self.other).facts()):
+            return None
+        if not (releases := releases_that_load(self.facts())):
+            return None
+        return (
+            f"the database loads on TVM {releases[-1].label}, and would then load on no release; "
+            "`irlint migrate` rewrites all of it"
+        )
 
     def reread(self, location: Location, edits: Sequence[Edit]) -> tuple[Facts, Facts] | None:
         """Every fix stays within its line, or takes the line away."""

@@ -20,6 +20,9 @@ def caveat(record: Record, setup: Setup) -> tuple[Related, ...]:
 
 
 def upgrade(title: str, edits: Sequence[TextEdit], caveats: Sequence[Related]) -> Proposals:
-    """One fix for all the instructions of a record that share a fault."""
+    """One fix for all the instructions of a record that share a fault.
+
+    It is not safe while the workload file needs the old release, which the record then fails on.
+    """
     note = " (the workload file will not load either)" if caveats else ""
-    return offering(Fix(title + note, True, tuple(edits)))
+    return offering(Fix(title + note, not caveats, tuple(edits)))

@@ -6,7 +6,7 @@ from hashlib import sha256
 from itertools import groupby
 
 from irlint.output import Read
-from irlint.output.text import portable_path
+from irlint.output.text import repository_path
 from irlint_checks.core.finding import Finding
 
 
@@ -34,7 +34,7 @@ def unique_fingerprints(findings: Iterable[Finding], read: Read) -> Iterator[tup
     """The same, made distinct within a report by file, rule and order."""
     seen: Counter[str] = Counter()
     for finding, digest in fingerprints(findings, read):
-        key = f"{portable_path(finding.location.path)}\n{finding.rule}\n{digest}"
+        key = f"{repository_path(finding.location.path)}\n{finding.rule}\n{digest}"
         seen[key] += 1
         yield finding, _digest(f"{key}\n{seen[key]}")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TextIO
 
 from irlint.output import Read
-from irlint.output.text import place, portable_path, printable
+from irlint.output.text import place, printable, repository_path
 from irlint_checks.core.finding import Finding, Severity
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
@@ -15,7 +15,7 @@ def write(findings: Iterable[Finding], out: TextIO, read: Read) -> None:
         location = finding.location
         properties: dict[str, object] = {
             "title": finding.rule,
-            "file": portable_path(location.path),
+            "file": repository_path(location.path),
         }
         if span := location.span:
             properties |= {"line": span.line, "endLine": span.end_line}

@@ -6,7 +6,7 @@ from typing import TextIO
 from irlint.output import Read
 from irlint.output.fingerprints import unique_fingerprints
 from irlint.output.json import write_list
-from irlint.output.text import portable_path, with_node
+from irlint.output.text import repository_path, with_node
 from irlint_checks.core.finding import Finding, Severity
 
 _SEVERITIES = {Severity.ERROR: "critical", Severity.WARNING: "minor", Severity.INFO: "info"}
@@ -24,5 +24,5 @@ def _entry(finding: Finding, fingerprint: str) -> dict[str, object]:
         "description": with_node(finding),
         "severity": _SEVERITIES[finding.severity],
         "fingerprint": fingerprint,
-        "location": {"path": portable_path(finding.location.path), "lines": lines},
+        "location": {"path": repository_path(finding.location.path), "lines": lines},
     }

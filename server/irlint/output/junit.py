@@ -7,14 +7,14 @@ from typing import TextIO
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from irlint.output import Read
-from irlint.output.text import place, portable_path, printable
+from irlint.output.text import place, printable, repository_path
 from irlint_checks.core.finding import Finding
 
 
 def write(findings: Iterable[Finding], out: TextIO, read: Read) -> None:
     root = Element("testsuites", name="irlint")
     for path, of_file in groupby(findings, lambda finding: finding.location.path):
-        name = _text(portable_path(path))
+        name = _text(repository_path(path))
         suite = SubElement(root, "testsuite", name=name)
         for finding in of_file:
             _add_case(suite, finding, name)

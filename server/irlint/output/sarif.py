@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from irlint.output import Read
 from irlint.output.fingerprints import unique_fingerprints
-from irlint.output.text import portable_path, with_node
+from irlint.output.text import repository_path, with_node
 from irlint.runner.rules import result_rule
 from irlint.version import __version__
 from irlint_checks.catalog import load_rule
@@ -52,7 +52,8 @@ def _result(finding: Finding, fingerprint: str) -> dict[str, Any]:
             {"id": index, **_location(location), "message": _message(message)}
             for index, (location, message) in enumerate(finding.related)
         ],
-        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        # `primaryLocationLineHash` is GitHub's own, and its upload step fills it in.
+        "partialFingerprints": {"irlint/v1": fingerprint},
     }
 
 
@@ -62,7 +63,7 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _location(location: Location) -> dict[str, Any]:
-    path = portable_path(location.path)
+    path = repository_path(location.path)
     uri = Path(path).as_uri() if Path(path).is_absolute() else quote(path, errors="surrogateescape")
     # Code scanning drops a result that has no region, so a binary file gets its first line.
     region = {"startLine": 1}

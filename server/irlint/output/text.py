@@ -2,13 +2,14 @@
 
 import os
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TextIO
 
 from irlint_checks.core.finding import Finding, Location, Severity
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CHECKOUTS = ("GITHUB_WORKSPACE", "CI_PROJECT_DIR")
 SEVERITY_COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.INFO: "1;36"}
 BOLD, GUTTER = "1", "1;34"
 
@@ -28,8 +29,19 @@ def _relative(path: str, folder: Path) -> str:
     return str(Path(path).relative_to(folder)) if Path(path).is_relative_to(folder) else path
 
 
-def portable_path(path: str) -> str:
-    return Path(shown_path(path)).as_posix()
+def repository_path(path: str) -> str:
+    """As CI services want it: from the root of the repository that the working folder is in."""
+    return Path(_relative(path, _repository(Path.cwd()))).as_posix()
+
+
+@cache
+def _repository(folder: Path) -> Path:
+    """The job's own checkout comes first: the working folder may be in a submodule."""
+    above = (folder, *folder.parents)
+    named = {Path(text).resolve() for name in _CHECKOUTS if (text := os.environ.get(name))}
+    checkouts = [up for up in above if up in named]
+    repositories = [up for up in (*checkouts, *above) if (up / ".git").exists()]
+    return (*repositories, *checkouts, folder)[0]
 
 
 def with_node(finding: Finding) -> str:

@@ -25,7 +25,7 @@ def locked(folders: Iterable[Path]) -> Iterator[None]:
 
 def _lock(folder: Path, held: ExitStack) -> None:
     if sys.platform == "win32":
-        return
+        return None
     import fcntl
 
     handle = os.open(folder, os.O_RDONLY)
@@ -39,4 +39,4 @@ def _lock(folder: Path, held: ExitStack) -> None:
                 raise OSError(errno.EBUSY, "another irlint is writing here", str(folder)) from None
             time.sleep(_RETRY_SECONDS)
         except OSError:
-            return  # some network file systems have no locks
+            return None  # some network file systems have no locks

@@ -10,12 +10,10 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from irlint_checks.catalog import load_rule, rule_names
-from irlint_checks.core.finding import Finding, Location, Severity
+from irlint_checks.core.finding import Finding, Location
 from irlint_checks.core.migration import Leftover, MigrationError
-from irlint_checks.core.selection import Choice, Selection
 from irlint_checks.core.toolchains import Release
-from irlint_checks.core.verdict import judge
+from irlint_checks.tuning import loading
 from irlint_checks.tuning.files import WORKLOAD_FILE
 from irlint_checks.tuning.frontend import line_facts
 from irlint_checks.tuning.graph import GraphError
@@ -25,7 +23,6 @@ from irlint_checks.tuning.migrate.steps.tirx import in_tirx
 from irlint_checks.tuning.migrate.workload_file import WorkloadFile
 from irlint_checks.tuning.records import Record
 from irlint_checks.tuning.steps import ATTRIBUTES
-from irlint_checks.tuning.tables import TVM
 from irlint_checks.tuning.workloads import map_obstacle
 from irlint_grammars.edits import Edit, TextEdit, apply_edits, extent
 from irlint_grammars.json_lines import Line, read_lines
@@ -44,9 +41,6 @@ class _Stuck(Exception):
 class RecordFile:
     def __init__(self, source: Source, workloads: WorkloadFile | None, release: Release) -> None:
         self.source, self.workloads, self.release = source, workloads, release
-        self._selection = Selection(TVM, Choice((release,), "the migration"), (), "", True)
-        rules = map(load_rule, rule_names("tuning"))
-        self._rules = [rule for rule in rules if rule.severity is Severity.ERROR]
 
     def pieces(self) -> Iterator[bytes | Leftover]:
         kept, first_lost = False, None
@@ -83,7 +77,7 @@ class RecordFile:
             record = next((fact for fact in facts if isinstance(fact, Record)), None)
             edits: list[Edit] = list(self._conversions(record)) if record else []
             if not edits:
-                edits = _safe_edits(self._errors(facts))
+                edits = _safe_edits(list(loading.errors(facts, self.release)))
             if not edits:
                 assert record is not None, "a line that is no record has an error"
                 return self._edited(data, self._renumbering(record))
@@ -92,16 +86,6 @@ class RecordFile:
 
     def _edited(self, data: bytes, edits: Sequence[Edit]) -> bytes:
         return apply_edits(Source.from_bytes(self.source.path, data, "utf-8"), edits).data
-
-    def _errors(self, facts: Sequence[object]) -> list[Finding]:
-        return [
-            finding
-            for fact in facts
-            for rule in self._rules
-            if isinstance(fact, rule.reads)
-            for finding in judge(rule, fact, self._selection)
-            if finding.severity is Severity.ERROR
-        ]
 
     def _conversions(self, record: Record) -> Iterator[TextEdit]:
         """The changes that are no rule's fix."""
