@@ -26,7 +26,7 @@ class Run:
 
 @pytest.fixture(autouse=True)
 def _no_outside_settings(monkeypatch):
-    of_ci = ("GITHUB_WORKSPACE", "CI_PROJECT_DIR")
+    of_ci = ("GITHUB_WORKSPACE", "CI_PROJECT_DIR", "PRE_COMMIT")
     for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "FORCE_COLOR", "NO_COLOR", *of_ci):
         monkeypatch.delenv(name, raising=False)
 

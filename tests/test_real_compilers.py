@@ -59,7 +59,7 @@ def questions(claim, path):
     for domain in domains:
         toolchain = DOMAINS[domain]
         releases = [release for name, release in pairs if name == toolchain.name]
-        targets = [t.name for t in case.overrides.request.targets if t in toolchain.targets]
+        targets = [t.arch for t in case.overrides.request.targets if toolchain.supports(t)]
         default = "cv181x" if domain == "tpu-mlir" else None
         nvcc = ALWAYS_NVCC or "nvcc" in case.flags
         for release, target in product(releases or [None], targets or [default]):

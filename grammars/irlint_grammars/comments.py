@@ -22,11 +22,11 @@ class Comment(NamedTuple):
     own_line: bool
 
 
-def comments(source: Source, containing: str) -> Iterator[Comment]:
-    """The comments that hold a given word."""
-    if containing not in source.text:
+def comments(source: Source, containing: re.Pattern[str]) -> Iterator[Comment]:
+    """The comments that hold a given pattern."""
+    if not containing.search(source.text):
         return
     for match in STRING_OR_COMMENT.finditer(source.text):
-        if containing in (match["comment"] or ""):
+        if containing.search(match["comment"] or ""):
             span = source.span(*match.span())
             yield Comment(match[0], span, not source.lines[span.line - 1][: span.column].strip())

@@ -73,6 +73,8 @@ class Engine:
         try:
             report = check(source, self.context(path, workspace), self.settings.options(path))
             checked.report, checked.findings = report, report.findings if report else []
+            if report:
+                report.notices |= dict.fromkeys(self.settings.config(path.parent).notices())
         except (OSError, UsageError) as error:
             checked.failure = failure(path, error)
         except Exception as error:

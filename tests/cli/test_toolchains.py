@@ -63,6 +63,26 @@ def test_an_active_environment_outranks_the_projects(verdict, tmp_path, monkeypa
     assert verdict({**installed("0.1.10"), **installed("0.1.16", prefix="other")}) == []
 
 
+@pytest.mark.parametrize(
+    ("variable", "sign"),
+    [("VIRTUAL_ENV", "PRE_COMMIT=1"), ("CONDA_PREFIX", "CONDA_DEFAULT_ENV=base")],
+)
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (installed("0.1.10"), ["error"]),
+        ({"requirements.txt": "tilelang==0.1.10"}, ["error"]),
+        ({}, []),
+    ],
+)
+def test_a_tools_environment_comes_last(
+    verdict, tmp_path, monkeypatch, variable, sign, files, expected
+):
+    monkeypatch.setenv(variable, str(tmp_path / "other"))
+    monkeypatch.setenv(*sign.split("="))
+    assert severities(verdict({**files, **installed("0.1.16", prefix="other")})) == expected
+
+
 def test_a_flag_outranks_a_comment_which_outranks_configuration(verdict):
     text = LOOP + "# irlint: toolchain tilelang=0.1.10 target=sm_80\n"
     assert severities(verdict(config("0.1.16"), text=text)) == ["error"]
@@ -89,3 +109,35 @@ def test_show_settings_says_where_each_version_came_from(verdict, irlint):
     assert any("tilelang: 0.1.10 (from `tilelang` in the environment" in line for line in lines)
     assert any("tvm: 0.25 to 0.27 (from `apache-tvm>=0.25` in" in line for line in lines)
     assert "    target: sm_90 (from the command line)" in lines
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "status", "message"),
+    [
+        ("pyproject.toml", "[tool.IRLint]", 2, "write `[tool.irlint]`"),
+        ("pyproject.toml", "[tool.ir-lint]", 2, "write `[tool.irlint]`"),
+        ("pyproject.toml", "[irlint]", 2, "write `[tool.irlint]`"),
+        (".irlint.toml", "", 2, "rename it to `irlint.toml`"),
+        ("irlint.toml", 'src = "nowhere"', 0, "nowhere, which is not a folder"),
+        ("k.py", f"{LOOP}# Irlint: ignore[tilelang]", 0, "write `# irlint: ignore`"),
+        ("k.py", f"{LOOP}# irlint toolchain tvm=0.27", 0, "write `# irlint: toolchain`"),
+        ("k.py", f"{LOOP}# irlint values nothing more than this", 0, ""),
+        ("pyproject.toml", '[dependency-groups]\nirlint = ["irlint"]', 0, ""),
+    ],
+)
+def test_a_near_miss_gets_a_message(irlint, tmp_path, name, text, status, message):
+    (tmp_path / "k.py").write_text(LOOP)
+    (tmp_path / name).write_text(text)
+    result = irlint("check")
+    assert (result.status, bool(result.err)) == (status, bool(message))
+    assert message in result.err
+
+
+def test_a_nightly_build_may_mix_the_names_of_two_releases(irlint, tmp_path):
+    (tmp_path / ".venv/lib/python3.11/site-packages/mlc_ai_nightly-0.20.dev9.dist-info").mkdir(
+        parents=True
+    )
+    (tmp_path / "k.py").write_text("from tvm.script import tir as T\nT.sblock\nT.no_such_name\n")
+    found = irlint("check", "--output-format=json").json
+    assert {finding["severity"] for finding in found} == {"warning"}
+    assert found[-1]["line"] == 3

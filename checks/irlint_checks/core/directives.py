@@ -13,9 +13,11 @@ from irlint_checks.core.wording import UsageError, unknown_name
 from irlint_grammars.comments import Comment
 from irlint_grammars.source import Span
 
-MARKER = "irlint:"
+MARKER = re.compile(r"(?i)#\s*ir[-_]?lint\b")
+"""Also finds a misspelt comment."""
 DIRECTIVE = re.compile(r"#\s*irlint:\s*(?P<verb>[\w-]*)(?P<rest>[^#]*)")
 _VERBS = ("ignore", "file-ignore", "toolchain", "target", "values")
+_NEAR_MISS = re.compile(rf"{MARKER.pattern}\s*:?\s*({'|'.join(_VERBS)})\b(?=\[|\s*$|.*=)")
 _NAMES = re.compile(r"\s*\[([^\]]*)\]")
 _ORIGIN = "a comment in the file"
 
@@ -64,6 +66,10 @@ def read_directives(path: str, comments: Iterable[Comment], names: Collection[st
     comments = list(comments)
     own_lines = {comment.span.line for comment in comments if comment.own_line}
     for comment in comments:
+        for miss in _NEAR_MISS.finditer(comment.text):
+            if not DIRECTIVE.match(miss[0]):
+                message = f"this comment is not read; write `# irlint: {miss[1].lower()}`"
+                found.problems.append(Notice(Level.NOTICE, message, Location(path, comment.span)))
         for verb, rest in DIRECTIVE.findall(comment.text):
             try:
                 if verb in ("ignore", "file-ignore"):
@@ -106,8 +112,9 @@ def _setup(text: str) -> tuple[list[str], list[str]]:
     for word in re.sub(r"\s*=[=\s]*", "=", text).replace(",", " ").split():
         if "=" in word:
             name, _, word = word.partition("=")
+            targets += [""] * (name == "target")
         if name == "target":
-            targets.append(word)
+            targets[-1] += f" {word}"  # a product's name may have several words
         else:
             toolchains.append(f"{name}={word}" if name else word)
     Request.parse(_ORIGIN, toolchains, targets)

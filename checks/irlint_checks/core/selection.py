@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from irlint_checks.core.hardware import Target, parse_target
+from irlint_checks.core.hardware import Target, parse_targets
 from irlint_checks.core.toolchains import Release, Toolchain, parse_toolchain
 from irlint_checks.core.wording import UsageError
 
@@ -51,7 +51,10 @@ class Request:
             name: Choice(tuple(sorted(found, key=lambda r: (r.version, r.label))), origin)
             for name, found in releases.items()
         }
-        return cls(origin, choices, tuple(dict.fromkeys(map(parse_target, targets))))
+        found = dict.fromkeys(target for text in targets for target in parse_targets(text))
+        # What works on `sm_90` works on `sm_90a`.
+        distinct = (t for t in found if not (t.suffix and t._replace(suffix="") in found))
+        return cls(origin, choices, tuple(distinct))
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,8 @@ class Selection:
     """Whether anything says that the user has this toolchain."""
     back_ends: Mapping[str, Choice] = field(default_factory=dict)
     """The back ends that the user has for the same file."""
+    among: tuple[Target, ...] = ()
+    """What "any target" is narrowed to by a name such as `cuda`."""
 
     @classmethod
     def resolve(
@@ -84,7 +89,11 @@ class Selection:
             if releases != choice.releases:
                 choice = Choice(releases, f"{choice.origin} that the file allows", named=False)
         for request in requests:
-            if targets := tuple(t for t in request.targets if t in toolchain.targets):
+            targets = tuple(filter(toolchain.supports, request.targets))
+            if toolchain.usual_targets and any(target.is_family for target in targets):
+                among = _members(targets, toolchain)
+                return cls(toolchain, choice, (), request.origin, bool(asked), among=among)
+            if targets:
                 # A GPU serves many tools, but only TPU-MLIR compiles for a TPU.
                 implied = any(target.family == "tpu" for target in targets)
                 return cls(toolchain, choice, targets, request.origin, bool(asked) or implied)
@@ -95,4 +104,12 @@ class Selection:
 
     @property
     def possible_targets(self) -> Sequence[Target | None]:
-        return self.targets or self.toolchain.usual_targets or self.toolchain.targets or (None,)
+        known = self.toolchain.usual_targets or self.toolchain.targets
+        return self.targets or self.among or known or (None,)
+
+
+def _members(targets: Sequence[Target], toolchain: Toolchain) -> tuple[Target, ...]:
+    """With each family's usual targets in its place, for rules that need an architecture."""
+    families = {target.family for target in targets if target.is_family}
+    usual = (target for target in toolchain.usual_targets if target.family in families)
+    return tuple(dict.fromkeys((*usual, *(target for target in targets if not target.is_family))))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from packaging.version import InvalidVersion, Version
 
 from irlint_checks.core.data import read_data
-from irlint_checks.core.hardware import TARGETS, Target
+from irlint_checks.core.hardware import TARGETS, Target, is_common
 from irlint_checks.core.wording import UsageError, unknown_name
 
 
@@ -34,6 +34,11 @@ class Release(NamedTuple):
     debug: bool
     """Built with assertions on, as in `2.15.0+debug`."""
 
+    @property
+    def is_dev(self) -> bool:
+        """A development build, which lies somewhere between the release before and this one."""
+        return "dev" in self.label
+
 
 @dataclass(frozen=True)
 class Toolchain:
@@ -55,7 +60,11 @@ class Toolchain:
 
     @cached_property
     def targets(self) -> tuple[Target, ...]:
-        return tuple(target for target in TARGETS.values() if target.family in self.families)
+        """Those of its targets that are common."""
+        return tuple(filter(is_common, filter(self.supports, TARGETS.values())))
+
+    def supports(self, target: Target) -> bool:
+        return target.family in self.families
 
     def release(self, text: str) -> Release:
         try:

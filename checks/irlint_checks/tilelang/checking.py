@@ -61,7 +61,8 @@ def gpu(kernel: Kernel, setup: Setup) -> Target | None:
 
 def is_unasked_rocm(kernel: Kernel, setup: Setup) -> bool:
     """Most kernels are tuned for NVIDIA alone, so a fault of ROCm's own is told only on request."""
-    return not (setup.selection.targets or kernel.family) and setup.target.family == "rocm"
+    asked = setup.selection.targets or setup.selection.among or kernel.family
+    return not asked and setup.target.family == "rocm"
 
 
 def is_meant_for(kernel: Kernel, target: Target) -> bool:

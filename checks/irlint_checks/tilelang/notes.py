@@ -45,7 +45,7 @@ def _lens(kernel: Kernel, targets: Sequence[Target]) -> str:
     if threads := as_ints(kernel.threads):
         parts.append(f"{by(threads)} threads")
     if needed := max(total(dynamic_shares(kernel, t)) for t in targets or (_ANY_TARGET,)):
-        limits = ", ".join(f"{size(t.shared_bytes or 0)} on {t.name}" for t in targets)
+        limits = ", ".join(f"{size(t.shared_bytes)} on {t.name}" for t in targets if t.shared_bytes)
         whole = all(buffer.bytes for buffer in kernel.buffers if buffer.is_shared)
         amount = size(needed) if whole else f"at least {size(needed)}"
         parts.append(f"{amount} shared" + (f" of {limits}" if limits else ""))

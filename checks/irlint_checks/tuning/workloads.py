@@ -41,7 +41,7 @@ class Format(NamedTuple):
     def obstacle(self, release: Release) -> str | None:
         """Why a release cannot read it. The text completes "the workload ..."."""
         # A development build lies anywhere between two releases, but reads what it wrote.
-        if "dev" in release.label and self.stamp and self.stamp.startswith(f"{release.known}.dev"):
+        if release.is_dev and self.stamp and self.stamp.startswith(f"{release.known}.dev"):
             return None
         return _obstacle(self, release.known)
 

@@ -36,7 +36,7 @@ def fault(
 
 def doubt(setup: Setup, first: str) -> Severity | None:
     """A development build of the release that brought a change may not have it yet."""
-    is_early = setup.ask(lambda release: "dev" in release.label and release.known == first)
+    is_early = setup.ask(lambda release: release.is_dev and release.known == first)
     return Severity.WARNING if is_early else None
 
 

@@ -117,7 +117,8 @@ class Model(Library):
         ]
 
     def allows(self, release: Release) -> bool:
-        return self._allowed is None or names.number(release) in self._allowed
+        number = names.number(release)
+        return self._allowed is None or bool({number, number - release.is_dev} & self._allowed)
 
     def _schedule(self, call: Call) -> Value:
         module = IRModule.holding(call.require(0, "mod"))

@@ -6,16 +6,12 @@ import re
 from dataclasses import dataclass
 
 from irlint_checks.core.facts import Fact
-from irlint_checks.core.hardware import Target, find_target
+from irlint_checks.core.hardware import TARGETS, Target, find_target
+from irlint_checks.core.toolchains import TOOLCHAINS
 from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import Value, as_str
 
-_FAMILIES = {
-    "cuda": Target("cuda", "cuda", 32, None, 1024),
-    "rocm": Target("rocm", "rocm", None, 64 << 10, 1024),
-}
-"""For a kind that is written with no architecture."""
 _OPTION = re.compile(r"--?([\w-]+)(?:=([^\s'\"]+))?")
 TARGET = "tvm.target.Target"
 _LISTS = ("mattr", "keys", "libs", "cl-opt")
@@ -57,10 +53,12 @@ def target_of(value: Value) -> Target | None:
     else:
         options = as_dict(as_str(value) or "") or {}
     kind = str(options.get("kind"))
-    kind = "cuda" if kind.startswith("nvidia/") else kind
-    if kind in _FAMILIES:
-        return find_target(str(options.get("arch") or options.get("mcpu"))) or _FAMILIES[kind]
-    return find_target(kind)
+    if kind.startswith("nvidia/"):
+        return find_target(kind) or TARGETS["cuda"]
+    target = TARGETS.get(kind)
+    if target and target.is_family:
+        return find_target(str(options.get("arch") or options.get("mcpu"))) or target
+    return target if target and TOOLCHAINS["tvm"].supports(target) else None
 
 
 def has_options(text: str) -> bool:

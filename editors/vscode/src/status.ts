@@ -11,10 +11,12 @@ interface Toolchain {
   targets: string[];
   targetOrigin: string;
   knownTargets: string[];
+  products: Record<string, string[]>;
 }
 
 interface Status {
   toolchains: Toolchain[];
+  otherTargets: string[];
   problem: string | null;
 }
 
@@ -55,23 +57,24 @@ export class StatusItem implements vscode.Disposable {
 }
 
 export async function pickTarget(server: Server): Promise<void> {
-  const toolchains = (await activeStatus(server))?.toolchains ?? [];
+  const { toolchains = [], otherTargets = [] } = (await activeStatus(server)) ?? {};
   const known = new Set(toolchains.flatMap((toolchain) => toolchain.knownTargets));
   if (known.size === 0) {
     void vscode.window.showInformationMessage("irlint: no toolchain of this file has targets.");
     return;
   }
   const settings = vscode.workspace.getConfiguration("irlint");
-  const current = settings.get<string[]>("target", []);
   const unset = { label: "Default", description: "from comments and irlint.toml, as in CI" };
   const choices = [...known].map((label) => ({
     label,
     description: toolchains.some((t) => t.targets.includes(label)) ? "in force" : "",
+    detail: toolchains.find((t) => t.products[label])?.products[label]?.join(", "),
   }));
-  const choice = await vscode.window.showQuickPick([unset, ...choices], { title: "irlint: target" });
+  const options = { title: "irlint: target", matchOnDetail: true };
+  const choice = await vscode.window.showQuickPick([unset, ...choices], options);
   if (choice) {
     // The targets of other toolchains stay.
-    const targets = current.filter((name) => !known.has(name));
+    const targets = [...otherTargets];
     if (choice !== unset) {
       targets.push(choice.label);
     }

@@ -63,8 +63,9 @@ def settings(engine: Engine, path: Path) -> Iterator[str]:
         whole = selection.choice.named or len(labels) < 3
         releases = ", ".join(labels) if whole else f"{labels[0]} to {labels[-1]}"
         yield f"  {name}: {releases} (from {selection.choice.origin})"
-        if selection.targets:
+        if selection.targets or selection.among:
             targets = ", ".join(target.name for target in selection.targets)
+            targets = targets or listing((target.name for target in selection.among), "or")
             yield f"    target: {targets} (from {selection.target_origin})"
     off = [rule for rule in rule_names() if not options.enabled(rule)]
     yield f"  rules: {len(rule_names()) - len(off)} on" + (

@@ -7,6 +7,7 @@ from typing import Any
 from pygls.exceptions import JsonRpcInvalidParams
 
 from irlint.lsp.session import Session
+from irlint_checks.core.hardware import TARGETS, is_common, parse_target, products
 from irlint_checks.core.selection import Selection
 from irlint_checks.core.wording import listing
 
@@ -24,6 +25,11 @@ async def status(session: Session, params: Any) -> dict[str, Any]:
         selections = [s for s in selections if s.requested or not s.toolchain.back_end]
     return {
         "toolchains": [_describe(selection) for selection in selections],
+        "otherTargets": [
+            target.arch
+            for target in session.settings.overrides.request.targets
+            if not any(selection.toolchain.supports(target) for selection in selections)
+        ],
         "problem": failure.message if failure else None,
     }
 
@@ -32,6 +38,8 @@ def _describe(selection: Selection) -> dict[str, Any]:
     choice = selection.choice
     labels = [release.label for release in choice.releases]
     as_range = not choice.named and len(labels) > 1
+    supported = filter(selection.toolchain.supports, TARGETS.values())
+    known = sorted(supported, key=lambda target: not is_common(target))
     return {
         "name": selection.toolchain.name,
         "title": selection.toolchain.title,
@@ -39,5 +47,10 @@ def _describe(selection: Selection) -> dict[str, Any]:
         "origin": choice.origin,
         "targets": [target.name for target in selection.targets],
         "targetOrigin": selection.target_origin,
-        "knownTargets": [target.name for target in selection.toolchain.targets],
+        "knownTargets": [target.name for target in known],
+        "products": {
+            target.name: names
+            for arch, names in products().items()
+            if selection.toolchain.supports(target := parse_target(arch))
+        },
     }

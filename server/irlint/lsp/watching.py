@@ -12,11 +12,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from irlint.project.config import CONFIG_NAMES
-from irlint.project.detect import LOCK_FILES, package_folders, project_folders
+from irlint.project.environments import FOLDER_NAMES, package_folders
+from irlint.project.roots import project_folders
 from irlint.project.settings import Settings
 from irlint_checks.core.wording import UsageError
 
-_PINS = (*LOCK_FILES, "requirements.txt", ".venv")
 _CLOCK_SLACK_NS = 20_000_000
 """A file's time comes from a coarser clock than ours."""
 
@@ -52,10 +52,11 @@ def settings_paths(settings: Settings, folder: Path) -> Iterator[Path]:
     for above in (folder, *folder.parents):
         yield from (above / name for name in CONFIG_NAMES)
     for above in project_folders(folder):
-        yield from (above / name for name in _PINS)
-        yield from above.glob("requirements*.txt")
+        yield from (above / name for name in FOLDER_NAMES)
+        yield from settings.pinned(above).files
     with suppress(OSError, UsageError):
-        if prefix := settings.environment(folder):
+        own, incidental = settings.environments(folder)
+        for prefix in filter(None, (own, *incidental)):
             yield from package_folders(prefix)
 
 

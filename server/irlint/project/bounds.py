@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from irlint.project.detect import is_project_root, project_folders
 from irlint.project.files import absolute
+from irlint.project.roots import is_project_root, project_folders
 from irlint.project.settings import Settings
 from irlint_checks.core.finding import Finding, Fix, Proposals
 from irlint_checks.core.wording import UsageError, listing

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from irlint.project.files import read_toml, strings_at
 from irlint_checks.catalog import check_selector
+from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.core.selection import Request
 from irlint_checks.core.wording import UsageError, unknown_name
 
 CONFIG_NAMES = ("irlint.toml", "pyproject.toml")
+_OWN_NAME = r"(?i)ir[-_]?lint"
 _KEYS = (
     "toolchain", "target", "select", "ignore", "per-file-ignores", "exclude", "python", "src",
     "input-shape",
@@ -31,6 +34,13 @@ class Config:
     src: tuple[Path, ...] = ()
     input_shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
 
+    def notices(self) -> Iterator[Notice]:
+        """A folder of `src` may be one that a build makes, so its lack is no error."""
+        for folder in self.src:
+            if not folder.is_dir():
+                message = f"the `src` setting names {folder}, which is not a folder"
+                yield Notice(Level.NOTICE, message, Location(str(self.path)))
+
 
 def load_config(folder: Path) -> Config | None:
     """The settings that stand in this very folder."""
@@ -40,18 +50,27 @@ def load_config(folder: Path) -> Config | None:
                 return _parse(path, table)
         except UsageError as error:
             raise UsageError(f"{path}: {error}") from None
+    if (hidden := folder / f".{CONFIG_NAMES[0]}").is_file():
+        raise UsageError(f"{hidden}: this file is not read; rename it to `{CONFIG_NAMES[0]}`")
     return None
 
 
 def _table_in(path: Path) -> Any:
     if not path.is_file():
         return None
-    if path.name == "pyproject.toml":
-        # Another tool's broken file is no reason to stop.
-        mentioned = b"irlint" in path.read_bytes()
-        return _table(read_toml(path), "tool").get("irlint") if mentioned else None
+    if path.name != "pyproject.toml":
+        table = read_toml(path)
+        return _table(table, "tool").get("irlint", table)
+    # Another tool's broken file is no reason to stop.
+    if not re.search(_OWN_NAME.encode(), path.read_bytes()):
+        return None
     table = read_toml(path)
-    return _table(table, "tool").get("irlint", table)
+    tools = _table(table, "tool")
+    for prefix, keys in (("tool.", tools), ("tools.", _table(table, "tools")), ("", table)):
+        for key in keys:
+            if re.fullmatch(_OWN_NAME, key) and prefix + key != "tool.irlint":
+                raise UsageError(f"`[{prefix}{key}]` is not read; write `[tool.irlint]`")
+    return tools.get("irlint")
 
 
 def _parse(path: Path, table: Any) -> Config:

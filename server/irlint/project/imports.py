@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from irlint.project.detect import is_project_root, project_folders
 from irlint.project.discovery import discover
+from irlint.project.roots import is_project_root, project_folders
 from irlint.project.settings import Settings
 from irlint_grammars.source import Source
 

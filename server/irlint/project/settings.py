@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from irlint.project import detect
 from irlint.project.config import Config, load_config
+from irlint.project.environments import Environments, find_environments, installed
 from irlint.project.patterns import matches
+from irlint.project.pins import pinned
+from irlint.project.roots import project_folders
 from irlint_checks.catalog import ABOUT_UNREAD_CODE, check_selector
 from irlint_checks.core.directives import selects
 from irlint_checks.core.selection import Request
@@ -43,7 +45,7 @@ class Overrides:
         python: Path | None = None,
     ) -> Overrides:
         return cls(
-            Request.parse(origin, toolchains, _split(targets)),
+            Request.parse(origin, toolchains, targets),
             tuple(map(check_selector, _split(select))),
             tuple(map(check_selector, _split(ignore))),
             dict(map(_input_shape, input_shapes)),
@@ -59,8 +61,8 @@ class Settings:
         self.overrides = overrides
         self.config = cache(self._config)
         self._requests = cache(self._project_requests)
-        self._installed = cache(detect.installed)
-        self._pinned = cache(detect.pinned)
+        self._installed = cache(installed)
+        self.pinned = cache(pinned)
 
     def options(self, path: Path) -> Options:
         config, flags = self.config(path.parent), self.overrides
@@ -81,10 +83,15 @@ class Settings:
         return {**self.config(path.parent).input_shapes, **self.overrides.input_shapes}
 
     def environment(self, folder: Path) -> Path | None:
-        """The prefix of the project's Python environment."""
+        """The prefix of the Python environment that a folder's files run in."""
+        own, incidental = self.environments(folder)
+        equipped = (prefix for prefix in incidental if self._installed(prefix).toolchains)
+        return own or next(equipped, None)
+
+    def environments(self, folder: Path) -> Environments:
         if self.overrides.isolated:
-            return None
-        return detect.find_environment(self.config(folder).python or self.overrides.python, folder)
+            return Environments()
+        return find_environments(self.config(folder).python or self.overrides.python, folder)
 
     def excludes(self, path: Path, *, is_folder: bool = False) -> bool:
         config = self.config(path.parent)
@@ -100,11 +107,12 @@ class Settings:
     def _project_requests(self, folder: Path) -> Sequence[Request]:
         if self.overrides.isolated:
             return ()
-        prefix = self.environment(folder)
+        own, incidental = self.environments(folder)
         return (
             self.config(folder).request,
-            self._installed(prefix) if prefix else Request(),
-            *map(self._pinned, detect.project_folders(folder)),
+            self._installed(own) if own else Request(),
+            *(request for up in project_folders(folder) for request in self.pinned(up).requests),
+            *map(self._installed, incidental),
         )
 
 

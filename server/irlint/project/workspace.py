@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from irlint.project.detect import is_project_root, project_folders
 from irlint.project.files import file_source
 from irlint.project.imports import ANY_IMPORTER, ImportIndex
+from irlint.project.roots import is_project_root, project_folders
 from irlint.project.settings import Settings
 from irlint_grammars.source import Source
 

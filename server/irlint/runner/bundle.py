@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from irlint.project.detect import is_project_root, project_folders
+from irlint.project.roots import is_project_root, project_folders
 from irlint_checks.core.analysis import Workspace
 from irlint_grammars.source import Source
 

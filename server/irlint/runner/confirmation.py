@@ -14,6 +14,7 @@ from irlint.runner.places import Place
 from irlint.runner.results import speaker
 from irlint_checks.catalog import load_rule
 from irlint_checks.core.finding import Finding, Location, Related, Severity
+from irlint_checks.core.hardware import find_target
 from irlint_checks.core.selection import Request
 from irlint_checks.core.wording import UsageError
 
@@ -55,7 +56,7 @@ def confirmed(engine: Engine, reply: Reply, failure: Finding, place: Place) -> F
 def _predictions(engine: Engine, reply: Reply) -> list[Finding]:
     """What the rules say of this very release and target."""
     job, target = reply.job, reply.outcome.target
-    known = [target] if target in {t.name for t in job.toolchain.targets} else []
+    known = [target] if target and find_target(target) else []
     try:
         pairs = [f"{job.toolchain.name}={reply.version}"] if reply.version else []
         request = Request.parse("the runner", pairs, filter(None, known))

@@ -11,7 +11,9 @@ once:
 - An unused buffer costs nothing.
 
 Alignment and scratch space for reductions are left out, so the figure is a lower bound. A buffer
-with `scope="shared"` is static, and before sm_90 may have 48 KiB at most.
+with `scope="shared"` is static. It counts too, and before sm_90 may have 48 KiB at most. From sm_90
+TileLang builds for `sm_90a` and the like, where CUDA 13 allows more and CUDA 12 does not; that is
+not reported.
 
 ## What the toolchain says
 ```text
@@ -50,16 +52,16 @@ _MAX_LISTED = 4
 @size_rule("tilelang/shared-memory")
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     dynamic, static = kernel.derive(dynamic_peak), kernel.derive(static_peak)
-    fits_anywhere = max(total(dynamic), total(static)) <= STATIC_SHARED_BYTES
+    fits_anywhere = total(dynamic) + total(static) <= STATIC_SHARED_BYTES
     if fits_anywhere or not (target := gpu(kernel, setup)):
         return
-    if is_unasked_rocm(kernel, setup) and total(dynamic) <= _SMALLEST_CUDA_LIMIT:
+    if is_unasked_rocm(kernel, setup) and total([*dynamic, *static]) <= _SMALLEST_CUDA_LIMIT:
         return
-    dynamic = dynamic_shares(kernel, target, setup)
-    if target.shared_bytes and total(dynamic) > target.shared_bytes:
-        yield _over(kernel, setup, dynamic, "shared memory", target.shared_bytes)
-    elif total(static) > STATIC_SHARED_BYTES and (target.capability or 90) < 90:
+    shares = [*dynamic_shares(kernel, target, setup), *static]
+    if total(static) > STATIC_SHARED_BYTES and (target.capability or 90) < 90:
         yield _over(kernel, setup, static, "static shared memory", STATIC_SHARED_BYTES)
+    elif target.shared_bytes and total(shares) > target.shared_bytes:
+        yield _over(kernel, setup, shares, "shared memory", target.shared_bytes)
 
 
 def _over(kernel: Kernel, setup: Setup, shares: list[Share], what: str, limit: int) -> Fault:

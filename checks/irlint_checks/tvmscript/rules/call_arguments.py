@@ -57,7 +57,7 @@ def check(use: ArgumentUse, setup: Setup) -> Iterator[Fault]:
 def _objections(use: ArgumentUse, release: Release) -> tuple[Sequence[names.Objection], str]:
     """A development build may have the arguments of the release before."""
     number = names.number(release)
-    if release.stands_in or ("dev" in release.label and number - 1 not in use.objections):
+    if release.stands_in or (release.is_dev and number - 1 not in use.objections):
         return (), ""
     found = use.objections.get(number, ())
     return found, (use.member.signature(number) or "") if found else ""

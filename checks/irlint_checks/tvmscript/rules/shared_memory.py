@@ -5,9 +5,10 @@ TVM shrinks each buffer to the part that one block touches, and lets buffers who
 meet share storage. This rule does the same, also through `cache_read` and `compute_at`, and counts
 only what it can prove is needed.
 
-On CUDA, the scope `shared` is static, and limited to 48 KiB on every architecture. `shared.dyn` may
-go up to the architecture's own limit, which shows at launch. With no target, going beyond 48 KiB is
-a warning.
+On CUDA, the scope `shared` is static, and limited to 48 KiB. With no target, going beyond that is a
+warning. For `sm_90a` and the other targets that end in `a`, ptxas 13 lifts the limit and ptxas 12.9
+does not; that is not reported. `shared` and `shared.dyn` together may go up to the architecture's
+own limit, which shows at launch.
 
 ## What the toolchain says
 ```text
@@ -43,16 +44,16 @@ from irlint_checks.tvmscript.programs import Kernel
 @rule("tvmscript/shared-memory", Kernel)
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     for launch in kernel.launches:
-        for scope in ("shared", "shared.dyn"):
-            needs = _most_at_once(launch, scope, kernel.resolve)
-            total = sum(needs.values())
-            if not total:
-                continue
-            target = setup.target if setup.selection.targets else None
-            static = scope == "shared" and (target is None or target.family == "cuda")
-            limit = STATIC_SHARED_BYTES if static else target and target.shared_bytes
-            if limit and total > limit:
-                yield _fault(needs, limit, static, None if target else Severity.WARNING)
+        static = _most_at_once(launch, "shared", kernel.resolve)
+        needs = static | _most_at_once(launch, "shared.dyn", kernel.resolve)
+        if not needs:
+            continue
+        target = setup.target if setup.selection.targets else None
+        capped = target is None or (target.family == "cuda" and target.suffix != "a")
+        if capped and sum(static.values()) > STATIC_SHARED_BYTES:
+            yield _fault(static, STATIC_SHARED_BYTES, True, None if target else Severity.WARNING)
+        elif target and target.shared_bytes and sum(needs.values()) > target.shared_bytes:
+            yield _fault(needs, target.shared_bytes, False, None)
 
 
 def _fault(

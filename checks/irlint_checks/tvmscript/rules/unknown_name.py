@@ -72,9 +72,9 @@ def _verdict(use: NameUse, release: Release) -> _Verdict | None:
     if member is None or (release.stands_in and not any(n < number for n in member.releases)):
         return None
     having, severity = member.releases, None
-    if "dev" in release.label and number - 1 in having:
+    if release.is_dev and number - 1 in having:
         severity = Severity.WARNING
-    elif "dev" in release.label and member.name == "relax":
+    elif release.is_dev and member.name == "relax":
         return None  # it lived on a branch whose builds had these numbers
     if not having:
         nearest = nearest_name(member.name, names.names_in(member.space, number))

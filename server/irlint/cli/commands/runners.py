@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irlint.output.text import printable
-from irlint.project import detect
+from irlint.project.environments import installed
 from irlint.project.settings import Overrides, Settings
 
 if TYPE_CHECKING:
@@ -77,6 +77,6 @@ def _in_project(runner: Runner) -> dict[str, tuple[str, str, str]]:
     prefix = Settings(Overrides()).environment(Path.cwd()) if runner.is_local else None
     return {
         name: (name, choice.oldest.label, str(prefix))
-        for name, choice in (detect.installed(prefix).toolchains if prefix else {}).items()
+        for name, choice in (installed(prefix).toolchains if prefix else {}).items()
         if name not in runner.toolchains
     }

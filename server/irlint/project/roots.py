@@ -1,0 +1,20 @@
+"""Where a project starts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+_ROOT_MARKS = ("pyproject.toml", "irlint.toml", "setup.py", ".git")
+
+
+def project_folders(folder: Path) -> Iterator[Path]:
+    """A folder and those above it, up to the root of its repository."""
+    for candidate in (folder, *folder.parents):
+        yield candidate
+        if (candidate / ".git").exists():
+            return
+
+
+def is_project_root(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _ROOT_MARKS)
