@@ -24,7 +24,7 @@ OWN_DOMAIN = "irlint"
 """For findings about the use of irlint itself, which depend on no toolchain."""
 
 SYNTAX_ERROR = f"{OWN_DOMAIN}/syntax-error"
-ABOUT_UNREAD_CODE = (SYNTAX_ERROR, f"{OWN_DOMAIN}/unreadable-file")
+ABOUT_UNREAD_CODE = (SYNTAX_ERROR, f"{OWN_DOMAIN}/unreadable-file", f"{OWN_DOMAIN}/fork")
 """Part of every selection of rules, since the selected ones would pass what they never saw."""
 
 IMPORTS = {

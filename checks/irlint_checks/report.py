@@ -6,19 +6,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from irlint_checks import back_ends
 from irlint_checks.catalog import DOMAINS, OWN_DOMAIN, load_rule, rule_names, selector_names
 from irlint_checks.core.analysis import Analysis, Context, Facts
 from irlint_checks.core.directives import Directives, UnusedSuppression, read_directives, selects
-from irlint_checks.core.facts import Fact, Note, Reach
+from irlint_checks.core.facts import Fact, Fork, Note, Reach
 from irlint_checks.core.finding import Finding, Level, Location, Notice, Related, Severity
 from irlint_checks.core.rule import Rule
 from irlint_checks.core.selection import Request, Selection
 from irlint_checks.core.verdict import judge
 from irlint_checks.core.wording import internal_error
 from irlint_checks.formats import analyze
-from irlint_grammars.source import Source
+from irlint_grammars.source import Source, Span
 
 MAX_PER_RULE = 20_000
 """Of one severity in one file. More are only counted, so that memory stays bounded."""
@@ -66,10 +67,16 @@ class Report:
             for toolchain in (DOMAINS[domain] for domain in analysis.domains)
         }
         self.selections = back_ends.introduced(selections)
+        self._forks = dict(analysis.forks)
+        for name, selection in selections.items():
+            if selection.choice.fork and name not in self._forks:
+                start = Location(source.path, Span(1, 0, 1, 0))
+                self._forks[name] = Fork(location=start, name=selection.choice.fork)
+        forked = [domain for domain in analysis.domains if DOMAINS[domain].name in self._forks]
         self.rules = [
             load_rule(name)
             for domain in (*analysis.domains, OWN_DOMAIN)
-            if domain not in back_ends.passed_over(self.selections)
+            if domain not in (*forked, *back_ends.passed_over(self.selections))
             for name in rule_names(domain)
             if options.enabled(name)
         ]
@@ -90,7 +97,7 @@ class Report:
 
     @cached_property
     def unfiltered(self) -> list[Finding]:
-        found = self.judge(self.analysis.facts())
+        found = self.judge(chain(self._forks.values(), self.analysis.facts()))
         # A place that one path reaches for sure needs no warning for a doubtful path.
         errors = {(f.rule, f.location, f.message) for f in found if f.severity is Severity.ERROR}
         return _in_order(
@@ -123,7 +130,7 @@ class Report:
     def notes(self) -> Iterator[Note]:
         """What the analysis knows about places in this file, for an editor to show."""
         targets = tuple(dict.fromkeys(t for s in self.selections.values() for t in s.targets))
-        for fact in () if self.analysis.embed else self.analysis.facts():
+        for fact in () if self.analysis.embed or self._forks else self.analysis.facts():
             if isinstance(fact, Fact):
                 for note in fact.notes((fact.target,) if fact.target else targets):
                     if note.location.path == self.source.path:
@@ -149,7 +156,7 @@ class Report:
 
     def _unused_suppressions(self) -> Iterator[Finding]:
         incomplete = any(notice.level > Level.DETAIL for notice in self.notices)
-        if incomplete or not self.selections or not self.options.enabled(_UNUSED):
+        if incomplete or self._forks or not self.selections or not self.options.enabled(_UNUSED):
             return
         running = {name for rule in self.rules for name in (rule.name, rule.domain)}
         for suppression in self.directives.suppressions:

@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 from irlint_grammars.source import Source, Span
 
-STRING_OR_COMMENT = re.compile(
-    r"""
-    (?P<comment>\#[^\r\n]*)
-    | \"\"\"(?:\\.|[^\\])*?\"\"\" | '''(?:\\.|[^\\])*?'''
-    | "(?:\\\r\n|\\.|[^\\"\r\n])*+"? | '(?:\\\r\n|\\.|[^\\'\r\n])*+'?
-    """,
-    re.VERBOSE | re.DOTALL,
+STRING = "|".join(
+    (
+        r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"""',
+        r"'''(?:[^'\\]++|\\[\s\S]|'(?!''))*+'''",
+        r'"(?:[^"\\\r\n]++|\\\r\n|\\[\s\S])*+"?',
+        r"'(?:[^'\\\r\n]++|\\\r\n|\\[\s\S])*+'?",
+    )
 )
+"""A pattern for a string literal. One that is not closed ends with its line."""
+STRING_OR_COMMENT = re.compile(rf"(?P<comment>#[^\r\n]*)|{STRING}")
 
 
 class Comment(NamedTuple):

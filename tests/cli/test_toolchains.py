@@ -141,3 +141,17 @@ def test_a_nightly_build_may_mix_the_names_of_two_releases(irlint, tmp_path):
     found = irlint("check", "--output-format=json").json
     assert {finding["severity"] for finding in found} == {"warning"}
     assert found[-1]["line"] == 3
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        installed("0.1.4+ubuntu.22.4.cann8"),
+        installed("0.1.9", "tilelang_musa"),
+        {"requirements.txt": "tilelang-metax"},
+    ],
+)
+def test_a_forks_package_gets_one_note(verdict, files):
+    [(severity, message)] = verdict(files)
+    assert (severity, message.endswith("so it is not checked")) == ("info", True)
+    assert severities(verdict({}, "--toolchain=tilelang=0.1.10")) == ["error"]

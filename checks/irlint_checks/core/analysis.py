@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from irlint_checks.core.facts import Fact
+from irlint_checks.core.facts import Fact, Fork
 from irlint_checks.core.finding import Finding, Location, Notice
 from irlint_checks.core.toolchains import Release
 from irlint_grammars.comments import Comment
@@ -51,6 +51,8 @@ class Analysis:
     """Those that mention `irlint:`."""
     allows: Mapping[str, Callable[[Release], bool]] = field(default_factory=dict)
     """For each toolchain, the releases that the file's own content does not rule out."""
+    forks: Mapping[str, Fork] = field(default_factory=dict)
+    """For each toolchain, the fork that the file's own content is for, if any."""
     reread: Callable[[Location, Sequence[Edit]], tuple[Facts, Facts] | None] | None = None
     """The facts of just the part of the file around a finding, before and after some edits.
 

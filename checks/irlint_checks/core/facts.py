@@ -67,3 +67,11 @@ class Fact:
     def notes(self, targets: Sequence[Target]) -> Iterable[Note]:
         """What an editor shows for this fact, given the targets named for its toolchain."""
         return ()
+
+
+@dataclass(kw_only=True, eq=False)
+class Fork(Fact):
+    """The first sign that a file is for a fork of a toolchain."""
+
+    location: Location
+    name: str

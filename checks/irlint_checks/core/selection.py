@@ -18,6 +18,8 @@ class Choice(NamedTuple):
     origin: str
     named: bool = True
     """Named releases must all work. Otherwise this is a range, of which the user has one."""
+    fork: str | None = None
+    """Set if the package is not the toolchain's own."""
 
     @property
     def oldest(self) -> Release:
@@ -87,7 +89,7 @@ class Selection:
         if allows and not choice.named:
             releases = tuple(filter(allows, choice.releases)) or choice.releases
             if releases != choice.releases:
-                choice = Choice(releases, f"{choice.origin} that the file allows", named=False)
+                choice = choice._replace(releases=releases, origin=f"{choice.origin} that the file allows")
         for request in requests:
             targets = tuple(filter(toolchain.supports, request.targets))
             if toolchain.usual_targets and any(target.is_family for target in targets):

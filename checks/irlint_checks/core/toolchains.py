@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -52,6 +53,13 @@ class Toolchain:
     known: tuple[str, ...]
     usual_targets: tuple[Target, ...] = ()
     """If given, those that stand for "any target" when the user names none."""
+    forks: tuple[tuple[str, str], ...] = ()
+    """A pattern for something that only a fork has, and that fork's name."""
+
+    def fork_with(self, *marks: str) -> str | None:
+        """A mark is a dotted name, `KEYWORD=`, `target=KIND` or `package=NAME-VERSION`."""
+        found = (fork for mark in marks for glob, fork in self.forks if fnmatchcase(mark, glob))
+        return next(found, None)
 
     @cached_property
     def releases(self) -> tuple[Release, ...]:
@@ -90,6 +98,7 @@ TOOLCHAINS = {
         row.get("back_end", False),
         tuple(row["releases"].split()),
         tuple(TARGETS[target] for target in row.get("usual_targets", "").split()),
+        tuple((glob, fork) for fork, globs in row.get("forks", {}).items() for glob in globs),
     )
     for name, row in json.loads(read_data(__package__, "toolchains.json"))["toolchains"].items()
 }

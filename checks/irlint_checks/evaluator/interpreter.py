@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -29,9 +29,16 @@ MakeLibrary = Callable[["Evaluator"], Library]
 
 
 class Evaluator:
-    def __init__(self, workspace: Workspace, libraries: Mapping[str, MakeLibrary]) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        libraries: Mapping[str, MakeLibrary],
+        replaced: Collection[str] = (),
+    ) -> None:
         """`libraries` maps import prefixes to their models; the longest prefix of a name wins."""
         self.workspace = workspace
+        self.replaced = replaced
+        """The libraries' dotted names to which the project assigns something of its own."""
         self.flow = Flow()
         self.facts: list[Fact | Notice] = []
         self.frames: list[Frame] = []
@@ -181,11 +188,17 @@ class Evaluator:
 
     def external(self, name: str, site: Site) -> Value:
         """The value of a dotted name from outside the project."""
+        if name in self.replaced:
+            return UNKNOWN
         if name not in self._externals:
             self._externals[name] = External(name, self.library_for(name))
         external = self._externals[name]
         value = external.library.resolve(name, site) if external.library else None
         return value or external
+
+    def is_replaced(self, member: str) -> bool:
+        """Whether the project gives some class or module of a library a member of that name."""
+        return any(name.endswith(f".{member}") for name in self.replaced)
 
     def library_for(self, name: str) -> Library | None:
         while name and name not in self._makers:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from irlint_checks.core.facts import Fork
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.values import UNKNOWN, Body, Value
 
@@ -18,6 +19,8 @@ class Library:
 
     gives_facts = True
     """False for one that only carries values, so that code which uses nothing else is skipped."""
+    fork: Fork | None = None
+    """Set if the file turns out to be for a fork of the library."""
 
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator

@@ -17,6 +17,7 @@ from irlint_checks.evaluator.interpreter import Evaluator, MakeLibrary
 from irlint_checks.evaluator.library import Library
 from irlint_checks.evaluator.modules import Module
 from irlint_checks.evaluator.scope import Frame
+from irlint_checks.python.outline import replaced_names
 from irlint_checks.python.reading import unread_parts
 from irlint_grammars.comments import comments
 from irlint_grammars.edits import Edit, TextEdit, apply_edits
@@ -30,7 +31,8 @@ def evaluate(source: Source, context: Context) -> Analysis:
         prefix: _maker(f"{name}.model") for prefix, name in IMPORTS.items() if rule_names(name)
     }
     carriers = {"torch": _maker("python.torch.model"), "numpy": _maker("python.arrays")}
-    evaluator = Evaluator(context.workspace, makers | carriers)
+    replaced = replaced_names(source, context.workspace)
+    evaluator = Evaluator(context.workspace, makers | carriers, replaced)
     module = Module(evaluator, source, "__main__")
     evaluator.facts += unread_parts(source)
     _run_printed_imports(module)
@@ -47,6 +49,7 @@ def evaluate(source: Source, context: Context) -> Analysis:
         facts=lambda: evaluator.facts,
         comments=list(comments(source, MARKER)),
         allows={DOMAINS[domain].name: library.allows for domain, library in used.items()},
+        forks={DOMAINS[name].name: library.fork for name, library in used.items() if library.fork},
         reread=partial(_reread, source, context),
     )
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from irlint_checks.core.analysis import Analysis, Context
+from irlint_checks.python.outline import may_use_dsl
 from irlint_checks.python.reading import Unreadable
-from irlint_checks.python.recognition import may_use_dsl
 from irlint_grammars.python.decoding import as_meant
 from irlint_grammars.source import Source
 

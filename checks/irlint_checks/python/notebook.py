@@ -12,8 +12,8 @@ from irlint_checks.core.analysis import Analysis, Context
 from irlint_checks.core.facts import Fact
 from irlint_checks.core.finding import Finding, Fix, Location, Notice, Proposals, Related
 from irlint_checks.python import frontend
+from irlint_checks.python.outline import may_use_dsl
 from irlint_checks.python.reading import Unparsed, Unreadable
-from irlint_checks.python.recognition import may_use_dsl
 from irlint_grammars.edits import Edit, TextEdit
 from irlint_grammars.python.decoding import START, Flaw, as_meant, decoding_flaw
 from irlint_grammars.python.notebook import Notebook, quoted_code
@@ -41,6 +41,7 @@ def analyze(source: Source, context: Context) -> Analysis | None:
         facts=lambda: (_moved(notebook, f) if isinstance(f, Notice) else f for f in inner.facts()),
         comments=[c._replace(span=notebook.outer_span(c.span)) for c in inner.comments],
         allows=inner.allows,
+        forks=inner.forks,
         embed=partial(_embed, notebook),
     )
 

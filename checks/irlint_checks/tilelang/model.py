@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
-from irlint_checks.core.facts import Reach
+from irlint_checks.core.facts import Fork, Reach
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.library import Library, Native, first_argument
@@ -22,9 +22,10 @@ from irlint_checks.tilelang.bitblas import SCHEDULER, Scheduler
 from irlint_checks.tilelang.compiling import Settings, compile_function, jit
 from irlint_checks.tilelang.dtypes import ALIASES, NAME, Type, dtype_of
 from irlint_checks.tilelang.facts import ApiName, Kernel
+from irlint_checks.tilelang.forks import fork_of_call, fork_of_name
 from irlint_checks.tilelang.functions import Macro, PrimFunc, Recording, prim_func
 from irlint_checks.tilelang.instances import Surroundings
-from irlint_checks.tilelang.misuses import ApiCall
+from irlint_checks.tilelang.misuses import ApiCall, Misuse
 from irlint_checks.tilelang.requirements import conditions_at, requirement
 from irlint_checks.tilelang.results import expect_prim_func
 from irlint_checks.tilelang.trace import trace_of
@@ -45,11 +46,14 @@ class Model(Library):
         self._kernels: dict[Hashable, Kernel] = {}
         self._names: dict[tuple[ast.AST, Reach], ApiName] = {}
         self._swept: dict[Site, Reach] = {}
+        self._forked: set[Value] = set()
+        """The modules that are written for a fork."""
         self._allowed = api.EVERY
         self._recent = api.EVERY
         """The releases that have all the present API that the file may use."""
 
     def resolve(self, name: str, site: Site) -> Value | None:
+        self._note_fork(fork_of_name(name), site)
         if api.is_dated(name):
             self._note_name(name, site)
         if name.startswith("tvm.tl") and not self.evaluator.flow.guards:
@@ -58,6 +62,8 @@ class Model(Library):
         return make(site) if make else None
 
     def call(self, name: str, call: Call) -> Value:
+        if call.keywords:
+            self._note_fork(fork_of_call(call), call.site)
         if call.complete and name.startswith("tilelang."):
             self._note_call(name, call)
         short, family = _short_name(name)
@@ -129,8 +135,14 @@ class Model(Library):
         old = (fact for fact in self._names.values() if _is_gone(fact))
         if first := next(old, None):
             first.first_old = True
-        for notice in notices(self._kernels.values()):
+        for notice in () if self.fork else notices(self._kernels.values()):
             self.evaluator.emit(notice)
+        if self._forked:
+            facts = self.evaluator.facts
+            facts[:] = [fact for fact in facts if not self._is_for_fork(fact)]
+
+    def _is_for_fork(self, fact: object) -> bool:
+        return isinstance(fact, (Kernel, Misuse, ApiName)) and fact.site.module in self._forked
 
     def allows(self, release: Release) -> bool:
         return release.known in (self._allowed & self._recent or self._allowed)
@@ -171,6 +183,12 @@ class Model(Library):
                 if isinstance(argument, PrimFunc):
                     argument.handled = True
         return UNKNOWN if name.startswith("tilelang.layout.") else call.escape()
+
+    def _note_fork(self, fork: str | None, site: Site) -> None:
+        if fork and not self.evaluator.flow.guards:
+            self._forked.add(site.module)
+            if site.module is self.evaluator.main and not self.fork:
+                self.fork = Fork(location=site.location, name=fork)
 
     def _note_name(self, name: str, site: Site) -> None:
         """A bare name is only a guess at what a `*` import has bound."""

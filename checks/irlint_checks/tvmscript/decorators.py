@@ -18,6 +18,7 @@ from irlint_checks.tvmscript.faults import UnboundSize, UnsupportedSyntax
 from irlint_checks.tvmscript.parser import Parser
 from irlint_checks.tvmscript.primfunc.dialect import TirParser
 from irlint_checks.tvmscript.primfunc.expressions import Var
+from irlint_checks.tvmscript.primfunc.folding import mark_folded
 from irlint_checks.tvmscript.primfunc.nodes import Node, PrimFunc
 from irlint_checks.tvmscript.programs import IRModule, Program
 from irlint_checks.tvmscript.relax.calls import Callee, ModuleName
@@ -125,6 +126,7 @@ class Decorators:
             module_s_tir=module_s_tir,
         )
         TirParser(function, result).parse(scope)
+        mark_folded(result.root)
         _check_sizes(result)
         evaluator.emit(result)
         own = Const(function.name) if decorated.flag("private", False) is False else UNKNOWN

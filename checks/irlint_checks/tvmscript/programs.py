@@ -14,6 +14,7 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_str
 from irlint_checks.tvmscript.faults import TensorShape
 from irlint_checks.tvmscript.primfunc.expressions import Expr
+from irlint_checks.tvmscript.primfunc.folding import without_folded
 from irlint_checks.tvmscript.primfunc.nodes import Loop, Node, PrimFunc
 from irlint_checks.tvmscript.primfunc.ranges import Resolver
 
@@ -68,7 +69,7 @@ class Program(Value):
             trail=trail,
             target=self.function.target or target,
             function=self.function,
-            root=self.root,
+            root=without_folded(self.root),
             replaced=self.replaced,
             is_built=is_built,
             has_pipeline=self.has_pipeline,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,9 +10,10 @@ from irlint_checks.core.facts import Fact, Reach
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.tvmscript import names
 from irlint_checks.tvmscript.names import NEWEST, OLDEST, RELEASES, Member, Objection
+from irlint_grammars.python.imports import imports_in
 from irlint_grammars.source import Source
 
-_FORKS = re.compile(r"^\s*(?:import|from)\s.*\b(?:tilelang|bitblas)\b", re.MULTILINE)
+_FORKS = ("tilelang", "bitblas")
 
 
 @dataclass(kw_only=True, eq=False)
@@ -65,7 +65,7 @@ class Deprecated(Fact):
 
 def uses_fork(source: Source) -> bool:
     """These packages bring a TVM of their own, whose names are not those of any release."""
-    return bool(_FORKS.search(source.text))
+    return any(each.root in _FORKS for each in imports_in(source))
 
 
 class Usage:

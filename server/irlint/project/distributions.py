@@ -24,6 +24,10 @@ def is_bundled(distribution: str) -> bool:
     return _normal(distribution) == "bitblas"
 
 
+def fork_in(distribution: str, toolchain: Toolchain, version: str = "") -> str | None:
+    return toolchain.fork_with(f"package={_normal(distribution)}-{version}")
+
+
 def releases_of(distribution: str, toolchain: Toolchain, version: str) -> tuple[Release, ...]:
     """Those that a package of some version may hold. May raise `UsageError`."""
     if is_bundled(distribution):

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from irlint.project.distributions import is_bundled, provided_by, releases_of
+from irlint.project.distributions import fork_in, is_bundled, provided_by, releases_of
 from irlint.project.roots import project_folders
 from irlint_checks.core.selection import Choice, Request
 from irlint_checks.core.wording import UsageError
@@ -48,8 +48,9 @@ def installed(prefix: Path) -> Request:
         if toolchain and not (toolchain.name in found and is_bundled(name)):
             with suppress(UsageError):
                 releases = releases_of(name, toolchain, version)
+                fork = fork_in(name, toolchain, version)
                 origin = f"`{name}` in the environment {prefix}"
-                found[toolchain.name] = Choice(releases, origin, named=len(releases) == 1)
+                found[toolchain.name] = Choice(releases, origin, len(releases) == 1, fork)
     return Request(str(prefix), found)
 
 

@@ -31,7 +31,6 @@ from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
 from irlint_checks.evaluator.site import Site
-from irlint_checks.python.patches import is_patched
 from irlint_checks.tilelang import api
 from irlint_checks.tilelang.checking import fault
 from irlint_checks.tilelang.misuses import ApiCall, BadCall, MacroCall, NotABuffer, OutputShape
@@ -58,7 +57,7 @@ def check(call: BadCall, setup: Setup) -> Iterator[Fault]:
     elif isinstance(call, ApiCall):
         objections = api.objections(call.name, call.positional, call.keywords)
         problem = setup.ask(lambda release: objections.get(release.known))
-        if problem and not is_patched(call.site, call.name.rpartition(".")[2]):
+        if problem:
             names = api.parameters_of(call.name, setup.selection.choice.newest.known)
             certain = setup.ask(api.is_measured)
             yield fault(

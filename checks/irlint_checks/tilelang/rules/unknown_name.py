@@ -32,7 +32,6 @@ from functools import partial
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
-from irlint_checks.python.patches import is_patched
 from irlint_checks.tilelang import api
 from irlint_checks.tilelang.checking import fault
 from irlint_checks.tilelang.facts import ApiName
@@ -46,11 +45,6 @@ _SUCCESSORS = {
 
 @rule("tilelang/unknown-name", ApiName)
 def check(use: ApiName, setup: Setup) -> Iterator[Fault]:
-    member = use.name.rpartition(".")[2]
-    return (each for each in _faults(use, setup) if not is_patched(use.site, member))
-
-
-def _faults(use: ApiName, setup: Setup) -> Iterator[Fault]:
     releases, choice = api.releases_with(use.name) or frozenset(), setup.selection.choice
     name, having = api.shown(use.name), [each for each in api.KNOWN if each in releases]
     fixes = partial(_renamings, use, choice.newest.known)

@@ -25,7 +25,6 @@ the nearest spelling is not. A call of `enable_async`, which had stopped doing a
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -33,11 +32,11 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
 from irlint_checks.python.edits import renamed
-from irlint_checks.python.patches import is_patched
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.edits import without_statement
 from irlint_checks.ttnn.facts import NameUse
 from irlint_checks.ttnn.retired import RETIRED
+from irlint_grammars.python.index import index_of_file
 
 _FLIP = str.maketrans("01", "10")
 
@@ -52,7 +51,7 @@ def check(use: NameUse, setup: Setup) -> Iterator[Fault]:
     severity = api.RELEASES.severity(marks.translate(_FLIP), setup)
     if not severity or (not ever and setup.ask(lambda release: release.stands_in)):
         return
-    if _is_assigned(use, member) or is_patched(use.site, member):
+    if _is_assigned(use, member) or use.site.evaluator.is_replaced(member):
         return
     successor, nearest = RETIRED.get(use.name), None
     if successor:
@@ -72,8 +71,7 @@ def check(use: NameUse, setup: Setup) -> Iterator[Fault]:
 
 def _is_assigned(use: NameUse, member: str) -> bool:
     """Programs add attributes of their own to tensors and devices."""
-    pattern = rf"\.{re.escape(member)}\s*=[^=]|setattr\(.*\b{re.escape(member)}\b"
-    return bool(re.search(pattern, use.site.module.source.text))
+    return any(name == member for _, name in index_of_file(use.site.module.source).stores)
 
 
 def _fixes(use: NameUse, name: str | None, *, safe: bool) -> Iterator[Fix]:

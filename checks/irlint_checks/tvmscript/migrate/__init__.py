@@ -21,6 +21,7 @@ from irlint_checks.tvmscript.migrate.imports import rewrite_names
 from irlint_checks.tvmscript.migrate.script import Script
 from irlint_checks.tvmscript.usage import uses_fork
 from irlint_grammars.edits import apply_edits, line_after
+from irlint_grammars.python.imports import imports_in
 from irlint_grammars.python.tree import parse
 from irlint_grammars.source import Source, Span
 
@@ -40,11 +41,11 @@ _STRICTER = frozenset(
 
 
 def migrate(source: Source, context: Context, release: Release) -> Sequence[Rewrite]:
-    if b"tvm" not in source.data or uses_fork(source):
+    if uses_fork(source) or not any(each.root == "tvm" for each in imports_in(source)):
         return ()
     tree = parse(source)
     script = Script(source, tree.body, names.number(release))
-    if not (script.imports or (tree.abandoned and "import tvm" in source.text)):
+    if not (script.imports or tree.abandoned):
         return ()
     if tree.abandoned or tree.damaged:
         place = script.location(tree.damaged[0]) if tree.damaged else Location(source.path)

@@ -10,7 +10,7 @@ from typing import TypeVar
 from irlint_checks.core.facts import Fact
 from irlint_checks.evaluator.containers import Slice
 from irlint_checks.evaluator.site import Site
-from irlint_checks.evaluator.values import UNKNOWN, Value
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value
 from irlint_checks.tvmscript.faults import IndexCount
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer, extent_of
 from irlint_checks.tvmscript.primfunc.expressions import (
@@ -107,7 +107,7 @@ class Builder:
             elif isinstance(value, (Var, Local)):
                 node.uses.append((value, around))
             elif isinstance(value, Expr) and not isinstance(value, Axis):
-                if (key := (id(value), tuple(map(id, guards)))) in seen:
+                if (key := (id(value), tuple(map(id, guards)))) in seen or _is_zero(value):
                     continue
                 seen.add(key)
                 if isinstance(value, Load):
@@ -123,6 +123,14 @@ def current_builder(site: Site) -> Builder | None:
     """That of the PrimFunc that is being parsed."""
     builder: Builder | None = getattr(site.evaluator.dialect, "builder", None)
     return builder
+
+
+def _is_zero(value: Expr) -> bool:
+    """TVM writes 0 for it, and so never reads its operands."""
+    constants = [each.value for each in value.operands if isinstance(each, Const)]
+    if value.op == "%":
+        return isinstance(value.operands[-1], Const) and constants[-1] == 1
+    return value.op == "*" and 0 in constants
 
 
 def _guards_in(value: Expr) -> list[tuple[Guard, ...]]:

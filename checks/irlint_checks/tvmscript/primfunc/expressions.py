@@ -46,6 +46,8 @@ class Operation(Fact):
     """Of the result."""
     direct: bool
     """Whether the parser evaluates it. In a helper, Python's operators convert more freely."""
+    within: Node | None = None
+    """The loop, branch or block around it."""
     with_relax: bool = False
     """Whether the file imports Relax, which changes how orderings are evaluated."""
 
@@ -240,11 +242,12 @@ def operation(op: str, operands: Sequence[Value], site: Site) -> Value | None:
 def record(op: str, operands: Sequence[Value], site: Site, dtype: DType | None = None) -> None:
     evaluator = site.evaluator
     direct = bool(getattr(evaluator.dialect, "direct", False))
-    evaluator.emit(
-        Operation(
-            trail=evaluator.trail, op=op, operands=operands, site=site, dtype=dtype, direct=direct
-        )
+    builder = getattr(evaluator.dialect, "builder", None)
+    operation = Operation(
+        trail=evaluator.trail, op=op, operands=operands, site=site, dtype=dtype, direct=direct
     )
+    operation.within = builder and builder.node
+    evaluator.emit(operation)
 
 
 def cast(value: Value, dtype: DType | None, site: Site) -> Value:

@@ -44,6 +44,8 @@ class Node:
     """Those of its own expressions, loads first."""
     uses: list[tuple[Var | Local, Site]] = field(default_factory=list, kw_only=True)
     """The variables in its own expressions, each with the expression around it."""
+    is_folded: bool = field(default=False, kw_only=True)
+    """Whether TVM's simplifier removes it, with all below it."""
 
     def add(self, child: _N, position: int | None = None) -> _N:
         child.parent = self

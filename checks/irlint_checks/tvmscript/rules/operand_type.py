@@ -58,6 +58,8 @@ def _problem(operation: Operation, setup: Setup) -> str | None:
             (dtype for dtype in tested if dtype and is_plain(dtype) and dtype.bits > 1), None
         )
         return f"a condition must be a bool, and this is {wrong}" if wrong else None
+    if op in (*FLOAT_ONLY, "index") and _is_folded(operation):
+        return None  # only code generation objects to these
     if op in FLOAT_ONLY or op in ("pow", "power"):
         return (
             f"`T.{op}` needs a float, and gets {result}" if result and result.is_integer else None
@@ -72,6 +74,11 @@ def _problem(operation: Operation, setup: Setup) -> str | None:
     if op in _INTEGER_ONLY and floats:
         return f"`{op}` needs integers, and gets {floats[0]}"
     return _constant_problem(op, operands[-1], result)
+
+
+def _is_folded(operation: Operation) -> bool:
+    node = operation.within
+    return bool(node and any(each.is_folded for each in (node, *node.ancestors())))
 
 
 def _is_refused(operation: Operation, setup: Setup) -> bool:

@@ -37,7 +37,6 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.toolchains import Release
 from irlint_checks.core.wording import nearest_name
 from irlint_checks.python.edits import renamed
-from irlint_checks.python.patches import is_patched
 from irlint_checks.tvmscript import names, renames
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.names import Member
@@ -47,7 +46,7 @@ from irlint_checks.tvmscript.usage import NameUse
 @rule("tvmscript/unknown-name", NameUse)
 def check(use: NameUse, setup: Setup) -> Iterator[Fault]:
     verdict = None if use.is_printed else setup.ask(partial(_verdict, use))
-    if verdict and not is_patched(use.site, verdict.member.name):
+    if verdict and not use.site.evaluator.is_replaced(verdict.member.name):
         yield fault(
             use.site,
             verdict.message,

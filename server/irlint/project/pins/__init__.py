@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from irlint.project.distributions import is_bundled, provided_by, releases_of
+from irlint.project.distributions import fork_in, is_bundled, provided_by, releases_of
 from irlint.project.pins.files import READERS, Install, Pin
 from irlint_checks.core.selection import Choice, Request
 from irlint_checks.core.toolchains import TOOLCHAINS, Release, Toolchain
@@ -68,9 +68,11 @@ def _choice(toolchain: Toolchain, installs: Sequence[Install]) -> Choice | None:
     releases = {each.version: each for pins in applying for each in _allowed(toolchain, pins)}
     if not releases:
         return None
-    pins = (pin for pins in applying for pin in pins)
+    pins = [pin for pins in applying for pin in pins]
+    forks = {fork_in(pin.name, toolchain, pin.specifier) for pin in pins}
     origin = ", ".join(dict.fromkeys(f"`{pin.name}{pin.specifier}` in {pin.path}" for pin in pins))
-    return Choice(tuple(releases[version] for version in sorted(releases)), origin, named=False)
+    ordered = tuple(releases[version] for version in sorted(releases))
+    return Choice(ordered, origin, named=False, fork=forks.pop() if len(forks) == 1 else None)
 
 
 def _applying(lists: Iterable[Install], machine: Mapping[str, str]) -> list[tuple[Pin, ...]]:
