@@ -89,7 +89,9 @@ class Selection:
         if allows and not choice.named:
             releases = tuple(filter(allows, choice.releases)) or choice.releases
             if releases != choice.releases:
-                choice = choice._replace(releases=releases, origin=f"{choice.origin} that the file allows")
+                choice = choice._replace(
+                    releases=releases, origin=f"{choice.origin} that the file allows"
+                )
         for request in requests:
             targets = tuple(filter(toolchain.supports, request.targets))
             if toolchain.usual_targets and any(target.is_family for target in targets):

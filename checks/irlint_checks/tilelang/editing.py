@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Fix, Proposals
 from irlint_checks.evaluator.site import Site
 from irlint_checks.python.edits import with_argument
+from irlint_checks.python.sharing.origins import is_written_as
 from irlint_checks.tilelang.buffers import Buffer
 from irlint_grammars.edits import TextEdit
 
@@ -16,6 +17,14 @@ _ATOMS = ast.Name | ast.Constant | ast.Call | ast.Subscript | ast.Attribute
 
 def replacement(title: str, site: Site, text: str, *, safe: bool = False) -> Proposals:
     return lambda: [Fix(title, safe, (site.replaced_by(text),))]
+
+
+def spread(call: Site) -> Iterator[Fix]:
+    """Hands over the items of a call's one argument, which another caller may not have."""
+    if isinstance(call.node, ast.Call) and len(call.node.args) == 1:
+        argument = call.at(call.node.args[0])
+        safe = is_written_as(argument, ast.Tuple, ast.List)
+        yield Fix("Spread it with `*`", safe, (argument.replaced_by(f"*{argument.text}"),))
 
 
 def set_argument(call: Site, position: int | None, name: str, text: str) -> TextEdit | None:

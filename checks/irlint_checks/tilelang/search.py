@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
@@ -16,6 +16,9 @@ from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.provenance import literals, rewrites
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Const, Value, as_int
+from irlint_checks.python.sharing.names import Argument
+from irlint_checks.python.sharing.origins import is_settled
+from irlint_checks.python.sharing.uses import feeds_only
 from irlint_checks.tilelang.buffers import Buffer
 from irlint_checks.tilelang.checking import size_rules
 from irlint_checks.tilelang.editing import module_name, set_argument
@@ -34,14 +37,14 @@ class Change(NamedTuple):
     """What follows "Use"."""
     values: Mapping[Hashable, object]
     edits: tuple[TextEdit, ...]
-    safe: bool = False
+    is_safe: Callable[[Sequence[Site]], bool] = lambda edited: False
+    """Given the literals that it edits."""
 
     def plus(self, other: Change) -> Change:
         return Change(
             f"{self.title} and {other.title}",
             {**self.values, **other.values},
             self.edits + other.edits,
-            self.safe and other.safe,
         )
 
 
@@ -67,14 +70,18 @@ def _search(
             retuning = Retuning(change.values)
             try:
                 left = _faults(rules, retuning.apply(kernel), selection)
-                edits = tuple(dict.fromkeys((*change.edits, *_for_twins(kernel, retuning))))
+                twins = dict(_for_twins(kernel, retuning))
             except Uneven:
                 continue
-            fix = Fix(f"Use {change.title}", change.safe, edits)
-            if (first := next(left, None)) is None:
-                yield fix
-            elif first in tolerated and tolerated.issuperset(left):
-                partial.append(fix)
+            first = next(left, None)
+            if first is None or (first in tolerated and tolerated.issuperset(left)):
+                edited = [each for each in (*change.values, *twins) if isinstance(each, Site)]
+                edits = tuple(dict.fromkeys((*change.edits, *twins.values())))
+                fix = Fix(f"Use {change.title}", change.is_safe(edited), edits)
+                if first:
+                    partial.append(fix)
+                else:
+                    yield fix
 
     found = False
     for options in knobs:
@@ -103,11 +110,11 @@ def _pairs(knobs: Sequence[Sequence[Change]]) -> Iterator[Change]:
     return (change for _, change in sorted(ranked, key=lambda pair: pair[0])[:_MAX_PAIRS])
 
 
-def _for_twins(kernel: Kernel, retuning: Retuning) -> Iterator[TextEdit]:
+def _for_twins(kernel: Kernel, retuning: Retuning) -> Iterator[tuple[Hashable, TextEdit]]:
     """Another call with the same values has the same fault."""
     for traced, twin in kernel.twins:
         if (new := retuning.apply(traced).value) != traced.value:
-            yield from (edit for _, edit in islice(rewrites(twin, new), 1))
+            yield from ((slot(literal), edit) for literal, edit in islice(rewrites(twin, new), 1))
 
 
 def _knobs(kernel: Kernel, causes: Sequence[Value]) -> Iterator[list[Change]]:
@@ -118,7 +125,8 @@ def _knobs(kernel: Kernel, causes: Sequence[Value]) -> Iterator[list[Change]]:
     stages = [loop.options["num_stages"] for loop in kernel.loops if loop.stages]
     for count in {id(each): each for each in stages if each in causes}.values():
         fewer = range((as_int(count) or 0) - 1, 0, -1)
-        yield [c._replace(safe=True) for n in fewer for c in _set(count, n, counted(n, "stage"))]
+        changes = (change for n in fewer for change in _set(count, n, counted(n, "stage")))
+        yield [change._replace(is_safe=_only_count_stages) for change in changes]
     for axis, threads in enumerate(kernel.threads):
         if threads in causes or involved & {slot(each) for each in literals(threads)}:
             yield _thread_counts(kernel, axis)
@@ -149,7 +157,18 @@ def _thread_counts(kernel: Kernel, axis: int) -> list[Change]:
     return changes
 
 
+def _only_count_stages(edited: Sequence[Site]) -> bool:
+    def is_count(argument: Argument) -> bool:
+        return argument.callee.endswith(".Pipelined") and argument.keyword == "num_stages"
+
+    return all(feeds_only(site, is_count) for site in edited)
+
+
 def _policies(kernel: Kernel) -> list[Change]:
+    def is_safe(edited: Sequence[Site]) -> bool:
+        """A policy that suits these tiles and threads may fail with another caller's."""
+        return all(map(is_settled, (kernel.site, *(gemm.site for gemm in kernel.all(Gemm)))))
+
     changes = []
     for policy in ("FullRow", "Square", "FullCol"):
         values, edits = {}, {}
@@ -162,7 +181,7 @@ def _policies(kernel: Kernel) -> list[Change]:
                 )
         if edits and all(edits.values()):
             made = tuple(edit for edit in edits.values() if isinstance(edit, TextEdit))
-            changes.append(Change(f"the `{policy}` policy", values, made, safe=True))
+            changes.append(Change(f"the `{policy}` policy", values, made, is_safe))
     return changes
 
 

@@ -9,6 +9,7 @@ from typing import TypeGuard
 from irlint_checks.core.finding import Fix
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.python.edits import with_argument
+from irlint_checks.python.sharing.origins import is_settled
 from irlint_checks.ttnn.constants import Member, member_name
 from irlint_checks.ttnn.facts import Operand, Operation
 from irlint_checks.ttnn.tensor import Trait
@@ -90,6 +91,11 @@ def view_as_reshape(op: Operation) -> Iterator[Fix]:
         yield Fix(
             "Use `reshape`", True, (*imports, op.site.at(op.site.node.func).replaced_by(name))
         )
+
+
+def is_always_alike(operand: Site) -> bool:
+    """Whether a tensor is made in the same way on every run, if not on the same device."""
+    return is_settled(operand, lambda argument: argument.keyword == "device")
 
 
 def is_plain(site: Site) -> bool:

@@ -11,15 +11,28 @@ from irlint_checks.evaluator.provenance import rewrites
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Const, Value
 from irlint_checks.python.edits import after, before, between
+from irlint_checks.python.sharing.names import Argument
+from irlint_checks.python.sharing.origins import is_settled
+from irlint_checks.python.sharing.uses import feeds_only
 from irlint_checks.tvmscript.names import canonical
 from irlint_grammars.edits import TextEdit
 from irlint_grammars.python.tree import span_of
 from irlint_grammars.source import Source
 
 
-def offer(title: str, make: Callable[[], Iterable[TextEdit]], *, safe: bool = True) -> Proposals:
-    """One fix, unless `make` finds nothing to edit."""
-    return lambda: [Fix(title, safe, edits)] if (edits := tuple(make())) else []
+def offer(
+    title: str, make: Callable[[], Iterable[TextEdit]], *, suits: Site | None = None
+) -> Proposals:
+    """One fix, unless `make` finds nothing to edit.
+
+    If it `suits` the values that an expression has now, it is safe only if that has no others.
+    """
+
+    def fixes() -> Iterator[Fix]:
+        if edits := tuple(make()):
+            yield Fix(title, suits is None or is_settled(suits), edits)
+
+    return fixes
 
 
 def changed_to(value: Value, wanted: object, *, safe: bool = False) -> Iterator[Fix]:
@@ -28,7 +41,12 @@ def changed_to(value: Value, wanted: object, *, safe: bool = False) -> Iterator[
         value = value.operands[0]  # what `T.int64(...)` was given
     for literal, edit in rewrites(value, wanted):
         title = f"Set `{literal.name}` to {edit.text}" if literal.name else f"Use {edit.text}"
-        yield Fix(title, safe, (edit,))
+        assert literal.site is not None
+        yield Fix(title, safe and feeds_only(literal.site, _goes_to_tvm), (edit,))
+
+
+def _goes_to_tvm(argument: Argument) -> bool:
+    return argument.callee.startswith("tvm.")
 
 
 def alias_of(site: Site, space: str) -> str | None:

@@ -21,25 +21,20 @@ Fold further dimensions into one, and take them apart with `//` and `%`. For a t
 `*`, which is safe.
 """
 
-import ast
 from collections.abc import Iterator
+from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.editing import replacement
+from irlint_checks.tilelang.editing import spread
 from irlint_checks.tilelang.misuses import LaunchGrid
 
 
 @rule("tilelang/kernel-grid", LaunchGrid)
 def check(grid: LaunchGrid, setup: Setup) -> Iterator[Fault]:
-    site, node = grid.site, grid.site.node
+    site = grid.site
     if len(grid.extents) > 3:
         yield fault(site, f"a grid has at most 3 dimensions, not {len(grid.extents)}")
         return
-    fixes = None
-    if isinstance(node, ast.Call) and len(node.args) == 1:
-        argument = site.at(node.args[0])
-        fixes = replacement("Spread it with `*`", argument, f"*{argument.text}", safe=True)
-    yield fault(
-        site, "`T.Kernel` takes the grid's extents one by one, not in a sequence", fixes=fixes
-    )
+    message = "`T.Kernel` takes the grid's extents one by one, not in a sequence"
+    yield fault(site, message, fixes=partial(spread, site))

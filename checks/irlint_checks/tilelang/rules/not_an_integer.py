@@ -33,6 +33,7 @@ from irlint_checks.evaluator.provenance import literals
 from irlint_checks.evaluator.values import Const
 from irlint_checks.python.edits import floor_division
 from irlint_checks.tilelang.checking import fault
+from irlint_checks.tilelang.editing import spread
 from irlint_checks.tilelang.misuses import NotAnInteger
 from irlint_checks.tilelang.scalars import Expr, type_of
 
@@ -51,11 +52,9 @@ def check(misuse: NotAnInteger, setup: Setup) -> Iterator[Fault]:
 
 
 def _fixes(misuse: NotAnInteger) -> Iterator[Fix]:
-    site, node = misuse.site, misuse.site.node
+    site = misuse.site
     if isinstance(misuse.value, (Tuple, List)):
-        if isinstance(node, ast.Call) and len(node.args) == 1:
-            argument = site.at(node.args[0])
-            yield Fix("Spread it with `*`", True, (argument.replaced_by(f"*{argument.text}"),))
+        yield from spread(site)
         return
     lines = {site.span.line, *(each.site.span.line for each in literals(misuse.value) if each.site)}
     for statement in site.module.tree.body:

@@ -36,6 +36,7 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import as_int, as_str
+from irlint_checks.python.sharing.origins import is_settled
 from irlint_checks.tilelang.checking import fault
 from irlint_checks.tilelang.editing import operand
 from irlint_checks.tilelang.misuses import PythonOnDevice
@@ -107,7 +108,7 @@ def _powers(misuse: PythonOnDevice, parts: Sequence[Site]) -> Iterator[Fix]:
     dtypes = [type_of(each) for each in misuse.operands]
     if as_int(exponent) == 2:
         text = f"({operand(parts[0])} * {operand(parts[0])})"
-        yield Fix("Multiply it by itself", True, (site.replaced_by(text),))
+        yield Fix("Multiply it by itself", is_settled(parts[1]), (site.replaced_by(text),))
     elif as_int(base) == 2 and dtypes[1] and dtypes[1].is_integer:
         yield Fix("Shift instead", False, (site.replaced_by(f"(1 << {operand(parts[1])})"),))
     elif any(dtype and dtype.is_float for dtype in dtypes):

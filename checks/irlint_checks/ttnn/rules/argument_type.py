@@ -25,6 +25,7 @@ shape.
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 from functools import partial
 
@@ -33,6 +34,7 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.containers import Slice, Tuple
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Value
+from irlint_checks.python.sharing.origins import is_written_as
 from irlint_checks.python.torch.tensor import TorchDType
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.binding import positional_site
@@ -70,7 +72,8 @@ def _fixes(op: Operation, found: Mismatch, value: Value, at: Site) -> Iterator[F
         yield Fix("Make it a tuple first", True, (shape.replaced_by(f"tuple({shape.text})"),))
     elif isinstance(value, Tuple) and "MeshShape" in found.text:
         name, imports = spelling(at, "MeshShape")
-        yield Fix("Make it a `MeshShape`", True, (*imports, at.replaced_by(f"{name}({at.text})")))
+        edits = (*imports, at.replaced_by(f"{name}({at.text})"))
+        yield Fix("Make it a `MeshShape`", is_written_as(at, ast.Tuple), edits)
     elif isinstance(value, TorchDType) and find_member(value.name):
         name, imports = spelling(at, value.name)
         # A variable may hold another dtype on another run.

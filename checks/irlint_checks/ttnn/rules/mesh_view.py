@@ -40,7 +40,7 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_int, as_ints
 from irlint_checks.ttnn.constants import BLOCK_FLOATS
-from irlint_checks.ttnn.edits import spelling, view_as_reshape
+from irlint_checks.ttnn.edits import is_always_alike, spelling, view_as_reshape
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Operation, Repeat, Reshape
 from irlint_checks.ttnn.memory import DRAM
@@ -114,5 +114,6 @@ def _as_concat(op: Repeat) -> Iterator[Fix]:
     same = tensor.dtype.name not in (None, *BLOCK_FLOATS) and (
         tensor.memory is DRAM or bool(memory)
     )
-    # Counts that are not written at the call may be others on another run.
-    yield Fix("Use `concat`", same and literal, (*imports, op.site.replaced_by(text)))
+    # The counts, the rank and the dtype may be others on another run.
+    safe = same and literal and is_always_alike(operand)
+    yield Fix("Use `concat`", safe, (*imports, op.site.replaced_by(text)))

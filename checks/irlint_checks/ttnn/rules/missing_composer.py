@@ -34,7 +34,7 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
 from irlint_checks.evaluator.values import as_ints
 from irlint_checks.ttnn.devices import Origin
-from irlint_checks.ttnn.edits import is_plain, spelling, with_keyword
+from irlint_checks.ttnn.edits import is_always_alike, is_plain, spelling, with_keyword
 from irlint_checks.ttnn.facts import Readback
 from irlint_checks.ttnn.tensor import DEVICE, Tensor
 
@@ -66,7 +66,7 @@ def _fixes(op: Readback) -> Iterator[Fix]:
     if splits == ():
         name, imports = spelling(op.site, "get_device_tensors")
         edit = operand.replaced_by(f"{name}({operand.text})[0]")
-        yield Fix("Read the first chip's copy", True, (*imports, edit))
+        yield Fix("Read the first chip's copy", is_always_alike(operand), (*imports, edit))
         return
     on_device = tensor.place.name == DEVICE and is_plain(operand)
     mesh = op.mesh_name or (f"{operand.text}.device()" if on_device else None)
@@ -74,7 +74,7 @@ def _fixes(op: Readback) -> Iterator[Fix]:
         title, safe, kind, arguments = _composer(tensor)
         name, imports = spelling(op.site, kind)
         if added := with_keyword(op.call, "mesh_composer", f"{name}({mesh}, {arguments})"):
-            yield Fix(title, safe, (*imports, added))
+            yield Fix(title, safe and is_always_alike(operand), (*imports, added))
 
 
 def _composer(tensor: Tensor) -> tuple[str, bool, str, str]:

@@ -36,7 +36,7 @@ from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Const, as_int, as_ints
 from irlint_checks.ttnn.constants import LAYOUT_WORDS, ROW_MAJOR, TILE, TILE_SIZE, Member
-from irlint_checks.ttnn.edits import converted
+from irlint_checks.ttnn.edits import converted, is_always_alike
 from irlint_checks.ttnn.explain import decided, fault, named, sized
 from irlint_checks.ttnn.facts import Elementwise, Operand, Operation
 from irlint_checks.ttnn.operations.arithmetic import inputs_of
@@ -124,4 +124,4 @@ def _fixes(op: Operation, operand: Operand, wanted: Member) -> Iterator[Fix]:
             title = (
                 f"Make it with `{wanted.spelling}`" if at_source else "Convert it with `to_layout`"
             )
-            yield Fix(title, not at_source, edits)
+            yield Fix(title, not at_source and is_always_alike(operand.site), edits)

@@ -227,4 +227,4 @@ def _ramp(region: Region) -> Proposals:
             text = f"{t}.ramp({start}, 1, {lanes})" if lanes > 1 else start
             yield region.site.at(last).replaced_by(text)
 
-    return offer("Index with `T.ramp`", edits)
+    return offer("Index with `T.ramp`", edits, suits=region.site)

@@ -146,12 +146,12 @@ def check_sizes(extents: Sequence[Value], site: Site, *, binds: bool = False) ->
         UnboundSize.note(site, message, since="0.16")
 
 
-def as_constant(number: Const, dtype: DType | None, site: Site) -> Proposals:
-    """Wraps a Python number in `R.const`."""
+def as_constant(number: Const, dtype: DType | None, site: Site, operation: Site) -> Proposals:
+    """Wraps a Python number in `R.const`, with the dtype of the operation's other operand."""
 
     def edits() -> Iterator[TextEdit]:
         exact = dtype and (dtype.is_float or isinstance(number.value, int))
         if exact and (r := alias_of(site, "R")):
             yield from wrapped(site, f"{r}.const(", f', "{dtype}")')
 
-    return offer("Wrap it in `R.const`", edits)
+    return offer("Wrap it in `R.const`", edits, suits=operation)

@@ -100,7 +100,7 @@ def _refuse_number(name: str, number: Const, other: Value, site: Site, call: Cal
     fits = dtype in (None, BOOL, dtype_of(number)) or dtype_of(number) == BOOL
     lenient = isinstance(call.site.node, ast.Call) and (fits or name in (*_TESTS, *_LOGICAL))
     message = f"Relax needs a tensor here, and {number.value} is a Python number"
-    fixes = as_constant(number, dtype, site)
+    fixes = as_constant(number, dtype, site, call.site)
     NotATensor.note(site, message, before="0.26" if lenient else None, fixes=fixes)
 
 

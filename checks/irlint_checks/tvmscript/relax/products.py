@@ -110,7 +110,7 @@ def _note_void(call: Call) -> None:
         "this gives a tensor of dtype void, not of its operands' dtype,",
         since="0.26",
         severity=None if is_refused else Severity.WARNING,
-        fixes=offer("Remove `out_dtype=`", edits),
+        fixes=offer("Remove `out_dtype=`", edits, suits=call.site_of(None, "out_dtype")),
     )
 
 

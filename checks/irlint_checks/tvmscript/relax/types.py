@@ -255,4 +255,4 @@ def _comma(call: Call) -> Proposals:
             bracketed = line[site.span.end_column :].startswith(")") and len(call.args) > 1
             yield from wrapped(site, "", ",") if bracketed else wrapped(site, "(", ",)")
 
-    return offer("Make the shape a tuple", edits)
+    return offer("Make the shape a tuple", edits, suits=call.site_of(0, "shape"))

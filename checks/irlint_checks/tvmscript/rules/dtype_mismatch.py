@@ -33,6 +33,7 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.symbols import ORDERINGS
 from irlint_checks.evaluator.values import Value, as_int
 from irlint_checks.python.edits import wrapped
+from irlint_checks.python.sharing.origins import is_settled
 from irlint_checks.tir.dtypes import DType
 from irlint_checks.tvmscript.edits import alias_of
 from irlint_checks.tvmscript.faults import fault
@@ -87,4 +88,5 @@ def _convert(operation: Operation, left: DType, right: DType) -> Iterator[Fix]:
     )
     if t and len(nodes) == 2:
         narrower = site.at(nodes[left == wider])
-        yield Fix(f"Convert it to {wider}", True, tuple(wrapped(narrower, f'{t}.Cast("{wider}", ')))
+        edits = tuple(wrapped(narrower, f'{t}.Cast("{wider}", '))
+        yield Fix(f"Convert it to {wider}", is_settled(site), edits)

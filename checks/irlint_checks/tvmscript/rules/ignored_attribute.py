@@ -48,7 +48,7 @@ def check(attribute: Attribute, setup: Setup) -> Iterator[Fault]:
             fixes=lambda: _renamed(attribute, f"{read}.{name}"),
         )
     elif name == "noalias" and isinstance(attribute.value, Typed) and setup.since("0.25"):
-        fixes = offer("Write a plain bool", lambda: _plain(attribute))
+        fixes = offer("Write a plain bool", lambda: _plain(attribute), suits=attribute.site)
         message = f"`{key.value}` must be a Python bool, not TVM's,"
         yield fault(key.site, message, severity=Severity.ERROR, fixes=fixes)
 

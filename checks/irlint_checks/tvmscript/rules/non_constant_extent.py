@@ -140,4 +140,4 @@ def _constant(local: Local) -> Proposals:
                 else ()
             )
 
-    return offer(f"Make `{local.name}` a `T.meta_var`", edits)
+    return offer(f"Make `{local.name}` a `T.meta_var`", edits, suits=local.site)

@@ -11,6 +11,7 @@ from irlint_checks.core.wording import by
 from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
+from irlint_checks.tvmscript.edits import offer
 from irlint_checks.tvmscript.faults import LoopStructure, ReductionLoop, SplitFactors
 from irlint_checks.tvmscript.primfunc.expressions import Expr
 from irlint_checks.tvmscript.primfunc.nodes import Loop, Node
@@ -33,10 +34,10 @@ def factors_of(call: Call) -> Sequence[Value] | None:
     """Those of a `split`, whatever loop it is given."""
     given, site = call.require(1, "factors"), call.site_of(1, "factors")
     if as_int(given) is not None:
-        fix = Fix("Put it in a list", True, (site.replaced_by(f"[None, {site.text}]"),))
+        edits = [] if site is call.site else [site.replaced_by(f"[None, {site.text}]")]
         message = f"the factors must be a list, such as `[None, {as_int(given)}]`"
         raise SplitFactors.error(
-            site, message, fixes=lambda: [fix] if site is not call.site else []
+            site, message, fixes=offer("Put it in a list", lambda: edits, suits=site)
         )
     factors = given.items() if isinstance(given, (Tuple, List)) else None
     if sum(bool(factor.is_none()) for factor in factors or ()) > 1:
