@@ -57,6 +57,10 @@ class Source:
         # An editor can send half a surrogate pair, which has no UTF-8 form.
         return cls.from_bytes(path, text.encode(errors="replace"), "utf-8")
 
+    def resolve(self, path: str) -> str:
+        """A path with the symbolic links followed that there are where this file is stored."""
+        return path
+
     @cached_property
     def head(self) -> bytes:
         """The first bytes, enough to recognise a format."""

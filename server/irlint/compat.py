@@ -11,10 +11,21 @@ from irlint_checks.core.finding import Finding, Notice, Severity
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.selection import Choice, Request
 from irlint_checks.core.toolchains import TOOLCHAINS, Release, Toolchain
-from irlint_checks.report import Report
-from irlint_checks.tpu_mlir.tables import is_measured
+from irlint_checks.onnx.graph import Model
+from irlint_checks.report import Options, Report
+from irlint_checks.tpu_mlir.tables import is_measured, neighbours
 
+NOT_CHECKED = "not checked"
+_FIXED_SHAPES = ("migraphx", "tpu-mlir")
+"""These compile a model for one size of each input."""
 _ORIGIN = "`irlint compat`"
+
+
+class Doubt(NamedTuple):
+    """Why the silence of the rules does not mean that the model works."""
+
+    result: str
+    reason: str
 
 
 class Row(NamedTuple):
@@ -25,11 +36,12 @@ class Row(NamedTuple):
     targets: tuple[str, ...]
     findings: tuple[Finding, ...]
     """Errors first, in the words of the newest release."""
+    doubt: Doubt | None
 
     @property
     def result(self) -> str:
         if not self.findings:
-            return "works"
+            return self.doubt.result if self.doubt else "works"
         return "fails" if self.findings[0].severity is Severity.ERROR else "warning"
 
 
@@ -37,6 +49,7 @@ class Survey:
     def __init__(self, report: Report, asked: Request) -> None:
         """Releases and targets in `asked` narrow the table to those."""
         self._report = report
+        self._model = next((f for f in report.analysis.facts() if isinstance(f, Model)), None)
         self._asked = asked
         self._chips = tuple(target for target in asked.targets if target.family == "tpu")
         self.notices: dict[Notice, None] = dict(report.notices)
@@ -55,16 +68,43 @@ class Survey:
         rows: dict[object, Row] = {}
         for chip in chips:
             cells = [
-                (release.label, self._findings(toolchain, release, chip))
+                (
+                    release.label,
+                    self._findings(toolchain, release, chip),
+                    self._doubt(toolchain, release, chip),
+                )
                 for release in (choice.releases if choice else toolchain.releases)
-                if not chip or choice or is_measured(release.known, chip)
+                if not chip
+                or choice
+                or is_measured(release.known, chip)
+                or release == toolchain.releases[-1]
             ]
-            for faults, run in groupby(cells, lambda cell: _faults(cell[1])):
-                labels, findings = zip(*run, strict=True)
-                row = rows.get((labels, faults)) or Row(toolchain, labels, (), findings[-1])
+            for faults, run in groupby(cells, lambda cell: (_faults(cell[1]), cell[2])):
+                labels, findings, doubts = zip(*run, strict=True)
+                row = rows.get((labels, faults)) or Row(
+                    toolchain, labels, (), findings[-1], doubts[-1]
+                )
                 targets = (*row.targets, chip.name) if chip else ()
                 rows[labels, faults] = row._replace(targets=targets)
         return list(rows.values())
+
+    def _doubt(self, toolchain: Toolchain, release: Release, chip: Target | None) -> Doubt | None:
+        model = self._model
+        if release.stands_in:
+            return Doubt(NOT_CHECKED, f"irlint knows {toolchain.known[0]} to {toolchain.known[-1]}")
+        if chip and not all(is_measured(known, chip) for known in neighbours(release)):
+            return Doubt(NOT_CHECKED, "this release was not measured on this chip")
+        for node in model.nodes if model else ():
+            if not node.domain and not node.schema and not node.function:
+                return Doubt(NOT_CHECKED, f"irlint's `onnx` does not define `{node.op}` here")
+            if node.function and not node.body:
+                return Doubt(NOT_CHECKED, f"the call of `{node.op}` was not followed")
+        for value in model.main.inputs if model and toolchain.name in _FIXED_SHAPES else ():
+            if value.type.sizes is None and not value.type.container:
+                return Doubt(
+                    "needs input shapes", f"`{value.name}` is {value.type}; pass `--input-shape`"
+                )
+        return None
 
     def _findings(
         self, toolchain: Toolchain, release: Release, chip: Target | None
@@ -89,8 +129,9 @@ class Survey:
 
     def _judge(self, domains: tuple[str, ...], request: Request) -> list[Finding]:
         first = self._report
-        options = replace(first.options, flags=request, project=tuple)
-        analysis = replace(first.analysis, domains=domains)
+        # What the user chooses not to be told by `check` still stops the model.
+        options = Options(request, project=tuple, enabled=lambda rule: True)
+        analysis = replace(first.analysis, domains=domains, comments=())
         report = Report(first.source, first.context, options, analysis)
         findings = [f for f in report.findings if f.rule.partition("/")[0] in domains]
         self.notices |= report.notices

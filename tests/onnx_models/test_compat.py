@@ -1,5 +1,7 @@
 """`irlint compat`, through the real program."""
 
+import pytest
+
 from support.models import model, save
 
 WAVE = model("net (float[4] x) => (float[4] y) { [wave] y = Cos(x) }", ir_version=10)
@@ -44,3 +46,32 @@ def test_what_is_no_model(irlint, tmp_path):
     assert (other.status, missing.status) == (2, 2)
     assert "not an ONNX model" in other.err
     assert "No such file" in missing.err
+
+
+@pytest.mark.parametrize(
+    ("settings", "comment"),
+    [('select = ["tilelang"]', ""), ('ignore = ["tpu-mlir"]', ""), ("", "# irlint: file-ignore\n")],
+)
+def test_lint_settings_hide_nothing(irlint, tmp_path, settings, comment):
+    (tmp_path / "irlint.toml").write_text(settings)
+    path = save(WAVE, tmp_path / "net.onnxtxt")
+    path.write_text(comment + path.read_text())
+    run = irlint("compat", path, "--target=cv181x", "--output-format=json")
+    assert (run.status, {row["result"] for row in run.json}) == (1, {"fails"})
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "result"),
+    [
+        ("--target=bm1684x", 2, "needs input shapes"),
+        ("--target=bm1684x --input-shape=x=2,4", 0, "works"),
+        ("--target=sg2380 --input-shape=x=2,4", 2, "not checked"),
+        ("--target=bm1688 --toolchain=tpu-mlir=1.11 --input-shape=x=2,4", 2, "not checked"),
+        ("--toolchain=onnxruntime=1.20", 0, "works"),
+        ("--toolchain=onnxruntime=2.5", 2, "not checked"),
+    ],
+)
+def test_silence_is_not_called_working(irlint, tmp_path, flags, status, result):
+    path = save(model("net (float[N,4] x) => (float[N,4] y) { y = Relu(x) }"), tmp_path / "m.onnx")
+    run = irlint("compat", path, "--output-format=json", *flags.split())
+    assert (run.status, {row["result"] for row in run.json}) == (status, {result})

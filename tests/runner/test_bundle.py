@@ -1,5 +1,7 @@
 """Which files travel with a script."""
 
+import subprocess
+
 import pytest
 
 from irlint.engine import Engine
@@ -21,9 +23,10 @@ def job(tmp_path):
     (tmp_path / "private").touch()
     (tmp_path / "project/run/link").symlink_to(tmp_path / "private")
 
-    def make(text):
+    def make(text, *send):
         (path := tmp_path / "project/run/main.py").write_text(text)
-        return prepare(Engine(Overrides()), file_source(path), None)
+        named = [tmp_path / "project" / name for name in send]
+        return prepare(Engine(Overrides()), file_source(path), None, send=named)
 
     return make
 
@@ -39,6 +42,8 @@ def job(tmp_path):
         ("load(os.path.join(HERE, 'data', name))", "b.npy w.npy"),
         ("load(f'data/{name}.npy')", "b.npy w.npy"),
         ("load('configs/a.json')", "a.json"),
+        ("options = {'data': 1, 'configs': 2}; print('run')", ""),
+        ("load(Path('data')); load(HERE / 'configs')", "a.json b.npy w.npy"),
         ("def test_it(): pass", "conftest.py"),
         ("load('../../private', '../.env', 'link', '..', '/', '\\0', 'a' * 9 / 2)", ""),
     ],
@@ -46,6 +51,38 @@ def job(tmp_path):
 def test_what_travels(job, text, sent):
     names = [path.rpartition("/")[2] for path in job(text).bundle.files]
     assert sorted(names[1:]) == sent.split()
+
+
+@pytest.mark.parametrize("is_repository", [True, False])
+@pytest.mark.parametrize(
+    ("text", "send", "sent"),
+    [
+        ("load('configs/a.json'); load(HERE / 'data'); load('data/w.npy')", "", "b.npy"),
+        ("load('alias.json')", "", ""),
+        ("load('configs/a.json')", "configs/a.json", "a.json"),
+        ("", ".env", ".env"),
+    ],
+)
+def test_what_git_ignores_travels_only_by_name(job, tmp_path, is_repository, text, send, sent):
+    project = tmp_path / "project"
+    (project / ".gitignore").write_text("configs/\nw.npy\n")
+    (project / "run/alias.json").symlink_to(project / "configs/a.json")
+    if is_repository:
+        subprocess.run(["git", "init", "-q"], cwd=project, check=True)
+    names = [path.rpartition("/")[2] for path in job(text, *send.split()).bundle.files]
+    assert names[1:] == sent.split()
+
+
+def test_a_job_says_what_it_got_and_what_it_lacks(remote, irlint, tmp_path):
+    (tmp_path / ".gitignore").write_text("w.npy\n")
+    (tmp_path / "w.npy").touch()
+    (tmp_path / "sizes.py").touch()
+    (tmp_path / "t.py").write_text("import sizes, ttnn\nopen('w.npy')\n")
+    run = irlint("validate", "t.py", "--runner=far", "--run")
+    assert (run.status, "pass `--send w.npy`" in run.err) == (2, True)
+    run = irlint("validate", "t.py", "--runner=far", "--run", "--send=w.npy")
+    assert run.status == 0
+    assert ("sent to `far`: sizes.py, t.py and w.npy" in run.err) == (remote.kind != "local")
 
 
 def test_working_folder_is_where_the_data_is_found_from(job):

@@ -262,7 +262,9 @@ def test_tpu_mlir(tmp_path):
 @pytest.mark.parametrize(
     ("behaviour", "status", "words"),
     [
-        ("pass", 0, "matched MIGraphX's reference"),
+        ("print('MIGraphX verification passed successfully.')", 0, "matched MIGraphX's reference"),
+        ("pass", 2, "did not say that the results match"),
+        ("print('error: The following required arguments were not provided')", 2, "did not take"),
         ("if verb == 'verify': print('FAILED: m.onnx')", 1, "differ from MIGraphX's reference"),
         ("print('  what():  Unknown operator: Relu', flush=True); os.abort()", 1, "m.onnxtxt:3:7"),
     ],
@@ -271,11 +273,11 @@ def test_migraphx_with_a_stand_in(configure, irlint, tmp_path, behaviour, status
     program = tmp_path / "migraphx-driver"
     program.write_text(
         f"#!{sys.executable}\nimport os, sys\nverb = sys.argv[1]\n"
-        "if verb == '--version': print('MIGraphX Version: 2.15.0.abc'); sys.exit()\n"
+        "if verb == '--version': print('MIGraphX Version: 2.15.0.abc', file=sys.stderr); exit()\n"
         f"assert os.path.exists(sys.argv[2])\n{behaviour}\n"
     )
     program.chmod(0o755)
     configure(local={"toolchains": {"migraphx": program}, "device": "gfx942"})
     (tmp_path / "m.onnxtxt").write_text(RELU)
     run = irlint("validate", "m.onnxtxt", "--toolchain=migraphx=2.15", "--run")
-    assert run.status == status and words in run.out
+    assert run.status == status and words in run.out + run.err

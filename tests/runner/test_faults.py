@@ -176,7 +176,7 @@ def test_connection_that_goes_quiet(remote, job, tmp_path):
             validation = future.result(60)
         finally:
             wire.cut()
-    [notice] = validation.notices
+    notice, _ = validation.notices
     assert (notice.level, validation.findings) == (Level.FAILURE, [])
     assert "the connection was lost: no answer for 5 s" in notice.message
 

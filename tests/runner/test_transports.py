@@ -70,7 +70,7 @@ os.rmdir(os.environ["NOTES"])
     write(tmp_path, {f"{name}.py": script for name in "abc"})
     run = irlint(*RUN, ".", "--target=wormhole_b0")
     assert (run.status, len(run.json)) == (0, 3)
-    assert [line[:5] for line in run.err.splitlines()] == ["[1/3]", "[2/3]", "[3/3]"]
+    assert [line[:5] for line in run.err.splitlines()[:3]] == ["[1/3]", "[2/3]", "[3/3]"]
     remote.assert_no_files()
 
 

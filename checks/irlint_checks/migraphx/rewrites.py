@@ -6,7 +6,7 @@ from functools import partial
 
 from irlint_checks.migraphx.reductions import SUMS, Limits, Reduction, reduction
 from irlint_checks.onnx.graph import Node
-from irlint_checks.onnx.rewrite import Builder, Rewrite
+from irlint_checks.onnx.rewrite import Builder, Rewrite, keeps_precision
 
 _MEANS = ("AveragePool", "GlobalAveragePool", "ReduceMean")
 _FIRST_STEP = {"ReduceL2": "ReduceSum", "ReduceLogSum": "ReduceSum"}
@@ -24,17 +24,20 @@ def smaller_sums(limits: Limits, node: Node) -> list[Rewrite]:
         return []  # each step would round
     last = found.run[-1]
     steps = found._replace(axes=(last,)), _resized(found, last, 1)
-    # A float16 sum of squares can overflow where the root of it does not.
-    overflows = element == "float16" and node.op in _FIRST_STEP
+    # A window covers the whole input only at this size.
+    general = node.op != "AveragePool" or node.model.declares_sizes
     if steps[1].elements > 1 and all(step.groups(limits) != 1 for step in steps):
-        return [Rewrite("Reduce in two steps", not overflows, partial(_two_steps, found))]
+        safe = general and keeps_precision(node)
+        return [Rewrite("Reduce in two steps", safe, partial(_two_steps, found))]
     padded = _resized(found, last, found.sizes[last] + -found.sizes[last] % _PAD_TO)
     if (
         padded.groups(limits) != 1
         and node.op in (*_IGNORES_ZEROS, *_MEANS)
         and (node.opset or 0) >= 11
     ):
-        return [Rewrite("Pad the reduced axis with zeros", True, partial(_pad, found, padded))]
+        # A mean is scaled back by a constant.
+        safe = node.op not in _MEANS or (node.model.declares_sizes and keeps_precision(node))
+        return [Rewrite("Pad the reduced axis with zeros", safe, partial(_pad, found, padded))]
     return []
 
 

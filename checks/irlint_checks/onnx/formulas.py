@@ -4,10 +4,12 @@ from collections.abc import Callable
 from math import pi, sqrt
 
 from irlint_checks.onnx.graph import Node
-from irlint_checks.onnx.rewrite import Builder, Rewrite
+from irlint_checks.onnx.rewrite import Builder, Rewrite, keeps_precision
 from irlint_checks.onnx.shapes import reduced_axes
 
 FLOATS = ("float", "float16", "double")
+_EXACT = ("ArgMin", "Einsum", "ReduceL1")
+"""Their formulas round nothing on the way."""
 
 
 def spelt_out(node: Node) -> list[Rewrite]:
@@ -18,7 +20,8 @@ def spelt_out(node: Node) -> list[Rewrite]:
     if node.op == "Einsum" and not _is_matmul(node):
         return []
     formula, build = _FORMULAS[node.op]
-    return [Rewrite(f"Write `{node.op}` as {formula}", True, build)]
+    safe = node.op in _EXACT or keeps_precision(node)
+    return [Rewrite(f"Write `{node.op}` as {formula}", safe, build)]
 
 
 def _gelu(new: Builder) -> None:

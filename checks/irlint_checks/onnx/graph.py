@@ -109,6 +109,8 @@ class External(NamedTuple):
 
     file: str
     problem: str | None
+    since: str | None = None
+    """The first release of onnxruntime that refuses it, if some take it."""
 
 
 @dataclass(kw_only=True, eq=False)
@@ -306,8 +308,12 @@ class Model(Fact):
     graphs: list[Graph] = field(default_factory=list)
     """The main graph comes first."""
     tensors: list[Tensor] = field(default_factory=list)
-    fixes: dict[tuple[str, str], list[Fix]] = field(default_factory=dict)
-    """Those that mend all nodes of one operator together, by operator and title."""
+    declares_sizes: bool = False
+    """The model itself fixes all sizes of its inputs."""
+    assumes_ranks: bool = False
+    """Some input has its rank only from a setting."""
+    fixes: dict[tuple[str, str, bool], list[Fix]] = field(default_factory=dict)
+    """Those that mend all nodes of one operator together, by operator, title and safety."""
 
     @property
     def main(self) -> Graph:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from irlint_checks.onnx import protos
 from irlint_checks.onnx.fold import fold
 from irlint_checks.onnx.graph import UNKNOWN, Declaration, Dim, Graph, Model, Node, Type, Value
+from irlint_checks.onnx.leniency import has_odd_switch
 from irlint_checks.onnx.operators import Inference
 from irlint_checks.onnx.protos import text
 
@@ -16,7 +17,13 @@ _RANDOM = re.compile("Random|Bernoulli|Multinomial")
 
 def infer(model: Model, input_shapes: Mapping[str, tuple[int, ...]]) -> list[str]:
     """Gives a message for each of the shapes that the model's input cannot take."""
+    declared, _ = _fixed_inputs(model.main, {})
     fixed, problems = _fixed_inputs(model.main, input_shapes)
+    given = [
+        pair for v, *pair in zip(model.main.inputs, declared, fixed, strict=True) if not v.tensor
+    ]
+    model.declares_sizes = all(own.sizes is not None for own, _ in given)
+    model.assumes_ranks = any(own.shape is None and now.shape is not None for own, now in given)
     infer_graph(model.main, Inference(model.ir_version), fixed)
     _mark_live(model.main, computed=True)
     return problems
@@ -61,7 +68,7 @@ def _infer_node(node: Node, inference: Inference) -> None:
             value.type = type_
     for value in filter(None, node.outputs):
         value.constant = constant or node.op in ("Shape", "Size")
-    if node.schema and not node.conflict and node.result:
+    if node.schema and not node.conflict and node.result and not has_odd_switch(node):
         fold(node, node.result)
 
 

@@ -9,6 +9,7 @@ from onnx import TensorProto, checker, helper, numpy_helper, shape_inference
 from irlint_checks.onnx import protos
 from irlint_checks.onnx.attributes import bad_values
 from irlint_checks.onnx.graph import UNKNOWN, Node, Type, Value
+from irlint_checks.onnx.leniency import is_disputed
 from irlint_checks.onnx.signature import ill_typed, paired, signature
 
 _MAX_SIZE = 1 << 40
@@ -40,7 +41,7 @@ class Inference:
         if key not in self._answers:
             self._answers[key] = self._infer(node)
         types, node.conflict = self._answers[key]
-        return types
+        return [t._replace(shape=None) for t in types] if is_disputed(node) else types
 
     def _infer(self, node: Node) -> tuple[list[Type], str | None]:
         assert node.schema is not None

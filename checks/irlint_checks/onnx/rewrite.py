@@ -86,6 +86,11 @@ class Rewrite(NamedTuple):
     build: Callable[[Builder], object]
 
 
+def keeps_precision(node: Node) -> bool:
+    """Whether results on the way may be rounded. In float16 they also overflow, or vanish."""
+    return node.input_type(0).element in ("float", "double", "int64")
+
+
 Rewrites = Callable[[Node], Sequence[Rewrite]]
 """The ways to mend a node, best first. There is none for a node without the fault."""
 
@@ -100,21 +105,22 @@ def rewriting(node: Node, rewrites: Rewrites) -> Proposals:
     def propose() -> Iterator[Fix]:
         model = node.model
         for rewrite in rewrites(node) if _rewritable(node) else ():
+            safe = rewrite.safe and not model.assumes_ranks
+            kind = node.op, rewrite.title, rewrite.safe
             if len(model.nodes) <= MAX_NODES_FIXED_SINGLY and model.document.span(node.path):
-                yield from fix(model, rewrite.title, rewrite.safe, _changes([(node, rewrite)]))
+                yield from fix(model, rewrite.title, safe, _changes([(node, rewrite)]))
                 continue
-            if (node.op, rewrite.title) not in model.fixes:
+            if kind not in model.fixes:
                 alike = {
                     other.path: (other, theirs)
                     for other in model.nodes
                     if other.op == node.op and _rewritable(other)
                     for theirs in rewrites(other)
-                    if theirs.title == rewrite.title
+                    if (other.op, theirs.title, theirs.safe) == kind
                 }
                 changes = _changes(list(alike.values()))
-                found = list(fix(model, rewrite.title, rewrite.safe, changes))
-                model.fixes[node.op, rewrite.title] = found
-            yield from model.fixes[node.op, rewrite.title]
+                model.fixes[kind] = list(fix(model, rewrite.title, safe, changes))
+            yield from model.fixes[kind]
 
     return propose
 

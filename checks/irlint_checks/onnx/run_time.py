@@ -74,7 +74,7 @@ def _norm_weights(node: Node, own: Shape) -> str | None:
     count = prod(dim if isinstance(dim, int) else 0 for dim in own[node.integer("axis", -1) :])
     for index, role in ((1, "scale"), (2, "bias")):
         sizes = node.input_type(index).sizes
-        if sizes and count not in (0, prod(sizes)):
+        if sizes and prod(sizes) and count not in (0, prod(sizes)):
             return _broadcast(node, index, role, own)
     return None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from math import prod
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 from typing import Any
 
 import numpy
@@ -18,6 +18,8 @@ from irlint_grammars.onnx.binary import SMALL_BYTES
 from irlint_grammars.source import Source
 
 _Read = Callable[[str], Source | None]
+_KEYS = ("location", "offset", "length", "checksum")
+_CONFINED_SINCE = "1.24"
 _PLAIN = (
     "bool", "double", "float", "float16", "int8", "int16", "int32", "int64", "uint8", "uint16",
     "uint32", "uint64",
@@ -66,15 +68,23 @@ def _stored_bytes(proto: TensorProto, bits: int | None) -> int | None:
 
 
 def _read_external(tensor: Tensor, read: _Read, *, wanted: bool) -> bytes | None:
-    entries = {entry.key: text(entry.value) for entry in tensor.proto.external_data}
-    file = entries.get("location", "")
-    source, problem = _find(tensor.model.document.source, file, read)
-    offset, length = entries.get("offset") or "0", entries.get("length") or str(tensor.needed or 0)
-    if source and not (offset.isdecimal() and length.isdecimal() and len(offset + length) < 40):
+    entries = {text(entry.key): text(entry.value) for entry in tensor.proto.external_data}
+    model, file = tensor.model.document.source, entries.get("location", "")
+    source, problem = _find(model, file, read)
+    offset, length = entries.get("offset", "0"), entries.get("length", "0")
+    unknown = [key for key in entries if key not in _KEYS and not key.startswith("prepacked")]
+    if source and unknown:
+        problem = f"is described with the key `{unknown[0]}`, which onnxruntime refuses"
+    elif source and not (offset.isdecimal() and length.isdecimal() and len(offset + length) < 40):
         problem = f"is read at offset `{offset}` for length `{length}`, which are not both counts"
-    elif source and (end := int(offset) + int(length)) > source.size:
-        problem = f"has {source.size:,} bytes, but the tensor runs to byte {end:,}"
+    elif source:
+        length = str(int(length) or tensor.needed or 0)  # 0 means as much as the tensor needs
+        if (end := int(offset) + int(length)) > source.size:
+            problem = f"has {source.size:,} bytes, but the tensor runs to byte {end:,}"
     tensor.external = External(file, problem)
+    if not problem and not (source and _is_beside(model, source)):
+        problem = "is outside the model's folder, or a link that leads out of it"
+        tensor.external = External(file, problem, _CONFINED_SINCE)
     if problem or not source:
         return None
     tensor.stored = int(length)
@@ -85,12 +95,19 @@ def _read_external(tensor: Tensor, read: _Read, *, wanted: bool) -> bytes | None
         return stream.read(int(length))
 
 
+def _is_beside(model: Source, data: Source) -> bool:
+    """In a model cache both files are links, into one folder."""
+    folder = str(PurePath(model.path).parent)
+    folders = (PurePath(data.resolve(model.path)).parent, PurePath(data.resolve(folder)))
+    return any(map(PurePath(data.resolve(data.path)).is_relative_to, folders))
+
+
 def _find(model: Source, file: str, read: _Read) -> tuple[Source | None, str | None]:
     relative = PurePosixPath(os.path.normpath(file))
     if not file or "\0" in file:
         return None, "is not a file's name"
     if relative.is_absolute() or relative.parts[:1] == ("..",):
-        return None, "is outside the model's folder, which ONNX forbids"
+        return None, None  # a model is not trusted to say which of the user's files are read
     source = read(os.path.join(os.path.dirname(model.path), relative))  # noqa: PTH118, PTH120
     if source is None:
         return None, "is missing"

@@ -6,9 +6,11 @@ from math import pi, prod
 
 from irlint_checks.onnx.formulas import FLOATS, spelt_out
 from irlint_checks.onnx.graph import Node
-from irlint_checks.onnx.rewrite import Builder, Rewrite
+from irlint_checks.onnx.rewrite import Builder, Rewrite, keeps_precision
 from irlint_checks.onnx.shapes import reduced_axes
 
+_MAX_HALF_DIVISOR = 1 << 14
+"""Past it, the reciprocal loses digits in float16."""
 # Polynomials in u = f * f, where f = x / 2 pi, lowest power first.
 _SINE = (6.2797177, -41.135690, 78.321188, -57.099237)
 _HALF_ANGLE_SINE = (3.1414003, -5.1514736, 2.3530531)
@@ -20,14 +22,14 @@ def rewrites(node: Node, probe: str) -> list[Rewrite]:
     if node.op in ("Cos", "Sin"):
         return _trigonometry(node)
     if probe == "Div/scalar-numerator":
-        return [Rewrite("Multiply by the `Reciprocal`", True, _by_reciprocal)]
+        return [Rewrite("Multiply by the `Reciprocal`", keeps_precision(node), _by_reciprocal)]
     if probe == "ReduceMean/axes-operand":
         return _mean(node)
     if attribute := _omitted(node, probe):
         return [
             Rewrite(
                 f"Write out `{next(iter(attribute))}`",
-                True,
+                "perm" in attribute or _has_own_size(node, 1),
                 lambda new: new.add(node.op, *node.proto.input, **node.attributes, **attribute),
             )
         ]
@@ -88,7 +90,15 @@ def _mean(node: Node) -> list[Rewrite]:
         return [Rewrite("Use `GlobalAveragePool`", True, pool)]
     count = prod(size if isinstance(size := shape[axis], int) else 0 for axis in axes)
     fixed = count and all(value.type.sizes is not None for value in node.model.main.inputs)
-    return [Rewrite("Write the mean as a scaled `ReduceSum`", True, scaled_sum)] if fixed else []
+    if not fixed or (count > _MAX_HALF_DIVISOR and not keeps_precision(node)):
+        return []
+    safe = node.model.declares_sizes and keeps_precision(node)
+    return [Rewrite("Write the mean as a scaled `ReduceSum`", safe, scaled_sum)]
+
+
+def _has_own_size(node: Node, index: int) -> bool:
+    operand = node.input(index)
+    return node.model.declares_sizes or bool(operand and operand.tensor)
 
 
 def _omitted(node: Node, probe: str) -> dict[str, object]:

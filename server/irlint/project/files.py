@@ -23,6 +23,9 @@ class FileSource(Source):
         super().__init__(str(path), opener)
         self._stamp = _stamp(path)
 
+    def resolve(self, path: str) -> str:
+        return os.path.realpath(path)
+
     def has_changed(self) -> bool:
         if _stamp(Path(self.path)) != self._stamp:
             return True

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import ast
 import os
-import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from irlint.project.roots import is_project_root, project_folders
+from irlint.runner.data_files import files_at, path_strings
 from irlint_checks.core.analysis import Workspace
+from irlint_checks.core.wording import listing
+from irlint_grammars.python.imports import imports_in
 from irlint_grammars.source import Source
 
-MAX_FOLDER_BYTES = 256 << 20
-MAX_FOLDER_FILES = 2000
-"""A larger folder is not sent merely because a string happens to name it."""
+_MAX_LISTED = 8
 _TOOLCHAIN_MODULES = ("tilelang", "bitblas", "ttnn", "tvm")
 """Always the runner's own, even inside a checkout of the toolchain."""
 
@@ -46,6 +45,17 @@ class Bundle:
     def name(self, path: str | Path) -> str:
         return Path(path).relative_to(self.root).as_posix()
 
+    def describe(self) -> str:
+        """What travels, with the files of a crowded folder counted."""
+        folders: dict[str, list[str]] = {}
+        for name in sorted(self.named_files()):
+            folders.setdefault(name.rpartition("/")[0] or ".", []).append(name)
+        groups = (
+            names if len(names) <= _MAX_LISTED else [f"{len(names):,} files in {folder}/"]
+            for folder, names in folders.items()
+        )
+        return listing(name for group in groups for name in group)
+
     def named_files(self) -> dict[str, Source]:
         root = self.root
         return {Path(p).relative_to(root).as_posix(): source for p, source in self.files.items()}
@@ -58,26 +68,31 @@ def parse(source: Source) -> ast.Module | None:
     return None
 
 
-def bundle_python(source: Source, workspace: Workspace) -> Bundle:
+def bundle_python(source: Source, workspace: Workspace, named: Collection[Path] = ()) -> Bundle:
+    """`named` are further files, which the user has asked to send."""
     bundle = Bundle(source)
     here = Path(source.path).parent
     project = _project_root(here)
-    tests = re.search(r"(?m)^\s*def test_", source.text)
     above = [folder for folder in (here, *here.parents) if folder.is_relative_to(project)]
-    extras = [folder / "conftest.py" for folder in above if tests]
-    pending = [source, *_add(bundle, workspace, [*extras, *_package_files(here)])]
+    extras = [folder / "conftest.py" for folder in above] if _has_tests(source) else []
+    modules = [path for path in named if path.suffix == ".py"]
+    pending = [source, *_add(bundle, workspace, [*extras, *_package_files(here), *modules])]
     if packages := _package_files(here):
         bundle.import_roots.append(packages[-1].parent.parent)
     while pending:
         module = pending.pop()
+        for each in imports_in(module):
+            for name in {each.module, each.meaning if each.member else each.module}:
+                found = _modules(bundle, workspace, module, name, each.level)
+                pending += _add(bundle, workspace, found)
         tree = parse(module)
-        if tree is None:
-            bundle.imports.update(re.findall(r"(?m)^\s*(?:import|from)\s+(\w+)", module.text))
-            continue
-        for name, level in _imports(tree):
-            pending += _add(bundle, workspace, _modules(bundle, workspace, module, name, level))
-        for text in _path_strings(tree):
-            _add(bundle, workspace, _data_files(bundle, text, Path(module.path).parent, project))
+        for text in dict.fromkeys(path_strings(tree)) if tree else ():
+            beside = Path(module.path).parent
+            _add(bundle, workspace, _data_files(bundle, text, beside, project, named))
+    unplaced = _add(bundle, workspace, named)
+    # Nothing says where such a file is looked for, so the job runs where the user would run it.
+    if not all(Path(each.path).is_relative_to(here) for each in unplaced):
+        bundle.folder = bundle.folder or (Path.cwd() if Path.cwd() in above else None)
     return bundle
 
 
@@ -96,6 +111,11 @@ def _add(bundle: Bundle, workspace: Workspace, paths: Iterable[Path]) -> list[So
     return added
 
 
+def _has_tests(source: Source) -> bool:
+    nodes = ast.walk(tree) if (tree := parse(source)) else ()
+    return any(isinstance(n, ast.FunctionDef) and n.name.startswith("test_") for n in nodes)
+
+
 def _project_root(folder: Path) -> Path:
     roots = filter(is_project_root, project_folders(folder))
     marked = [up for up in roots if up == folder or up != Path.home()]
@@ -108,22 +128,6 @@ def _package_files(folder: Path) -> list[Path]:
         found.append(folder / "__init__.py")
         folder = folder.parent
     return found
-
-
-def _imports(tree: ast.Module) -> Iterator[tuple[str, int]]:
-    for node in ast.walk(tree):
-        match node:
-            case ast.Import(names):
-                yield from ((alias.name, 0) for alias in names)
-            case ast.ImportFrom(module, names, level):
-                yield module or "", level
-                prefix = f"{module}." if module else ""
-                yield from ((prefix + alias.name, level) for alias in names)
-            case ast.Call(
-                ast.Name("import_module") | ast.Attribute(_, "import_module"),
-                [ast.Constant(str(name))],
-            ):
-                yield name, 0
 
 
 def _modules(
@@ -144,81 +148,14 @@ def _modules(
         bundle.import_roots.append(path.parents[depth])
 
 
-def _path_strings(tree: ast.Module) -> Iterator[str]:
-    """Strings that may name a file or folder: the fixed start of each path that is put together."""
-    pending: list[ast.AST] = [tree]
-    while pending:
-        node = pending.pop()
-        parts = _path_parts(node)
-        texts = [_fixed_text(part) for part in parts]
-        while texts and texts[0] is None:  # the folder that it starts from
-            del texts[0]
-        if texts:
-            fixed = texts[: texts.index(None)] if None in texts else texts
-            yield "/".join(filter(None, fixed))
-        rest = ast.iter_child_nodes(node) if parts in ([], [node]) else parts
-        pending += (part for part in rest if _fixed_text(part) is None or parts in ([], [node]))
-
-
-def _path_parts(node: ast.AST) -> list[Any]:
-    parts: list[Any] = []
-    while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
-        parts.insert(0, node.right)
-        node = node.left
-    if parts:
-        return [node, *parts]
-    match node:
-        case ast.Call(ast.Attribute(ast.Attribute(_, "path"), "join") | ast.Name("Path"), given):
-            return list(given)
-        case ast.Constant(str()) | ast.JoinedStr():
-            return [node]
-    return []
-
-
-def _fixed_text(node: ast.AST) -> str | None:
-    match node:
-        case ast.Constant(str(text)) | ast.Call(ast.Name("Path"), [ast.Constant(str(text))]):
-            return text
-        case ast.JoinedStr([ast.Constant(str(text)), *_]):
-            return text.rpartition("/")[0] or None
-    return None
-
-
-def _data_files(bundle: Bundle, text: str, beside: Path, project: Path) -> list[Path]:
-    """What a string names, if that is inside the project and not hidden."""
-    if not 0 < len(text) < 256 or not text.strip("./") or "\0" in text or "\n" in text:
-        return []
-    for base in dict.fromkeys((beside, Path(bundle.main.path).parent, project)):
-        path = Path(os.path.normpath(base / text))
-        try:
-            files = [path] if path.is_file() else _folder_files(path, project)
-            files = [file for file in files if _may_travel(file, project)]
-        except (OSError, ValueError):
-            continue
-        if files and not Path(text).is_absolute():
-            if base not in (beside, Path(bundle.main.path).parent):
+def _data_files(
+    bundle: Bundle, text: str, beside: Path, project: Path, named: Collection[Path]
+) -> list[Path]:
+    """A relative path may start at its module, at the main file or at the project."""
+    near = (beside, Path(bundle.main.path).parent)
+    for base in dict.fromkeys((*near, project)):
+        if files := files_at(Path(os.path.normpath(base / text)), project, named):
+            if base not in near:
                 bundle.folder = project
             return files
     return []
-
-
-def _folder_files(folder: Path, project: Path) -> list[Path]:
-    found: list[Path] = []
-    total = 0
-    if not folder.is_dir() or not _may_travel(folder, project):
-        return []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name[0] != "." and name != "__pycache__"]
-        for path in (Path(parent, name) for name in sorted(names)):
-            total += path.lstat().st_size
-            found.append(path)
-            if total > MAX_FOLDER_BYTES or len(found) > MAX_FOLDER_FILES:
-                return []
-    return found
-
-
-def _may_travel(path: Path, project: Path) -> bool:
-    return all(
-        inner.is_relative_to(outer) and not any(p[0] == "." for p in inner.relative_to(outer).parts)
-        for inner, outer in ((path, project), (path.resolve(), project.resolve()))
-    )

@@ -14,6 +14,7 @@ from irlint.runner.jobs import Job
 from irlint.runner.link import Cancelled, RunnerError
 from irlint.runner.routing import Missing, Route, routes
 from irlint.runner.session import Session
+from irlint.runner.settling import settled
 from irlint.runner.transport import Machine, Transport, open_transport
 from irlint_checks.core.wording import internal_error
 
@@ -127,8 +128,7 @@ class _Work:
                 route = next(route for route in found if route.machine is machine)
             files = job.bundle.named_files()
             outcome = session.perform(route.task, files, lambda stage: self._on_stage(job, stage))
-            device = outcome.device or route.task.device
-            outcome.device = route.machine.devices.get(device, device) if route.task.run else None
+            outcome = settled(job, route, outcome)
             reusable = not self._transport.shared
         except Cancelled:
             outcome = Outcome(UNABLE, target=job.target, text="cancelled")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,8 +49,8 @@ class Job:
         return DOMAINS[self.domain]
 
 
-def plan(engine: Engine, source: Source) -> list[Job]:
-    """None at all for a file that is not for any toolchain."""
+def plan(engine: Engine, source: Source, send: Collection[Path] = ()) -> list[Job]:
+    """None at all for a file that is not for any toolchain. A script gets the files in `send`."""
     path = Path(source.path)
     context = engine.context(path)
     is_python = path.suffix == ".py"
@@ -67,12 +67,17 @@ def plan(engine: Engine, source: Source) -> list[Job]:
     requests = (*named, *options.project())
     if analysis and "onnx" in analysis.domains:
         return list(_for_back_ends(prepare(engine, source, "onnx"), named, requests))
-    job = prepare(engine, source, "tuning" if analysis and "tuning" in analysis.domains else None)
+    domain = "tuning" if analysis and "tuning" in analysis.domains else None
+    job = prepare(engine, source, domain, send=send)
     return list(_for_each_setup(job, named, requests)) if job.domain else []
 
 
 def prepare(
-    engine: Engine, source: Source, domain: str | None, convert: Convert = to_binary_apart
+    engine: Engine,
+    source: Source,
+    domain: str | None,
+    convert: Convert = to_binary_apart,
+    send: Collection[Path] = (),
 ) -> Job:
     """A job for any release and target. Without a domain, the file's imports decide it."""
     context = engine.context(Path(source.path))
@@ -84,7 +89,7 @@ def prepare(
         model = Model(source)
         options = {**model.options(), "input_shapes": dict(context.input_shapes)}
         return Job(source, domain, model.bundle(context.workspace, convert), options, model=model)
-    bundle = bundle_python(source, context.workspace)
+    bundle = bundle_python(source, context.workspace, send)
     return Job(source, domain or domain_of(bundle) or "", bundle, script_options(bundle))
 
 
@@ -102,7 +107,11 @@ def _for_each_setup(job: Job, named: Sequence[Request], every: Sequence[Request]
     toolchain = job.toolchain
     selection = Selection.resolve(toolchain, every)
     is_named = any(toolchain.name in request.toolchains for request in named)
-    targets = [target.name for target in selection.targets if job.domain != "tuning"]
+    # TileLang adds the `a` of `sm_90a` by itself.
+    targets = [t.arch if job.domain == "tvmscript" else t.name for t in selection.targets]
+    targets = (
+        [] if job.domain == "tuning" else targets or sorted({t.family for t in selection.among})
+    )
     if job.domain == "tpu-mlir" and not targets:
         raise UsageError("TPU-MLIR compiles for one chip; name it, as in `--target bm1684x`")
     preferred = selection.choice.releases if selection.requested else ()

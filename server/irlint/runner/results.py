@@ -9,6 +9,7 @@ from irlint.runner.dispatch import Reply
 from irlint.runner.key_line import key_line, last_line
 from irlint.runner.places import Place, locate
 from irlint_checks.core.finding import Finding, Level, Location, Notice, Severity
+from irlint_checks.core.wording import listing
 
 
 def speaker(reply: Reply) -> str:
@@ -39,7 +40,7 @@ def failure(reply: Reply) -> tuple[Finding, Place] | None:
     reason = key_line(outcome)
     if outcome.signal:
         reason = f"it crashed with {outcome.signal}" + (f": {reason}" if reason else "")
-    device = f", {outcome.device}" if running and outcome.device else ""
+    device = f", {outcome.devices[-1]}" if running and outcome.devices else ""
     place = locate(job, outcome)
     message = f"{reason or 'it failed and gave no reason'} ({speaker(reply)}{device})"
     rule = f"{job.domain}/{fault}"
@@ -48,10 +49,10 @@ def failure(reply: Reply) -> tuple[Finding, Place] | None:
 
 def run_report(reply: Reply) -> Finding | None:
     outcome = reply.outcome
-    if outcome.verdict != ACCEPTED or outcome.seconds is None:
+    if outcome.verdict != ACCEPTED or outcome.seconds is None or not outcome.devices:
         return None
     took = f"{outcome.seconds:.3g} s" if outcome.seconds >= 1 else f"{outcome.seconds * 1e3:.3g} ms"
-    message = f"it ran in {took} on {outcome.device}: {outcome.done} ({speaker(reply)})"
+    message = f"it ran in {took} on {listing(outcome.devices)}: {outcome.done} ({speaker(reply)})"
     return Finding(
         f"{reply.job.domain}/ran", Severity.INFO, message, Location(reply.job.source.path)
     )

@@ -13,11 +13,13 @@ from irlint.runner.config import Runner, config_path
 from irlint.runner.jobs import Job
 from irlint.runner.link import RunnerError
 from irlint.runner.transport import Installation, Machine
-from irlint_checks.core.hardware import TARGETS
+from irlint_checks.core.hardware import TARGETS, parse_target
 from irlint_checks.core.toolchains import Release, version
 from irlint_checks.core.wording import listing
 
 _ANY_GPU = ("vulkan", "webgpu", "opencl")
+_USUAL = {"cuda": "sm_80", "rocm": "gfx942"}
+"""For a maker's name, if the runner has no GPU of that maker."""
 _SETS_TARGET = ("tilelang", "ttnn")
 """Without a target, these are compiled for the runner's own device."""
 
@@ -45,7 +47,7 @@ def routes(job: Job, runner: Runner, machines: Sequence[Machine], *, run: bool) 
     usable = [offer for offer in fitting if not run or _device(job, offer[0])]
     if not usable:
         wanted = job.target or f"device for {job.toolchain.title}"
-        raise RunnerError(f"it has no {wanted} to run on")
+        raise (Missing if job.optional else RunnerError)(f"it has no {wanted} to run on")
     if run and not job.target:
         usable = [offer for offer in usable if _device(job, offer[0]) != "cpu"] or usable
     best = max((installation.version for _, installation in usable), key=lambda v: _rank(v, job))
@@ -90,14 +92,24 @@ def _device(job: Job, machine: Machine) -> str | None:
     """The device that a run would use."""
     accelerators = [name for name in machine.devices if name != "cpu"]
     if job.target:
-        if TARGETS[job.target].family in ("cpu", "tpu"):  # a TPU is simulated
+        target = parse_target(job.target)
+        if target.is_family:
+            return next((name for name in accelerators if _family(name) == target.family), None)
+        if target.family in ("cpu", "tpu"):  # a TPU is simulated
             return "cpu"
         if job.target in _ANY_GPU:
             return next(iter(accelerators), "cpu")
-        return job.target if job.target in accelerators else None
+        return target.name if target.name in accelerators else None
     families = {"onnxruntime": ("cuda", "rocm")}.get(job.domain, job.toolchain.families)
-    own = (name for name in accelerators if name in TARGETS and TARGETS[name].family in families)
+    own = (name for name in accelerators if _family(name) in families)
     return next(own, None if job.domain in ("ttnn", "migraphx") else "cpu")
+
+
+def _family(device: str) -> str:
+    """A GPU that is too old or too new for irlint's tables is still a GPU."""
+    if device in TARGETS:
+        return TARGETS[device].family
+    return "cuda" if device.startswith("sm_") else "rocm" if device.startswith("gfx") else ""
 
 
 def _task(job: Job, runner: Runner, machine: Machine, found: Installation, run: bool) -> Task:
@@ -106,6 +118,8 @@ def _task(job: Job, runner: Runner, machine: Machine, found: Installation, run: 
     if job.domain == "migraphx":
         device = next((name for name in machine.devices if name.startswith("gfx")), "cpu")
     target = job.target or (device if device != "cpu" and job.domain in _SETS_TARGET else None)
+    if target in _USUAL:
+        target = _USUAL[target] if device == "cpu" else device
     options = dict(job.options)
     if job.domain == "ttnn" and not run:
         target, options["cluster"] = _mock_cluster(runner, job.target)

@@ -10,16 +10,21 @@ from typing import Any
 
 from irlint.runner.bundle import Bundle, package_of, parse
 from irlint_checks.core.hardware import TARGETS
+from irlint_grammars.python.index import dotted_name
 
 _DOMAINS = {"tilelang": "tilelang", "bitblas": "tilelang", "ttnn": "ttnn", "tvm": "tvmscript"}
 """By import, in order: a file that has TileLang gets its `tvm` from TileLang too."""
-_DUMP = re.compile(r"(?m)^# from tvm\.script import |^@(I\.ir_module|T\.prim_func|R\.function)")
+_DUMPED = ("I.ir_module", "T.prim_func", "R.function")
+"""What printed IR starts with, where even its commented imports were left out."""
 _VALUES = re.compile(r"\s*#\s*irlint:\s*values\s+([^#]*)")
 
 
 def domain_of(bundle: Bundle) -> str | None:
     found = next((domain for name, domain in _DOMAINS.items() if name in bundle.imports), None)
-    return found or ("tvmscript" if _DUMP.search(bundle.main.text) else None)
+    statements = tree.body if not found and (tree := parse(bundle.main)) else ()
+    decorators = (each for node in statements for each in getattr(node, "decorator_list", ()))
+    is_dump = any(dotted_name(getattr(each, "func", each)) in _DUMPED for each in decorators)
+    return "tvmscript" if is_dump else found
 
 
 def script_options(bundle: Bundle) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from irlint.engine import Engine
 from irlint.output.text import shown_path
 from irlint.project.discovery import failure
 from irlint.runner import results
-from irlint.runner.agent.messages import REJECTED, Outcome
+from irlint.runner.agent.messages import ACCEPTED, REJECTED, Outcome
 from irlint.runner.config import Runner, choose_runner
 from irlint.runner.confirmation import confirmed
 from irlint.runner.conversion import ParseError
@@ -26,7 +26,7 @@ from irlint_grammars.source import Source, Span
 
 _STAGES = {
     "wait": "waiting for the device", "start": "starting", "load": "loading",
-    "compile": "compiling", "nvcc": "compiling with nvcc", "replay": "replaying", "run": "running",
+    "compile": "compiling", "nvcc": "compiling CUDA", "replay": "replaying", "run": "running",
 }  # fmt: skip
 
 
@@ -83,13 +83,14 @@ def validate(
     *,
     named: Collection[str],
     run: bool = False,
+    send: Collection[Path] = (),
     on_stage: Callable[[str], None] = lambda _: None,
     on_verdict: Callable[[str], None] = lambda _: None,
     cancel: threading.Event | None = None,
 ) -> Validation:
     """`named` are the paths that must get a verdict; the others were only found in a folder."""
     validation = Validation()
-    groups = _jobs_by_environment(engine, sources, runner, named, validation)
+    groups = _jobs_by_environment(engine, sources, runner, named, send, validation)
     total, done = sum(map(len, groups.values())), 0
 
     def staged(job: Job, stage: str) -> None:
@@ -126,6 +127,10 @@ def validate(
         return Validation(cancelled=True)
     for reply in validation.replies:
         _report(engine, reply, reply.job.source.path in named, validation)
+    if not runner.is_local:
+        validation.notices += _what_was_sent(validation.replies)
+    if run:
+        validation.notices += _never_run(validation.replies)
     validation.findings = list(dict.fromkeys(validation.findings))
     return validation
 
@@ -135,6 +140,7 @@ def _jobs_by_environment(
     sources: Iterable[Source],
     runner: Runner,
     named: Collection[str],
+    send: Collection[Path],
     validation: Validation,
 ) -> dict[tuple[str, ...], list[Job]]:
     """By the project's own environment, which only a local runner can use."""
@@ -143,7 +149,7 @@ def _jobs_by_environment(
     for source in sources:
         path = Path(source.path)
         try:
-            jobs = plan(engine, source)
+            jobs = plan(engine, source, send)
             prefix = engine.settings.environment(path.parent) if runner.is_local else None
         except (OSError, UsageError) as error:
             validation.notices.append(failure(path, error))
@@ -168,6 +174,22 @@ def _without_unasked(replies: Sequence[Reply]) -> list[Reply]:
             answered.add(reply.job.source.path)
             kept.append(reply)
     return kept
+
+
+def _what_was_sent(replies: Sequence[Reply]) -> Iterator[Notice]:
+    for reply in replies:
+        if reply.version:
+            message = f"sent to `{reply.runner}`: {reply.job.bundle.describe()}"
+            yield Notice(Level.NOTICE, message, Location(reply.job.source.path))
+
+
+def _never_run(replies: Sequence[Reply]) -> Iterator[Notice]:
+    """For each file that went only to ONNX's checker, which runs nothing."""
+    others = {reply.job.source.path for reply in replies if reply.job.domain != "onnx"}
+    for path in dict.fromkeys(r.job.source.path for r in replies if r.outcome.verdict == ACCEPTED):
+        if path not in others:
+            message = "not run: ONNX only checks a model; name a back end, such as onnxruntime"
+            yield Notice(Level.FAILURE, message, Location(path))
 
 
 def _report(engine: Engine, reply: Reply, named: bool, validation: Validation) -> None:

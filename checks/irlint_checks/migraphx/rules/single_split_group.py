@@ -29,8 +29,9 @@ net (float[14400,32,20,16] x) => (float[1,32,1,16] y) {
 ```
 
 ## Fix
-Reduce the innermost axis first and the others second, or pad a single long axis with zeros. Both
-fixes are safe: results differ only by rounding.
+Reduce the innermost axis first and the others second, or pad a single long axis with zeros. Results
+differ only by rounding, so both fixes are safe, unless they round in float16 or rest on sizes from
+`--input-shape`.
 """
 
 from collections.abc import Iterator

@@ -2,9 +2,9 @@
 
 ## What it finds
 torch's default exporter writes the weights to `NAME.onnx.data` beside the model. This finds such a
-file left behind in a copy, renamed, cut short or still a Git LFS pointer, and a location outside
-the model's folder. Each file is reported once, on the first node that needs it. Only its size is
-read.
+file left behind in a copy, renamed, cut short or still a Git LFS pointer, and a key that
+onnxruntime does not know. From 1.24 it also refuses a location, or a link, that leads out of the
+model's folder. Each file is reported once, on the first node that needs it. Only its size is read.
 
 ## What the toolchain says
 ```text
@@ -30,7 +30,7 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
-from irlint_checks.onnx.checker import checker_severity
+from irlint_checks.onnx.checker import checker_severity, runtime_severity
 from irlint_checks.onnx.graph import Model, Tensor
 
 
@@ -45,6 +45,7 @@ def check(model: Model, setup: Setup) -> Iterator[Fault]:
         assert first.external is not None
         others = f" and {counted(len(tensors) - 1, 'more tensor')}" if len(tensors) > 1 else ""
         message = f"`{file}`, which holds `{first.name}`{others}, {first.external.problem}"
+        severity = runtime_severity(setup, since) if (since := first.external.since) else None
         yield Fault(
-            first.location, message, severity=None if first.used else checker_severity(setup)
+            first.location, message, severity=severity if first.used else checker_severity(setup)
         )

@@ -37,6 +37,8 @@ from irlint_checks.onnx.checker import checker_severity, runtime_severity
 from irlint_checks.onnx.graph import Node
 from irlint_checks.onnx.signature import Signature, signature
 
+_REFUSED_SINCE = {"dilations": "1.26", "ConvTranspose.strides": "1.26", "Gelu.approximate": "1.18"}
+"""By onnxruntime. It has always refused the other values."""
 _TAKES_ANY = "LayerNormalization"
 """Its schema allows attributes that it does not list."""
 
@@ -48,9 +50,12 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
             if node.op == "Constant":  # back ends take its value without looking at the opset
                 fault.severity = checker_severity(setup)
             else:
-                dilations = fault.message.startswith("`dilations`") and node.integers("dilations")
-                fault.severity = runtime_severity(setup, "1.26" if dilations else "0")
+                fault.severity = runtime_severity(setup)
             yield fault
+        for name, must_be in bad_values(node):
+            since = _REFUSED_SINCE.get(name) or _REFUSED_SINCE.get(f"{node.op}.{name}", "0")
+            message = f"`{name}` of `{node.op}` must be {must_be}"
+            yield Fault(node.at_attribute(name), message, severity=runtime_severity(setup, since))
 
 
 def _faults(node: Node, formals: Signature) -> Iterator[Fault]:
@@ -72,8 +77,6 @@ def _faults(node: Node, formals: Signature) -> Iterator[Fault]:
             yield Fault(
                 node.location, f"`{node.op}` needs the attribute `{name}` at opset {node.opset}"
             )
-    for name, must_be in bad_values(node):
-        yield Fault(node.at_attribute(name), f"`{name}` of `{node.op}` must be {must_be}")
 
 
 def _unknown(node: Node, name: str, formals: Signature) -> str:

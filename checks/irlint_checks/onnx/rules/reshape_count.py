@@ -30,12 +30,13 @@ from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
 from irlint_checks.onnx.graph import Node, Shape
+from irlint_checks.onnx.leniency import has_odd_switch
 from irlint_checks.onnx.shapes import dims_in, element_ratio, shown, with_copies
 
 
 @rule("onnx/reshape-count", Node)
 def check(node: Node, setup: Setup) -> Iterator[Fault]:
-    if node.op != "Reshape":
+    if node.op != "Reshape" or has_odd_switch(node):
         return
     own, written = node.input_type(0).shape, dims_in(node.input(1))
     if own is not None and written is not None:

@@ -12,7 +12,8 @@ Shapes are followed through `Shape`, `Gather` and `Concat`, and `--input-shape` 
 dynamic dimensions. In a branch or a loop, which may never run, this is a warning. So it is where
 the named back ends may take the model: onnxruntime refuses wide reflection from 1.25 on, negative
 `pads` on a convolution or a pool from 1.28 and wrong `LSTM` weights from 1.29, and TPU-MLIR checks
-little but `MatMul`.
+little but `MatMul`. What onnxruntime runs although inference rejects it, such as an `STFT` of a
+signal of rank 2, is an error only if `onnx` is named.
 
 ## What the toolchain says
 ```text
@@ -37,8 +38,9 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
-from irlint_checks.onnx.checker import runtime_severity
+from irlint_checks.onnx.checker import checker_severity, runtime_severity
 from irlint_checks.onnx.graph import Node
+from irlint_checks.onnx.leniency import is_tolerated
 from irlint_checks.onnx.run_time import run_time_conflict
 
 _MAX_SHOWN = 4
@@ -55,6 +57,8 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
         severity = runtime_severity(setup, _NEGATIVE_PADS_REFUSED if cropped else "0")
         if node.op == "MatMul" and node.computed:  # compilers check this one too
             severity = Severity.ERROR
+        elif is_tolerated(node):
+            severity, message = checker_severity(setup), f"{message}; onnxruntime may run it"
         yield Fault(node.location, message, severity=severity, guessed=node.graph.conditional)
     elif not node.conflict and (found := run_time_conflict(node)):
         severity = runtime_severity(setup, found.since, checked=False)

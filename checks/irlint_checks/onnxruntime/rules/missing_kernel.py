@@ -62,6 +62,8 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
 def _needs_kernel(node: Node) -> bool:
     if node.schema is None or node.op == "Constant":
         return False
+    if node.op == "If" and (condition := node.input(0)) and condition.constant:
+        return False  # the branch that is taken takes its place
     return node.op not in _REMOVED or any(value in node.graph.outputs for value in node.outputs)
 
 

@@ -50,14 +50,20 @@ def run(arguments: argparse.Namespace) -> int:
         return 2
     # What was named must all work. Otherwise one back end that takes the model is enough.
     if overrides.request.toolchains or overrides.request.targets:
-        return int(any(row.result == "fails" for row in rows))
-    return int(all(row.result == "fails" for row in rows if row.toolchain.back_end))
+        statuses = {_status(row) for row in rows}
+        return 1 if 1 in statuses else max(statuses)
+    statuses = {_status(row) for row in rows if row.toolchain.back_end}
+    return 0 if 0 in statuses else max(statuses)
+
+
+def _status(row: Row) -> int:
+    return 1 if row.result == "fails" else 2 if row.doubt else 0
 
 
 def _print_table(rows: Sequence[Row]) -> None:
     lines = [_HEADINGS]
     for row in rows:
-        first, *others = _causes(row.findings) or [""]
+        first, *others = [*_causes(row.findings), *_doubts(row)] or [""]
         releases = _run(row.releases, row.toolchain.known)
         chips = _run(row.targets, [target.name for target in row.toolchain.targets])
         title = row.toolchain.title if row.toolchain.back_end else "onnx.checker"
@@ -67,6 +73,10 @@ def _print_table(rows: Sequence[Row]) -> None:
     for line in lines:
         cells = (cell.ljust(width) for cell, width in zip(line, widths, strict=True))
         print(printable("  ".join(cells).rstrip()))
+
+
+def _doubts(row: Row) -> list[str]:
+    return [row.doubt.reason] if row.doubt and row.result != "fails" else []
 
 
 def _run(names: Sequence[str], order: Sequence[str]) -> str:
@@ -112,5 +122,6 @@ def _record(row: Row) -> dict[str, object]:
         "releases": row.releases,
         "targets": row.targets,
         "result": row.result,
+        "unchecked": row.doubt and row.doubt.reason,
         "findings": findings,
     }

@@ -11,12 +11,12 @@ from pathlib import Path
 from irlint import output
 from irlint.cli import options
 from irlint.engine import Engine
-from irlint.output.text import printable
+from irlint.output.text import printable, shown_path
 from irlint.project.discovery import discover
 from irlint.project.files import absolute, file_source
 from irlint.runner.agent.messages import ACCEPTED, REJECTED, WRONG
 from irlint_checks.core.finding import Level, Location, Notice, Severity
-from irlint_checks.core.wording import counted, listing
+from irlint_checks.core.wording import UsageError, counted, listing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("paths", nargs="+", metavar="PATH")
     add("--runner", metavar="NAME", help="default: the one marked so, or else this machine")
     add("--run", action="store_true", help="also run each on the runner's device")
+    options.add_repeatable(parser, "--send", "PATH", "give scripts this file or folder too")
     options.add_setup_arguments(parser)
     options.add_format_argument(parser)
 
@@ -45,6 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
             runner,
             named={str(absolute(path)) for path in arguments.paths},
             run=arguments.run,
+            send=[file for path in arguments.send for file in _files_at(absolute(path))],
             on_stage=progress.show,
             on_verdict=progress.keep,
         )
@@ -64,6 +66,12 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.output_format in output.FOR_PEOPLE and verdicts:
         print(_summary(runner.name, verdicts))
     return 2 if failed else int(any(finding.severity is Severity.ERROR for finding in findings))
+
+
+def _files_at(path: Path) -> list[Path]:
+    if not path.exists():
+        raise UsageError(f"{shown_path(str(path))}: No such file or directory")
+    return sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
 
 
 def _summary(runner: str, verdicts: Counter[str | None]) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import re
+import sys
 import time
 import traceback
 from collections.abc import Iterator
@@ -11,17 +11,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
+from .lacks import causes, lack_behind, text_of
 from .messages import ACCEPTED, EMPTY, REJECTED, UNABLE, WRONG, Task, encode
 
 MAX_TEXT = 64 << 10
-_NO_DEVICE = re.compile(
-    r"not compiled with CUDA|no NVIDIA driver|No (CUDA|HIP) GPUs|no CUDA-capable device"
-    r"|CUDA driver version is insufficient|Device API \w+ is not enabled|cudaErrorNoDevice"
-    r"|libcuda\.so|No (available )?(chips|devices) (were )?(detected|found)|Failed to call .*hip"
-    r"|no ROCm-capable device|runtime is not (enabled|linked|available)"
-    r"|(CUDA|GPU|ROCm)( device)? (is )?(not available|unavailable|required)"
-)
-_NO_ROOM = re.compile(r"No space left on device|Cannot allocate memory|Disk quota exceeded")
+TO_USE_THE_CPU = 'to run on the CPU, give the runner `device = "cpu"`'
 _MISFITS = (AttributeError, ImportError, LookupError, TypeError)
 """Raised by a driver's own line, these mean that it does not fit this release."""
 
@@ -55,6 +49,7 @@ class Attempt:
         self.stage = "start"
         self._events = events
         self._notes: list[str] = []
+        self._devices: list[str] = []
         self._seconds = 0.0
 
     def tell(self, **fields: object) -> None:
@@ -72,6 +67,12 @@ class Attempt:
         if text not in self._notes and len(self._notes) < 10:
             self._notes.append(text)
             self.tell(notes=self._notes)
+
+    def runs_on(self, device: str) -> None:
+        """Says where code is about to run. A device that no driver names gets no credit."""
+        if self._devices[-1:] != [device]:
+            self._devices = [*(other for other in self._devices if other != device), device]
+            self.tell(devices=self._devices)
 
     @contextmanager
     def timed(self) -> Iterator[None]:
@@ -125,26 +126,21 @@ class Attempt:
             text = f"{text[: MAX_TEXT // 2]}\n{text[-MAX_TEXT // 2 :]}"
         if isinstance(error, Verdict):
             return {**fields, "verdict": error.verdict, "text": text}
-        if lack := self._lack(error):
+        fields["missing"] = next(filter(None, map(self._missing, causes(error))), None)
+        if lack := lack_behind(error) or self._lack(error):
             return {**fields, "verdict": UNABLE, "text": lack}
         last = traceback.extract_tb(error.__traceback__)[-3:]
         fields["origin"] = " ".join(Path(frame.filename).stem for frame in last)
         return {**fields, "verdict": REJECTED, "error": type(error).__name__, "text": text}
 
     def _lack(self, error: BaseException) -> str | None:
-        """What the runner lacks, if that is why it failed."""
+        """What else keeps the task from a verdict, if that is why it failed."""
         first_line = text_of(error).strip().partition("\n")[0][:300]
-        if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
-            return f"the toolchain's interpreter has no module `{error.name}`"
-        if isinstance(error, FileNotFoundError):
-            name = error.filename or first_line
-            return f"`{name}` is not there; only files that the code names outright are sent"
-        if isinstance(error, MemoryError):
-            return "it ran out of memory"
-        if lacks_device(error):
-            return f"it has no device for this: {first_line}"
-        if found := _NO_ROOM.search(text_of(error)):
-            return found[0].lower()
+        for cause in causes(error):
+            if isinstance(cause, ModuleNotFoundError) and cause.name and _is_package(cause.name):
+                return f"the toolchain's interpreter has no module `{cause.name}`"
+            if isinstance(cause, FileNotFoundError):
+                return f"`{cause.filename}` is not there" if cause.filename else first_line
         raised_in = traceback.extract_tb(error.__traceback__)[-1].filename
         if isinstance(error, _MISFITS) and raised_in.startswith(str(Path(__file__).parent)):
             return f"irlint could not drive it: {type(error).__name__}: {first_line}"
@@ -153,21 +149,21 @@ class Attempt:
             return f"its Python is too old for line {error.lineno}: {error.msg}"
         return None
 
+    def _missing(self, error: BaseException) -> str | None:
+        """Where the code looked in vain, if that is a place that files are sent to."""
+        if isinstance(error, ModuleNotFoundError) and error.name:
+            package, _, name = error.name.rpartition(".")
+            folders = getattr(sys.modules.get(package), "__path__", [self.path.parent])
+            path = Path(next(iter(folders), ""), f"{name}.py")
+        elif isinstance(error, FileNotFoundError) and error.filename:
+            path = Path(os.fsdecode(error.filename))
+        else:
+            return None
+        if path.is_absolute() and self.root not in path.parents:
+            return None
+        return os.path.relpath(path, self.files / self.task.folder)
 
-def lacks_device(error: BaseException) -> bool:
-    return bool(_NO_DEVICE.search(text_of(error)))
 
-
-def causes(error: BaseException | None) -> list[BaseException]:
-    """An exception, and those that it was raised from."""
-    found: list[BaseException] = []
-    while error is not None and error not in found:
-        found.append(error)
-        error = error.__cause__
-    return found
-
-
-def text_of(error: BaseException) -> str:
-    if isinstance(error, UnicodeDecodeError):  # a C++ message that Python could not decode
-        return error.object.decode(errors="replace")
-    return str(error)
+def _is_package(name: str) -> bool:
+    """Whether a module is installed by itself, at the top or in a namespace such as `cuda`."""
+    return not getattr(sys.modules.get(name.rpartition(".")[0]), "__file__", None)

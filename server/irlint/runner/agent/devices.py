@@ -7,6 +7,7 @@ import hashlib
 import os
 import platform
 import re
+import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -28,7 +29,7 @@ def find_devices(environment: Mapping[str, str]) -> dict[str, str]:
     query = ["nvidia-smi", f"--id={visible}", "--query-gpu=compute_cap,name", "--format=csv"]
     if card := re.search(r"(?m)^(\d+)\.(\d), (.+)", output_of(query, environment)):
         found[f"sm_{card[1]}{card[2]}"] = card[3]
-    agents = output_of(["rocminfo"], environment)
+    agents = output_of([find_program("rocminfo", environment) or "rocminfo"], environment)
     if card := re.search(r"Name: +(gfx\w+)\s[\s\S]*?Marketing Name: *(.*)", agents):
         found[card[1]] = card[2].strip() or card[1]
     for path in sorted(Path("/sys/class/tenstorrent").glob("*/device/device")):
@@ -39,7 +40,15 @@ def find_devices(environment: Mapping[str, str]) -> dict[str, str]:
     return {**found, "cpu": _processor()}
 
 
-def output_of(command: Sequence[str], environment: Mapping[str, str]) -> str:
+def find_program(name: str, environment: Mapping[str, str]) -> str | None:
+    """ROCm's programs too, which a login over ssh often leaves off the path."""
+    rocm = environment.get("ROCM_PATH", "/opt/rocm")
+    return shutil.which(name, path=f"{environment.get('PATH', os.defpath)}{os.pathsep}{rocm}/bin")
+
+
+def output_of(
+    command: Sequence[str], environment: Mapping[str, str], *, errors_too: bool = False
+) -> str:
     """Nothing for a program that is absent or hangs."""
     try:
         done = subprocess.run(
@@ -47,7 +56,7 @@ def output_of(command: Sequence[str], environment: Mapping[str, str]) -> str:
         )
     except (OSError, subprocess.TimeoutExpired):
         return ""
-    return done.stdout.decode(errors="replace")
+    return (done.stdout + done.stderr * errors_too).decode(errors="replace")
 
 
 def _processor() -> str:

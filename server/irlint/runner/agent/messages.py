@@ -60,7 +60,10 @@ class Outcome:
     """How far an accepted file was taken."""
     notes: list[str] = field(default_factory=list)
     """What was left unvalidated."""
-    device: str | None = None
+    missing: str | None = None
+    """A file or module that the code did not find, as a path from the working folder."""
+    devices: list[str] = field(default_factory=list)
+    """What the code really ran on, by target or by name. The one that it used last is last."""
     seconds: float | None = None
 
 

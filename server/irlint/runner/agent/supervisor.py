@@ -18,6 +18,7 @@ from typing import Any
 
 from . import processes
 from .devices import SELECTORS
+from .lacks import lack_in
 from .messages import REJECTED, UNABLE, Outcome, Task, encode
 
 MAX_OUTPUT = 64 << 20
@@ -70,6 +71,12 @@ class Supervisor:
         names = {int(number): number.name for number in signal.Signals}
         name = names.get(-status, f"signal {-status}")
         outcome.frames = self._dumped_frames() or outcome.frames
+        lack = lack_in(outcome.log.partition("terminate called")[2])
+        if name == "SIGILL" and outcome.stage == "run" and outcome.devices[-1:] == ["cpu"]:
+            lack = "its processor lacks an instruction that the code was built to use (SIGILL)"
+        if lack:
+            outcome.verdict, outcome.text = UNABLE, lack
+            return
         if name in _CRASHES and outcome.stage != "start":
             outcome.verdict, outcome.signal = REJECTED, name
             return
@@ -118,6 +125,7 @@ class _Host:
         environment = {**os.environ, **task.environment, "TMPDIR": str(root / "tmp")}
         environment["PATH"] = f"{Path(python).parent}:{environment.get('PATH', os.defpath)}"
         environment["PYTHONUNBUFFERED"] = "1"
+        environment.setdefault("ORT_DISABLE_TELEMETRY", "1")
         if not task.run and task.driver != "migraphx":
             environment.update(dict.fromkeys(SELECTORS[:3], "-1"))
         self._events, writer = os.pipe()

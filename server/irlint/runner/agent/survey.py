@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .devices import find_devices, output_of
+from .devices import find_devices, find_program, output_of
 
 MODULES = {
     "tilelang": "tilelang", "tvm": "tvm", "ttnn": "ttnn", "onnx": "onnx",
@@ -60,17 +60,13 @@ def _resolve(name: str, environment: Mapping[str, str]) -> str | None:
     path = Path.home() / os.path.expanduser(name)  # noqa: PTH111
     if "/" in name:
         return shutil.which(str(path / "bin/python" if path.is_dir() else path))
-    folders = [environment.get("PATH", os.defpath)]
-    if rocm := environment.get("ROCM_PATH"):
-        folders.append(f"{rocm}/bin")
-    return shutil.which(name, path=os.pathsep.join(folders))
+    return find_program(name, environment)
 
 
 def _migraphx_version(program: str, environment: Mapping[str, str]) -> str | None:
     for word in ("--version", "version"):
-        if found := re.search(
-            r"Version: (\d+(\.\d+){1,2})", output_of([program, word], environment)
-        ):
+        said = output_of([program, word], environment, errors_too=True)  # as from 2.16
+        if found := re.search(r"Version: (\d+(\.\d+){1,2})", said):
             return found[1]
     return None
 

@@ -4,22 +4,42 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ..attempt import Attempt, Verdict
+from ..lacks import lack_behind
+
+USUAL_GPU = "sm_80"
+"""What a GPU kernel is compiled for if nothing names a target and the runner has no GPU."""
 
 
-def wants_nvcc(attempt: Attempt) -> bool:
-    homes = filter(None, map(os.environ.get, ("CUDA_HOME", "CUDA_PATH")))
-    found = shutil.which("nvcc") or any(Path(home, "bin/nvcc").exists() for home in homes)
-    return bool(found and attempt.task.options.get("nvcc", True))
+def has_nvcc() -> bool:
+    """Also puts it on the path, where TVM looks. A login over ssh often leaves it off."""
+    homes = [*filter(None, map(os.environ.get, ("CUDA_HOME", "CUDA_PATH"))), "/usr/local/cuda"]
+    path = os.environ.get("PATH", os.defpath)
+    found = shutil.which("nvcc", path=os.pathsep.join([path, *(f"{home}/bin" for home in homes)]))
+    if found and not shutil.which("nvcc"):
+        os.environ["PATH"] = f"{path}{os.pathsep}{Path(found).parent}"
+    return bool(found)
 
 
-def blames_nvcc(error: Exception) -> bool:
-    """Whether nvcc failed because it is too old, too new or broken, whatever the kernel."""
-    signs = ("Unsupported gpu architecture", "unsupported GNU version", "nvcc fatal")
-    return any(sign in str(error) for sign in signs)
+def compile_source(attempt: Attempt, has_compiler: bool, compile_it: Callable[[], object]) -> bool:
+    """Gives generated CUDA source to the runner's compiler. False if that has no say on it."""
+    if not attempt.task.options.get("nvcc", True):
+        return False
+    try:
+        if has_compiler:
+            compile_it()
+            return True
+        lack = "the runner has no CUDA compiler"
+    except Exception as error:
+        if not (found := lack_behind(error)):
+            raise
+        lack = found
+    attempt.note(f"the generated CUDA source was not compiled, since {lack}")
+    return False
 
 
 def check_launch(attempt: Attempt, target: str, threads: int, shared_bytes: int) -> None:

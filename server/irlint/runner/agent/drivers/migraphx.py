@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import sys
+from collections import deque
 
 from ..attempt import Attempt, Unable, Verdict, Wrong
+from ..lacks import lack_in
+
+_PASSED, _FAILED = "MIGraphX verification passed", "FAILED:"
+_MISUSE = re.compile(r"error: .*(required arguments|Found argument|Invalid input to).*")
+"""After these, the driver does nothing and exits with 0."""
 
 
 def prepare(attempt: Attempt) -> None:
@@ -29,29 +36,40 @@ def validate(attempt: Attempt) -> str:
     if not task.run:
         return "compiled the model"
     attempt.enter("run")
+    attempt.runs_on(task.device)
     with attempt.timed():
-        mismatch = _drive(attempt, "verify", "--gpu")
-    if mismatch:
+        verdicts = _drive(attempt, "verify", "--gpu")
+    if _FAILED in verdicts:
         raise Wrong("the results on the GPU differ from MIGraphX's reference implementation")
+    if _PASSED not in verdicts:
+        raise Unable("`migraphx-driver verify` did not say that the results match")
     return "matched MIGraphX's reference implementation"
 
 
-def _drive(attempt: Attempt, verb: str, *flags: str) -> bool:
-    """Says whether a comparison failed, which the exit status does not always show."""
+def _drive(attempt: Attempt, verb: str, *flags: str) -> set[str]:
+    """Gives what it said of a comparison, which the exit status does not show."""
     command = [attempt.task.program, verb, str(attempt.path), "--onnx", *flags]
     for name, shape in attempt.task.options.get("input_shapes", {}).items():
         command += ["--input-dim", f"@{name}", *map(str, shape)]
-    mismatch = False
+    verdicts: set[str] = set()
+    last: deque[str] = deque(maxlen=5)
+    misuse = None
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
         assert process.stdout
-        for line in process.stdout:
-            mismatch |= b"FAILED:" in line
-            sys.stdout.buffer.write(line)
+        for data in process.stdout:
+            last.append(line := data.decode(errors="replace"))
+            verdicts.update(word for word in (_PASSED, _FAILED) if word in line)
+            misuse = misuse or _MISUSE.search(line)
+            sys.stdout.buffer.write(data)
             sys.stdout.flush()
+    if process.returncode and (lack := lack_in("".join(last))):
+        raise Unable(lack)
     if process.returncode < 0:
         os.kill(os.getpid(), -process.returncode)  # its crash is this task's crash
     if process.returncode == 127:
         raise Unable("`migraphx-driver` does not start")
-    if process.returncode and not mismatch:
+    if misuse:
+        raise Unable(f"`migraphx-driver {verb}` did not take irlint's arguments: {misuse[0]}")
+    if process.returncode and _FAILED not in verdicts:
         raise Verdict("")  # the reason is in the output
-    return mismatch
+    return verdicts

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import json
+import tempfile
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
-from ..attempt import Attempt, Unable
+from ..attempt import TO_USE_THE_CPU, Attempt, Unable
+from ..messages import counted
 from .numbers import DYNAMIC_SIZE, compare, sample
 
 REFERENCE = "onnxruntime's unoptimised run on the CPU"
@@ -22,13 +26,16 @@ def prepare(attempt: Attempt) -> None:
 
 
 def validate(attempt: Attempt) -> str:
-    available = import_module("onnxruntime").get_available_providers()
-    wanted = _PROVIDERS.get(attempt.task.device[:2], ()) if attempt.task.run else ()
-    session = _session(attempt, [*(name for name in wanted if name in available), _CPU], True)
+    provider = _provider(attempt) if attempt.task.run else _CPU
+    session = _session(attempt, provider, True)
     if not attempt.task.run:
         return "created a session"
-    if session.get_providers()[0] == _CPU:
-        attempt.tell(device="cpu")
+    if provider not in session.get_providers():
+        raise Unable(
+            f"its {provider} does not start, most often for lack of a library of the right "
+            f"release; {TO_USE_THE_CPU}"
+        )
+    attempt.runs_on("cpu" if provider == _CPU else attempt.task.device)
     feed = made_up_inputs(attempt, session)
     attempt.enter("run")
     try:
@@ -39,15 +46,42 @@ def validate(attempt: Attempt) -> str:
             reason = str(error).rpartition("Status Message: ")[2].strip()[-200:]
             raise Unable(f"it failed on {guessed}: {reason}") from None
         raise
+    if provider != _CPU:
+        _check_placement(attempt, session, provider)
     random = attempt.task.options.get("random")
     try:
         expected = {} if random else reference_outputs(attempt, feed)
     except Exception:  # some models load only after optimisation
         expected = {}
+    compared = False
     for got, (name, wanted) in zip(results, expected.items()):
-        if hasattr(wanted, "dtype"):
+        if hasattr(wanted, "dtype") and wanted.dtype.kind not in "OSU":
             compare(name, got, wanted, REFERENCE, 0.02)
-    return f"matched {REFERENCE}" if expected else "there was no reference to compare with"
+            compared = True
+    return f"matched {REFERENCE}" if compared else "there was no reference to compare with"
+
+
+def _provider(attempt: Attempt) -> str:
+    """The one for the runner's GPU, unless this is a build for the CPU."""
+    runtime = import_module("onnxruntime")
+    wanted = _PROVIDERS.get(attempt.task.device[:2], ())
+    provider = next((name for name in wanted if name in runtime.get_available_providers()), _CPU)
+    if provider == "CUDAExecutionProvider" and hasattr(runtime, "preload_dlls"):
+        runtime.preload_dlls()  # CUDA and cuDNN from pip are on no search path
+    return provider
+
+
+def _check_placement(attempt: Attempt, session: Any, provider: str) -> None:
+    """A provider leaves to the CPU each node that it has no kernel for, and does not say so."""
+    events = json.loads(Path(session.end_profiling()).read_text(errors="replace"))
+    nodes = {event["name"]: event["args"] for event in events if "provider" in event["args"]}
+    on_cpu = [node["op_name"] for node in nodes.values() if node["provider"] == _CPU]
+    if not on_cpu:
+        return
+    kinds = ", ".join(sorted(set(on_cpu)))
+    if len(on_cpu) == len(nodes):
+        raise Unable(f"{provider} left every node to the CPU ({kinds}); {TO_USE_THE_CPU}")
+    attempt.note(f"{provider} left {counted(len(on_cpu), 'node')} to the CPU ({kinds})")
 
 
 def _guessed(attempt: Attempt, session: Any) -> str | None:
@@ -61,7 +95,7 @@ def _guessed(attempt: Attempt, session: Any) -> str | None:
 
 
 def plain_session(attempt: Attempt) -> Any:
-    return _session(attempt, [_CPU], False)
+    return _session(attempt, _CPU, False)
 
 
 def reference_outputs(attempt: Attempt, feed: dict[str, Any]) -> dict[str, Any]:
@@ -82,7 +116,7 @@ def made_up_inputs(attempt: Attempt, session: Any) -> dict[str, Any]:
     return feed
 
 
-def _session(attempt: Attempt, providers: list[str], optimised: bool) -> Any:
+def _session(attempt: Attempt, provider: str, optimised: bool) -> Any:
     runtime = import_module("onnxruntime")
     options = runtime.SessionOptions()
     options.log_severity_level = 4
@@ -90,4 +124,11 @@ def _session(attempt: Attempt, providers: list[str], optimised: bool) -> Any:
         options.intra_op_num_threads = 1
     if not optimised:
         options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return runtime.InferenceSession(str(attempt.path), options, providers=providers)
+    if provider != _CPU:
+        options.enable_profiling = True
+        options.profile_file_prefix = str(Path(tempfile.gettempdir(), "profile"))
+    # Left to itself, a session whose provider fails starts again on the CPU.
+    providers = list(dict.fromkeys((provider, _CPU)))
+    session = runtime.InferenceSession(str(attempt.path), options, providers, enable_fallback=0)
+    session.disable_fallback()  # older releases have only this
+    return session

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 import sys
+import traceback
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from importlib.util import find_spec
@@ -12,6 +13,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ..attempt import Attempt, Unable, Verdict
+from ..messages import counted
 
 if TYPE_CHECKING:
     Excuse = Callable[[BaseException], bool]
@@ -42,7 +44,7 @@ def run_file(attempt: Attempt, excuse: Excuse, plugins: Sequence[object] = ()) -
     try:
         exec(compile(tree, str(attempt.path), "exec", dont_inherit=True), vars(module))
     except SystemExit as stop:
-        if stop.code and attempt.task.run:
+        if stop.code and attempt.task.run and not _wants_arguments(stop):
             raise
         if stop.code:
             raise Unable(f"the script, run with no arguments, exited with {stop.code!r}") from stop
@@ -50,6 +52,11 @@ def run_file(attempt: Attempt, excuse: Excuse, plugins: Sequence[object] = ()) -
         if not excused(error):
             raise
     return vars(module)
+
+
+def _wants_arguments(stop: SystemExit) -> bool:
+    *_, (frame, _) = traceback.walk_tb(stop.__traceback__)
+    return frame.f_globals.get("__name__") in ("argparse", "click.core")
 
 
 def _has_tests(tree: ast.Module) -> bool:
@@ -82,14 +89,16 @@ def _run_tests(attempt: Attempt, excused: Excuse, plugins: Sequence[object]) -> 
     pytest = import_module("pytest")
     errors: list[BaseException] = []
     names: dict[str, Any] = {}
-    ran = []
+    ran, skipped = [], []
 
     class Recorder:
         def pytest_itemcollected(self, item: Any) -> None:
             names.update(vars(item.module))
 
         def pytest_runtest_logreport(self, report: Any) -> None:
-            if report.when == "call" and not report.skipped:
+            if report.skipped and not hasattr(report, "wasxfail"):
+                skipped.append(report.nodeid)
+            elif report.when == "call" and not report.skipped:
                 ran.append(report.nodeid)
 
         def pytest_exception_interact(self, node: Any, call: Any) -> None:
@@ -111,4 +120,6 @@ def _run_tests(attempt: Attempt, excused: Excuse, plugins: Sequence[object]) -> 
         raise Unable(f"pytest ended with status {int(status)}")
     if not ran:
         raise Unable("pytest skipped every test")
+    if skipped:
+        attempt.note(f"pytest skipped {counted(len(skipped), 'test')}")
     return names

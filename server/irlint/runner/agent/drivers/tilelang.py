@@ -7,18 +7,23 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import wraps
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
-from ..attempt import Attempt, Empty, Unable, causes, lacks_device
+from ..attempt import TO_USE_THE_CPU, Attempt, Empty, Unable
+from ..lacks import causes, lacks_device
 from ..messages import counted
-from .cuda import blames_nvcc, check_launch, symbol_of, wants_nvcc
+from .cuda import USUAL_GPU, check_launch, compile_source, has_nvcc, symbol_of
 from .script import run_file
 from .torch_stand_in import StandIn, tensors_without_device
 
-_DEFAULTS = {"cuda": "sm_80", "hip": "gfx942"}
+_DEFAULTS = {"cuda": USUAL_GPU, "hip": "gfx942"}
+_DEVICES = {"auto": "", "cuda": "sm_", "hip": "gfx"}
+"""How the devices for each kind of target are named."""
+_ON_THE_CPU = ("c", "llvm")
 
 
 def prepare(attempt: Attempt) -> None:
@@ -46,7 +51,8 @@ def validate(attempt: Attempt) -> str:
         )
     if attempt.task.run and not launched:
         raise Empty("it launches no kernel, so there is nothing to run")
-    return f"{kernels.verb} {counted(len(kernels.compiled), 'kernel')}"
+    done = f"{kernels.verb} {counted(len(kernels.compiled), 'kernel')}"
+    return f"{done} and launched {launched}" if attempt.task.run else done
 
 
 def _compile_the_rest(attempt: Attempt, names: dict[str, Any], compiled: list[Any]) -> None:
@@ -85,6 +91,17 @@ def _target(name: str) -> Any:
     return make("c" if name == "llvm" else name)  # the wheels have no LLVM
 
 
+def _kind(target: Any) -> str:
+    """Of a target in any of the forms that TileLang takes."""
+    words = _words(target or "auto")
+    kind = words[words.index("kind") + 1] if "kind" in words else words[0]
+    return "cuda" if kind == "cutedsl" else kind
+
+
+def _words(target: Any) -> list[str]:
+    return str(target).translate(str.maketrans("{}\"':,=", "       ")).split()
+
+
 def _enter_kernel(attempt: Attempt, func: Any) -> None:
     attempt.enter("compile", symbol_of(func))
     inside = None
@@ -101,40 +118,88 @@ class _Launching:
     def __init__(self, attempt: Attempt) -> None:
         self.attempt = attempt
         self.compiled: list[Any] = []
-        self.launched = False
+        self._launched: set[object] = set()
+        self._lack: Unable | None = None
         self._jit: Any = sys.modules["tilelang.jit"]
         self._real_compile = self._jit.cached
+
+    @property
+    def launched(self) -> int:
+        return len(self._launched)
 
     @contextmanager
     def intercepted(self) -> Iterator[None]:
         self._jit.cached = self._compile
-        launch = self._jit.JITKernel.__call__
+        # A call, the profiler and the tuner all launch a kernel through its adapter's function.
+        adapters = import_module("tilelang.jit.adapter.base").BaseKernelAdapter
+        finish = adapters._post_init
 
-        def launching(kernel: Any, *arguments: Any, **keywords: Any) -> Any:
-            self.launched = True
-            if self.attempt.stage != "run":
-                self.attempt.enter("run")
-            return launch(kernel, *arguments, **keywords)
+        def finished(adapter: Any) -> None:
+            finish(adapter)
+            adapter.func = self._watched(adapter.func, getattr(adapter, "target", None))
 
-        self._jit.JITKernel.__call__ = launching
-        with self.attempt.timed():
-            yield
-            cuda = sys.modules["torch"].cuda
-            if cuda.is_initialized():
-                cuda.synchronize()  # a failed launch shows only now
-                self.attempt.tell(device=cuda.get_device_name())
+        adapters._post_init = finished
+        try:
+            with self.attempt.timed():
+                yield
+                cuda = sys.modules["torch"].cuda
+                if cuda.is_initialized():
+                    cuda.synchronize()  # a failed launch shows only now
+        except Exception as error:
+            if self._lack and not self.compiled:  # the tuner keeps the reason to itself
+                raise self._lack from error
+            raise
 
     def excuses(self, error: BaseException) -> bool:
         return False
 
+    def _watched(self, launch: Any, target: Any) -> Any:
+        device = "cpu" if _kind(target) in _ON_THE_CPU else self.attempt.task.device
+
+        @wraps(launch)
+        def launching(*arguments: Any, **keywords: Any) -> Any:
+            if self.attempt.stage != "run":
+                self.attempt.enter("run")
+            self.attempt.runs_on(device)
+            result = launch(*arguments, **keywords)
+            self._launched.add(launching)
+            return result
+
+        return launching
+
     def _compile(self, func: Any = None, out_idx: Any = None, *rest: Any, **keywords: Any) -> Any:
+        task = self.attempt.task
         _enter_kernel(self.attempt, func)
-        if keywords.get("target") in (None, "auto") and self.attempt.task.device == "cpu":
+        stands_in = _kind(keywords.get("target")) == "auto" and task.device == "cpu"
+        if stands_in:
             keywords["target"] = "c"
-        kernel = self._real_compile(func, out_idx, *rest, **keywords)
+        kind = _kind(keywords.get("target"))
+        self.attempt.tell(target=kind if kind in _ON_THE_CPU else task.target)
+        if kind not in _ON_THE_CPU:
+            self._require_gpu(kind)
+        try:
+            kernel = self._real_compile(func, out_idx, *rest, **keywords)
+        except Exception:
+            if stands_in and not task.target:
+                self._give_up(
+                    "it has no GPU, and the kernel does not compile for the CPU; "
+                    "without `--run` it is compiled for a GPU"
+                )
+            raise
         self.compiled.append(func)
         self.attempt.enter("run" if self.launched else "load")
         return kernel
+
+    def _require_gpu(self, kind: str) -> None:
+        device = self.attempt.task.device
+        if not device.startswith(_DEVICES.get(kind, kind)):
+            self._give_up(f"it has no device for `{kind}`, which the code names")
+        if device != "metal" and not sys.modules["torch"].cuda.is_available():
+            self._give_up(f"its PyTorch cannot use its {device}; {TO_USE_THE_CPU}")
+
+    def _give_up(self, reason: str) -> NoReturn:
+        self._lack = Unable(reason)
+        raise self._lack
 
 
 class _Lowering:
@@ -184,9 +249,11 @@ class _Lowering:
         self.attempt.enter("launch", symbol_of(func))
         for kernel in artifact.device_mod.functions.values():
             check_launch(self.attempt, name, *_needs(kernel.attrs))
-        if name.startswith("sm_") and wants_nvcc(self.attempt):
+        if name.startswith("sm_"):
             self.attempt.enter("nvcc", symbol_of(func))
-            self._nvcc(artifact.kernel_source, target, config)
+            source = artifact.kernel_source
+            if compile_source(self.attempt, has_nvcc(), lambda: self._nvcc(source, target, config)):
+                self.verb = "lowered and compiled"
         self.attempt.enter("bind")
         adapter = import_module("tilelang.jit.adapter.base").BaseKernelAdapter
         indices = list(out_idx) if isinstance(out_idx, list) else out_idx
@@ -197,26 +264,15 @@ class _Lowering:
 
     def _nvcc(self, source: str, target: Any, config: dict[str, Any]) -> None:
         compile_cuda = self._tilelang.tvm.get_global_func("tilelang_callback_cuda_compile")
-        try:
-            with target:
-                compile_cuda(source, target, *[config] * bool(config))
-            self.verb = "lowered and compiled"
-        except Exception as error:
-            if not blames_nvcc(error):
-                raise
-            self.attempt.note(
-                "the runner's nvcc cannot compile for this target, so it was left out"
-            )
+        with target:
+            compile_cuda(source, target, *[config] * bool(config))
 
     def _target_name(self, written: Any) -> str:
         """A target in the code wins; if it names only a kind, the task's may fill it in."""
-        if written is None or written == "auto":
+        if (kind := _kind(written)) == "auto":
             return self._default
-        words = str(written).translate(str.maketrans("{}\"':,=", "       ")).split()
-        if name := next((word for word in words if word.startswith(("sm_", "gfx"))), None):
+        if name := next((w for w in _words(written) if w.startswith(("sm_", "gfx"))), None):
             return name.rstrip("af") if name.startswith("sm_") else name
-        kind = words[words.index("kind") + 1] if "kind" in words else words[0]
-        kind = "cuda" if kind == "cutedsl" else kind
         if kind not in _DEFAULTS:
             return kind
         return self._default if self._default[:2] == _DEFAULTS[kind][:2] else _DEFAULTS[kind]

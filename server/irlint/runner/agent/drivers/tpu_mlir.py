@@ -81,7 +81,7 @@ def validate(attempt: Attempt) -> str:
     )
     if not attempt.task.run:
         return f"compiled it in {precision}"
-    attempt.tell(device=f"TPU-MLIR's simulator of {chip}")
+    attempt.runs_on(f"TPU-MLIR's simulator of {chip}")
     return _simulate(attempt, compiled, precision)
 
 

@@ -12,6 +12,9 @@ from typing import Any
 from ..attempt import Attempt, Empty, Unable
 from .script import run_file
 from .ttnn_mock import use_mock_cluster
+from .ttnn_usage import Usage
+
+_ONLY_DEFINITIONS = "it only defines things; call them, or add a test"
 
 
 def prepare(attempt: Attempt) -> None:
@@ -27,18 +30,27 @@ def prepare(attempt: Attempt) -> None:
 def validate(attempt: Attempt) -> str:
     ttnn = sys.modules["ttnn"]
     plugins = [_fixtures(ttnn)] if "pytest" in sys.modules else []
-    if attempt.task.run:
-        attempt.enter("run")
-        with attempt.timed():
-            run_file(attempt, lambda _: False, plugins)
-        return "it ran to its end"
-    if not _mock_opens_devices():
+    if not (attempt.task.run or _mock_opens_devices()):
         raise Unable("ttnn has no mock cluster before 0.66; `--run` uses the real device")
     if not attempt.task.options.get("has_program", True):
         run_file(attempt, lambda _: False)
-        raise Empty("it only defines things; call them, or add a test")
-    run_file(attempt, lambda error: _checks_values(attempt, error), plugins)
-    return "ran it on the mock cluster"
+        raise Empty(_ONLY_DEFINITIONS)
+    usage = Usage(ttnn)
+    if not attempt.task.run:
+        run_file(attempt, lambda error: _checks_values(attempt, error), plugins)
+        if usage.watched and not usage.calls:
+            raise Empty(_ONLY_DEFINITIONS)
+        return "ran it on the mock cluster"
+    if os.environ.get("TT_METAL_MOCK_CLUSTER_DESC_PATH"):
+        raise Unable("`TT_METAL_MOCK_CLUSTER_DESC_PATH` is set there, so ttnn computes nothing")
+    attempt.enter("run")
+    simulated = os.environ.get("TT_METAL_SIMULATOR")
+    attempt.runs_on("ttnn's simulator" if simulated else attempt.task.device)
+    with attempt.timed():
+        run_file(attempt, lambda _: False, plugins)
+    if usage.watched and not usage.on_device:
+        raise Empty("it calls no operation on the device, so there is nothing to run")
+    return "it ran to its end"
 
 
 def _mock_opens_devices() -> bool:

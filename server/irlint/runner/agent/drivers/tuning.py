@@ -12,7 +12,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ..attempt import Attempt, Empty, text_of
+from ..attempt import Attempt, Empty
+from ..lacks import text_of
 from ..messages import counted
 from . import tvm as shared
 

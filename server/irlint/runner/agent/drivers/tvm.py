@@ -6,9 +6,11 @@ import os
 import platform
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from ..attempt import Attempt, Wrong
+from .cuda import has_nvcc
 from .numbers import compare, sample
 
 _GUARD = 1 << 14
@@ -18,9 +20,18 @@ _GUARD = 1 << 14
 def prepare(attempt: Attempt) -> None:
     if not attempt.task.run:
         os.environ["TVM_COMPILE_FORCE_FALLBACK"] = "1"  # stop at source code for a GPU
-    os.environ.setdefault("TVM_CUDA_COMPILE_MODE", "nvcc")
+    if has_nvcc() and not _has_nvrtc():
+        os.environ.setdefault("TVM_CUDA_COMPILE_MODE", "nvcc")  # TVM's default would not start
     for name in ("numpy", "tvm", "tvm.script"):
         import_module(name)
+
+
+def has_cuda_compiler() -> bool:
+    return has_nvcc() or _has_nvrtc()
+
+
+def _has_nvrtc() -> bool:
+    return bool(find_spec("cuda") and find_spec("cuda.bindings"))
 
 
 def warm_up() -> None:
@@ -72,6 +83,15 @@ def device_for(target: Any) -> Any:
     return device if device is not None and device.exist else None
 
 
+def enter_run(attempt: Attempt, name: str, device: Any) -> None:
+    attempt.enter("run", name)
+    attempt.runs_on("cpu" if _is_cpu(device) else str(device.device_name))
+
+
+def _is_cpu(device: Any) -> bool:
+    return bool(device == sys.modules["tvm"].cpu())
+
+
 def to_device(array: Any, device: Any) -> Any:
     tvm = sys.modules["tvm"]
     return (getattr(tvm.runtime, "tensor", None) or tvm.nd.array)(array, device)
@@ -83,18 +103,14 @@ def run_function(attempt: Attempt, name: str, func: Any, library: Any, device: A
     if inputs is None:
         attempt.note(f"`{name}` was not run, since its parameters are not all of a fixed shape")
         return None
-    attempt.enter("run", name)
+    enter_run(attempt, name, device)
     entry = library[name]
-    if str(device).startswith("cpu") and _guarded(entry, inputs, 77) != _guarded(
-        entry, inputs, 101
-    ):
+    if _is_cpu(device) and _guarded(entry, inputs, 77) != _guarded(entry, inputs, 101):
         raise Wrong(f"`{name}` reads outside a buffer")
     tensors = {key: to_device(array, device) for key, array in inputs.items()}
     with attempt.timed():
         entry(*tensors.values())
         device.sync()
-    if not str(device).startswith("cpu"):
-        attempt.tell(device=device.device_name)
     return {key: tensor.numpy() for key, tensor in tensors.items()}
 
 

@@ -8,12 +8,14 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from ..attempt import Attempt, Empty, Unable, Verdict, Wrong, lacks_device
+from ..attempt import Attempt, Empty, Unable, Verdict, Wrong
+from ..lacks import lack_behind, lacks_device
 from ..messages import counted
 from . import tvm as shared
-from .cuda import blames_nvcc, symbol_of, wants_nvcc
+from .cuda import compile_source, symbol_of
 from .numbers import DYNAMIC_SIZE, sample
 from .script import run_file
+from .tvm_choices import choose
 
 warm_up = shared.warm_up
 
@@ -87,16 +89,17 @@ class _Builds:
 
     def build(self, module: Any) -> None:
         functions = _functions(module)
-        written = (f.attrs["target"] for f in functions.values() if "target" in (f.attrs or ()))
-        target = next(written, None) or shared.make_target(self._attempt.task.target or "llvm")
+        target, pipeline = choose(self._attempt.task, functions.values())
         self._attempt.tell(target=shared.target_name(target))
         if all(map(_is_tir, functions.values())):
-            self._checked_build(module, target)
+            self._checked_build(module, target, **{"pipeline": pipeline} if pipeline else {})
             return
         entries = [name for name, func in functions.items() if not _is_tir(func)]
         self._attempt.enter("compile", entries[0] if len(entries) == 1 else None)
         count, built = self.count, list(self._built)
-        self._relax.append((module, target, self._tvm.relax.build(module, target=target)))
+        keywords = {"tir_pipeline": pipeline} if pipeline else {}
+        executable = self._tvm.relax.build(module, target=target, **keywords)
+        self._relax.append((module, target, executable))
         self.count, self._built = count + 1, built
 
     def run(self) -> str:
@@ -141,7 +144,7 @@ class _Builds:
             except (AttributeError, TypeError):
                 self._attempt.note(f"`{name}` was not run, since not all its inputs are tensors")
                 continue
-            self._attempt.enter("run", name)
+            shared.enter_run(self._attempt, name, device)
             tensors = [shared.to_device(array, device) for array in inputs]
             with self._attempt.timed():
                 machine[name](*tensors)
@@ -162,9 +165,9 @@ class _Builds:
         try:
             with self._watching(before):
                 library = self._real_build(mod, target, *rest, **keywords)
-        except Exception:
-            if only is None:
-                attempt.enter("compile", self._culprit(functions, resolved))
+        except Exception as error:
+            if only is None and not lack_behind(error):
+                attempt.enter("compile", self._culprit(functions, resolved, *rest, **keywords))
             raise
         if "gpu" in resolved.keys:
             _audit(before)
@@ -173,9 +176,9 @@ class _Builds:
             for device_module in before.get("LowerWarpMemory", ()):
                 for func in device_module.functions.values():
                     _verify_launch(func)
-            if wants_nvcc(attempt):
-                attempt.enter("nvcc", name)
-                self._nvcc(library, resolved)
+            attempt.enter("nvcc", name)
+            can = shared.has_cuda_compiler()
+            compile_source(attempt, can, lambda: self._compile_cuda(library, resolved))
         self.count += 1
         self._built.append((module, resolved, library))
         attempt.enter("load")
@@ -200,27 +203,22 @@ class _Builds:
             config=dict(outer.config),
         )
 
-    def _culprit(self, functions: dict[str, Any], target: Any) -> str | None:
+    def _culprit(self, functions: dict[str, Any], *how: Any, **keywords: Any) -> str | None:
         """The one function of a module that fails to build by itself, as TVM does not say."""
         for name, func in functions.items():
             try:
                 alone = self._tvm.IRModule({name: func.with_attr("global_symbol", name)})
-                self._real_build(alone, target)
+                self._real_build(alone, *how, **keywords)
             except Exception:
                 return name
         return None
 
-    def _nvcc(self, library: Any, target: Any) -> None:
+    def _compile_cuda(self, library: Any, target: Any) -> None:
         if library.kind == "cuda":
-            try:
-                with target:
-                    self._tvm.get_global_func("tvm_callback_cuda_compile")(library.inspect_source())
-            except Exception as error:
-                if not blames_nvcc(error):
-                    raise
-                self._attempt.note("the runner's nvcc cannot compile for this target")
+            with target:
+                self._tvm.get_global_func("tvm_callback_cuda_compile")(library.inspect_source())
         for imported in library.imports:
-            self._nvcc(imported, target)
+            self._compile_cuda(imported, target)
 
 
 def _relax_input(param: Any, seed: int) -> Any:

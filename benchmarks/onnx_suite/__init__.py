@@ -1,0 +1,1 @@
+"""Edits of ONNX's own operator tests, and what the real onnxruntime makes of them."""
