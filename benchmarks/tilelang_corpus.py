@@ -16,8 +16,8 @@ from tilelang_suite.checking import check
 from tilelang_suite.compiler import Compiler
 
 from irlint_checks.core.finding import Level, Severity
-from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.unresolved import unknown_sizes
+from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.passes.unresolved import unknown_sizes
 
 LAUNCH = re.compile(r"^\s*with \w+\.(Cluster)?Kernel\(", re.MULTILINE)
 OTHER_HARDWARE = re.compile(r"^\s*(from|import) tilelang\.ascend", re.MULTILINE)

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from onnx import parser
 
-DATA = Path(__file__).parents[1] / "checks/irlint_checks/onnxruntime/data"
+DATA = Path(__file__).parents[1] / "checks/irlint_checks/onnx/back_ends/onnxruntime/data"
 NOTE = "# Written by scripts/onnxruntime_tables.py. Releases are given as first and last.\n"
 PROBES = {
     "ir": '<ir_version: {}, opset_import: ["" : 13]>',

@@ -21,7 +21,7 @@ import numpy
 import onnx
 
 HERE = Path(__file__).parent
-DATA = HERE.parent / "checks/irlint_checks/tpu_mlir/data"
+DATA = HERE.parent / "checks/irlint_checks/onnx/back_ends/tpu_mlir/data"
 NOTE = "# Written by scripts/tpu_mlir_tables.py.\n"
 CHIPS = ("cv181x", "bm1684x")
 NEWEST_ONLY = ("cv184x", "cv186x", "bm1684", "bm1688", "bm1690")

@@ -1,4 +1,4 @@
-"""Finds the rules: `tpu-mlir/some-fault` is `check` in `tpu_mlir/rules/some_fault.py`."""
+"""Finds the rules: `ttnn/some-fault` is `check` in `ttnn/rules/some_fault.py`."""
 
 import pkgutil
 from functools import cache
@@ -46,7 +46,7 @@ def rule_names(domain: str | None = None) -> tuple[str, ...]:
     """The rules of one domain or of all, found without importing them."""
     if domain is None:
         return tuple(name for domain in domain_names() for name in rule_names(domain))
-    folder = Path(__file__).parent / domain.replace("-", "_") / "rules"
+    folder = Path(__file__).parent.joinpath(*_package(domain).split("."), "rules")
     modules = sorted(module.name for module in pkgutil.iter_modules([str(folder)]))
     return tuple(f"{domain}/{name.replace('_', '-')}" for name in modules)
 
@@ -64,6 +64,12 @@ def check_selector(name: str) -> str:
 
 @cache
 def load_rule(name: str) -> Rule:
-    domain, _, fault = name.replace("-", "_").partition("/")
-    rule: Rule = import_module(f"{__package__}.{domain}.rules.{fault}").check
+    domain, _, fault = name.partition("/")
+    module = f"{__package__}.{_package(domain)}.rules.{fault.replace('-', '_')}"
+    rule: Rule = import_module(module).check
     return rule
+
+
+def _package(domain: str) -> str:
+    is_back_end = domain in DOMAINS and DOMAINS[domain].back_end
+    return "onnx.back_ends." * is_back_end + domain.replace("-", "_")

@@ -11,9 +11,9 @@ from irlint_checks.core.finding import Finding, Notice, Severity
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.selection import Choice, Request
 from irlint_checks.core.toolchains import TOOLCHAINS, Release, Toolchain
+from irlint_checks.onnx.back_ends.tpu_mlir.tables import is_measured, neighbours
 from irlint_checks.onnx.graph import Model
 from irlint_checks.report import Options, Report
-from irlint_checks.tpu_mlir.tables import is_measured, neighbours
 
 NOT_CHECKED = "not checked"
 _FIXED_SHAPES = ("migraphx", "tpu-mlir")

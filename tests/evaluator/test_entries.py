@@ -4,7 +4,7 @@ import pytest
 
 from irlint_checks.core.facts import Reach
 from irlint_checks.core.finding import Level, Location
-from irlint_checks.evaluator.provenance import is_guessed, origins, rewrites
+from irlint_checks.evaluator.values.provenance import is_guessed, origins, rewrites
 from support.evaluation import UNKNOWN as U
 from support.evaluation import evaluate, seen
 

@@ -10,9 +10,9 @@ import pytest
 
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.toolchains import TOOLCHAINS
-from irlint_checks.migraphx.reductions import Reduction, limits
-from irlint_checks.onnxruntime import tables as onnxruntime
-from irlint_checks.tpu_mlir import tables as tpu_mlir
+from irlint_checks.onnx.back_ends.migraphx.reductions import Reduction, limits
+from irlint_checks.onnx.back_ends.onnxruntime import tables as onnxruntime
+from irlint_checks.onnx.back_ends.tpu_mlir import tables as tpu_mlir
 from irlint_grammars.source import Source
 from support.models import engine, model
 from support.paths import ROOT, SHARED, needs_shared

@@ -7,14 +7,14 @@ from pathlib import Path
 from irlint.engine import Engine
 from irlint.project.settings import Overrides
 from irlint_checks.core.facts import Fact
-from irlint_checks.evaluator.containers import List, Tuple
-from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.entries import run_file
 from irlint_checks.evaluator.interpreter import Evaluator
 from irlint_checks.evaluator.library import Library, Native
-from irlint_checks.evaluator.modules import Module
 from irlint_checks.evaluator.values import NONE, Const
-from irlint_checks.python.torch.model import Model
+from irlint_checks.evaluator.values.containers import List, Tuple
+from irlint_checks.evaluator.values.dicts import Dict
+from irlint_checks.evaluator.values.modules import Module
+from irlint_checks.tensors.torch.model import Model
 from irlint_grammars.source import Source
 
 UNKNOWN = "?"

@@ -6,7 +6,7 @@ from textwrap import dedent
 from irlint.engine import Engine
 from irlint.project.settings import Overrides
 from irlint_checks.core.finding import Level, Severity
-from irlint_checks.tilelang.facts import Kernel
+from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_grammars.source import Source
 
 HEADER = "import tilelang\nimport tilelang.language as T\n"

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from irlint_checks.tilelang.facts import Tuning
+from irlint_checks.tilelang.ir.kernel import Tuning
 from support.tilelang import check
 
 TUNED = """

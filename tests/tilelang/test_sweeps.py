@@ -6,7 +6,7 @@ from textwrap import indent
 import pytest
 
 from irlint_checks.core.hardware import parse_target
-from irlint_checks.tilelang.memory import dynamic_shares, total
+from irlint_checks.tilelang.passes.memory import dynamic_shares, total
 from support.paths import SHARED, needs_shared
 from support.tilelang import check, errors, kernels
 

@@ -9,7 +9,7 @@ from irlint.project.files import file_source
 from irlint.project.settings import Overrides
 from irlint_checks.core.finding import Level
 from irlint_checks.ttnn.api import overloads
-from irlint_checks.ttnn.operations.registry import HANDLERS
+from irlint_checks.ttnn.operators.registry import HANDLERS
 
 HEAD = """\
 import torch, ttnn

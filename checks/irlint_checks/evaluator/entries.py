@@ -9,18 +9,18 @@ from functools import partial
 from itertools import islice
 
 from irlint_checks.core.facts import Reach
-from irlint_checks.evaluator.classes import Class, Descriptor, Instance
-from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.interpreter import Evaluator
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.limits import MAX_CALLERS
-from irlint_checks.evaluator.modules import Module, Pending
-from irlint_checks.evaluator.provenance import as_guess
 from irlint_checks.evaluator.scope import Frame
 from irlint_checks.evaluator.site import Call
-from irlint_checks.evaluator.standard.pytest import Case, cases_of, fixture_value, is_test
 from irlint_checks.evaluator.stated import stated_values, value_comments
+from irlint_checks.evaluator.stdlib.pytest import Case, cases_of, fixture_value, is_test
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
+from irlint_checks.evaluator.values.classes import Class, Descriptor, Instance
+from irlint_checks.evaluator.values.functions import Function
+from irlint_checks.evaluator.values.modules import Module, Pending
+from irlint_checks.evaluator.values.provenance import as_guess
 from irlint_grammars.python.index import index_of, index_of_file
 from irlint_grammars.python.tree import words_in_file
 from irlint_grammars.source import Source

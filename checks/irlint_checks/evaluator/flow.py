@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from irlint_checks.core.facts import Reach
-from irlint_checks.evaluator.state import Path, State
+from irlint_checks.evaluator.journal import Path, State
 from irlint_checks.evaluator.values import Const, Probe, Value, join
 
 

@@ -11,18 +11,18 @@ from irlint_checks.core.analysis import Workspace
 from irlint_checks.core.facts import Fact, Trail
 from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.evaluator import limits
-from irlint_checks.evaluator.assignment import assign, forget_names
-from irlint_checks.evaluator.expressions import EXPRESSIONS
 from irlint_checks.evaluator.flow import Flow, Jump, OutOfBudget, PathEnded
-from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.library import Dialect, External, Library
-from irlint_checks.evaluator.modules import Module, Pending
 from irlint_checks.evaluator.scope import Frame
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.standard import STANDARD_LIBRARIES
-from irlint_checks.evaluator.standard.builtins import builtin
-from irlint_checks.evaluator.statements import STATEMENTS
+from irlint_checks.evaluator.stdlib import STANDARD_LIBRARIES
+from irlint_checks.evaluator.stdlib.builtins import builtin
+from irlint_checks.evaluator.syntax.assignment import assign, forget_names
+from irlint_checks.evaluator.syntax.expressions import EXPRESSIONS
+from irlint_checks.evaluator.syntax.statements import STATEMENTS
 from irlint_checks.evaluator.values import UNKNOWN, Role, Unknown, Value
+from irlint_checks.evaluator.values.functions import Function
+from irlint_checks.evaluator.values.modules import Module, Pending
 from irlint_grammars.source import Source
 
 MakeLibrary = Callable[["Evaluator"], Library]

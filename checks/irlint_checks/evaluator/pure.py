@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from irlint_checks.evaluator.containers import List, Slice, Tuple, tuple_of
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.limits import MAX_INT_BITS, MAX_ITEMS, MAX_STRING
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, unknown_from
+from irlint_checks.evaluator.values.containers import List, Slice, Tuple, tuple_of
 
 PYTHON_ERRORS = (ArithmeticError, LookupError, TypeError, ValueError)
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from irlint_checks.evaluator.state import Store
+from irlint_checks.evaluator.journal import Store
 
 if TYPE_CHECKING:
-    from irlint_checks.evaluator.containers import List
     from irlint_checks.evaluator.flow import Exit
-    from irlint_checks.evaluator.functions import Function
     from irlint_checks.evaluator.library import Dialect
-    from irlint_checks.evaluator.modules import Module
+    from irlint_checks.evaluator.values.containers import List
+    from irlint_checks.evaluator.values.functions import Function
+    from irlint_checks.evaluator.values.modules import Module
 
 
 class Scope:

@@ -15,7 +15,7 @@ from irlint_grammars.source import Span
 
 if TYPE_CHECKING:
     from irlint_checks.evaluator.interpreter import Evaluator
-    from irlint_checks.evaluator.modules import Module
+    from irlint_checks.evaluator.values.modules import Module
 
 
 class Site(NamedTuple):

@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterator
 
 from irlint_checks.core.finding import Level, Location, Notice
-from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.values import Role, Value
+from irlint_checks.evaluator.values.functions import Function
 from irlint_grammars.python.tree import first_line
 from irlint_grammars.source import Span
 

@@ -34,8 +34,8 @@ def analyze(source: Source, context: Context) -> Analysis | None:
 
 
 def _facts(document: Document, context: Context) -> list[Fact | Notice]:
-    from irlint_checks.onnx.infer import infer
-    from irlint_checks.onnx.link import Linker
+    from irlint_checks.onnx.graph.infer import infer
+    from irlint_checks.onnx.graph.link import Linker
 
     linker = Linker(document, context.workspace.read)
     model = linker.link()

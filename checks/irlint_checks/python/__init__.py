@@ -1,1 +1,1 @@
-"""The front end for Python files, and the model of torch that the DSLs share."""
+"""The front end for Python files and notebooks."""

@@ -15,8 +15,8 @@ from irlint_checks.core.finding import Location
 from irlint_checks.evaluator.entries import run_file
 from irlint_checks.evaluator.interpreter import Evaluator, MakeLibrary
 from irlint_checks.evaluator.library import Library
-from irlint_checks.evaluator.modules import Module
 from irlint_checks.evaluator.scope import Frame
+from irlint_checks.evaluator.values.modules import Module
 from irlint_checks.python.outline import replaced_names
 from irlint_checks.python.reading import unread_parts
 from irlint_grammars.comments import comments
@@ -30,7 +30,7 @@ def evaluate(source: Source, context: Context) -> Analysis:
     makers = {
         prefix: _maker(f"{name}.model") for prefix, name in IMPORTS.items() if rule_names(name)
     }
-    carriers = {"torch": _maker("python.torch.model"), "numpy": _maker("python.arrays")}
+    carriers = {"torch": _maker("tensors.torch.model"), "numpy": _maker("tensors.numpy")}
     replaced = replaced_names(source, context.workspace)
     evaluator = Evaluator(context.workspace, makers | carriers, replaced)
     module = Module(evaluator, source, "__main__")

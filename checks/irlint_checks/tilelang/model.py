@@ -10,26 +10,28 @@ from typing import TYPE_CHECKING
 
 from irlint_checks.core.facts import Fork, Reach
 from irlint_checks.core.toolchains import Release
-from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.library import Library, Native, first_argument
-from irlint_checks.evaluator.provenance import is_guessed
 from irlint_checks.evaluator.pure import pure
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, PROBE, UNKNOWN, Const, Value
-from irlint_checks.tilelang import allocation, api, buffers, eager, launch, loops, scalars, tiles
-from irlint_checks.tilelang.autotuning import Tuner, autotune
-from irlint_checks.tilelang.bitblas import SCHEDULER, Scheduler
-from irlint_checks.tilelang.compiling import Settings, compile_function, jit
-from irlint_checks.tilelang.dtypes import ALIASES, NAME, Type, dtype_of
-from irlint_checks.tilelang.facts import ApiName, Kernel
-from irlint_checks.tilelang.forks import fork_of_call, fork_of_name
-from irlint_checks.tilelang.functions import Macro, PrimFunc, Recording, prim_func
-from irlint_checks.tilelang.instances import Surroundings
-from irlint_checks.tilelang.misuses import ApiCall, Misuse
-from irlint_checks.tilelang.requirements import conditions_at, requirement
-from irlint_checks.tilelang.results import expect_prim_func
-from irlint_checks.tilelang.trace import trace_of
-from irlint_checks.tilelang.unresolved import notices
+from irlint_checks.evaluator.values.functions import Function
+from irlint_checks.evaluator.values.provenance import is_guessed
+from irlint_checks.tilelang import api
+from irlint_checks.tilelang.ir import buffers, scalars
+from irlint_checks.tilelang.ir.dtypes import ALIASES, NAME, Type, dtype_of
+from irlint_checks.tilelang.ir.kernel import ApiName, Kernel
+from irlint_checks.tilelang.passes.unresolved import notices
+from irlint_checks.tilelang.tracing import allocation, eager, launch, loops, tiles
+from irlint_checks.tilelang.tracing.autotuning import Tuner, autotune
+from irlint_checks.tilelang.tracing.bitblas import SCHEDULER, Scheduler
+from irlint_checks.tilelang.tracing.compiling import Settings, compile_function, jit
+from irlint_checks.tilelang.tracing.forks import fork_of_call, fork_of_name
+from irlint_checks.tilelang.tracing.functions import Macro, PrimFunc, Recording, prim_func
+from irlint_checks.tilelang.tracing.instances import Surroundings
+from irlint_checks.tilelang.tracing.misuses import ApiCall, Misuse
+from irlint_checks.tilelang.tracing.requirements import conditions_at, requirement
+from irlint_checks.tilelang.tracing.returns import expect_prim_func
+from irlint_checks.tilelang.tracing.trace import trace_of
 
 if TYPE_CHECKING:
     from irlint_checks.evaluator.interpreter import Evaluator

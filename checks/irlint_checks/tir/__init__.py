@@ -1,1 +1,1 @@
-"""What TileLang and TVMScript share: dtypes, buffers and index ranges."""
+"""What TileLang and TVMScript share: expressions, buffers and index ranges."""

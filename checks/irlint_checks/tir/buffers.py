@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from irlint_checks.core.wording import by, size
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Role, Value, as_int, as_ints
-from irlint_checks.tir.dtypes import DType
+from irlint_checks.tensors.dtypes import DType
 
 
 class Buffer(Value):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from irlint_checks.evaluator.provenance import is_guessed
-from irlint_checks.evaluator.symbols import Bounds, Symbol
 from irlint_checks.evaluator.values import Value, as_int
+from irlint_checks.evaluator.values.provenance import is_guessed
+from irlint_checks.evaluator.values.symbols import Bounds, Symbol
 
 _MAX_DEPTH = 12
 _NEUTRAL = {"+": 0, "-": 0, "*": 1, "//": 1}

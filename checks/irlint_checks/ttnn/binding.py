@@ -7,18 +7,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from irlint_checks.evaluator.containers import List, Tuple, tuple_of
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import Const, Value
-from irlint_checks.python.torch.tensor import Tensor as TorchTensor
+from irlint_checks.evaluator.values.containers import List, Tuple, tuple_of
+from irlint_checks.tensors.torch.tensor import Tensor as TorchTensor
 from irlint_checks.ttnn.api import overloads
-from irlint_checks.ttnn.devices import Device
 from irlint_checks.ttnn.facts import Argument, Operand, Operation
-from irlint_checks.ttnn.memory import Cores, Memory
-from irlint_checks.ttnn.options import Options
-from irlint_checks.ttnn.shapes import Extents
-from irlint_checks.ttnn.spread import Mapping
-from irlint_checks.ttnn.tensor import Tensor
+from irlint_checks.ttnn.values.devices import Device
+from irlint_checks.ttnn.values.memory import Cores, Memory
+from irlint_checks.ttnn.values.options import Options
+from irlint_checks.ttnn.values.shapes import Extents
+from irlint_checks.ttnn.values.spread import Mapping
+from irlint_checks.ttnn.values.tensor import Tensor
 
 _O = TypeVar("_O", bound=Operation)
 

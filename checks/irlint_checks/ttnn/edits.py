@@ -10,9 +10,9 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.python.edits import with_argument
 from irlint_checks.python.sharing.origins import is_settled
-from irlint_checks.ttnn.constants import Member, member_name
 from irlint_checks.ttnn.facts import Operand, Operation
-from irlint_checks.ttnn.tensor import Trait
+from irlint_checks.ttnn.values.constants import Member, member_name
+from irlint_checks.ttnn.values.tensor import Trait
 from irlint_grammars.edits import TextEdit
 from irlint_grammars.source import Span
 

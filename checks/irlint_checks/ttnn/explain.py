@@ -7,12 +7,12 @@ from collections.abc import Iterable
 
 from irlint_checks.core.finding import Proposals, Related, Severity
 from irlint_checks.core.rule import Fault
-from irlint_checks.evaluator.provenance import MAX_RELATED, origins
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Value
+from irlint_checks.evaluator.values.provenance import MAX_RELATED, origins
 from irlint_checks.ttnn.facts import Operand, Operation
-from irlint_checks.ttnn.shapes import shown
-from irlint_checks.ttnn.tensor import Tensor, Trait
+from irlint_checks.ttnn.values.shapes import shown
+from irlint_checks.ttnn.values.tensor import Tensor, Trait
 
 _MAX_QUOTE = 40
 

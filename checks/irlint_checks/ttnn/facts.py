@@ -11,11 +11,11 @@ from irlint_checks.core.facts import Fact, Note
 from irlint_checks.core.hardware import Target
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
-from irlint_checks.ttnn.buffers import Freed
-from irlint_checks.ttnn.devices import Device, Event
-from irlint_checks.ttnn.shapes import Shape, Sizes
 from irlint_checks.ttnn.signatures import Mismatch, mismatches
-from irlint_checks.ttnn.tensor import Tensor
+from irlint_checks.ttnn.values.buffers import Freed
+from irlint_checks.ttnn.values.devices import Device, Event
+from irlint_checks.ttnn.values.shapes import Shape, Sizes
+from irlint_checks.ttnn.values.tensor import Tensor
 
 
 class Argument(NamedTuple):
@@ -122,7 +122,7 @@ class Operation(Fact):
         return dim % count if -count <= dim < count else None
 
     def notes(self, targets: Sequence[Target]) -> Iterable[Note]:
-        from irlint_checks.ttnn.notes import notes_for
+        from irlint_checks.ttnn.hints import notes_for
 
         return notes_for(self)
 

@@ -8,18 +8,18 @@ from irlint_checks.core.facts import Reach
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.interpreter import Evaluator
 from irlint_checks.evaluator.library import Library
-from irlint_checks.evaluator.provenance import parts_of
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import Const, Value
+from irlint_checks.evaluator.values.provenance import parts_of
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.binding import snapshot
-from irlint_checks.ttnn.constants import TILE_SIZE, find_member
 from irlint_checks.ttnn.facts import Misfit, NameUse, OldName
-from irlint_checks.ttnn.memory import CONFIGS
-from irlint_checks.ttnn.operations import handler_for
+from irlint_checks.ttnn.operators import handler_for
 from irlint_checks.ttnn.parameters import parameter_value
-from irlint_checks.ttnn.process import Process
 from irlint_checks.ttnn.retired import RETIRED
+from irlint_checks.ttnn.values.constants import TILE_SIZE, find_member
+from irlint_checks.ttnn.values.memory import CONFIGS
+from irlint_checks.ttnn.values.process import Process
 
 
 class Model(Library):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 
-from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int
-from irlint_checks.ttnn.devices import Device, Origin
-from irlint_checks.ttnn.shapes import ONE, Shape, shape_of
-from irlint_checks.ttnn.tensor import Tensor
+from irlint_checks.evaluator.values.dicts import Dict
+from irlint_checks.ttnn.values.devices import Device, Origin
+from irlint_checks.ttnn.values.shapes import ONE, Shape, shape_of
+from irlint_checks.ttnn.values.tensor import Tensor
 
 
 def parameter_value(

@@ -5,18 +5,18 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from irlint_checks.core.wording import counted, listing, nearest_name
-from irlint_checks.evaluator.containers import Slice, Tuple
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import Const, Value, as_int
-from irlint_checks.python.torch.tensor import Tensor as TorchTensor
-from irlint_checks.python.torch.tensor import TorchDType
+from irlint_checks.evaluator.values.containers import Slice, Tuple
+from irlint_checks.tensors.torch.tensor import Tensor as TorchTensor
+from irlint_checks.tensors.torch.tensor import TorchDType
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.api import Overload, Parameter
-from irlint_checks.ttnn.constants import Member
-from irlint_checks.ttnn.devices import Device, Origin
-from irlint_checks.ttnn.memory import Memory
-from irlint_checks.ttnn.spread import Mapping
-from irlint_checks.ttnn.tensor import Tensor
+from irlint_checks.ttnn.values.constants import Member
+from irlint_checks.ttnn.values.devices import Device, Origin
+from irlint_checks.ttnn.values.memory import Memory
+from irlint_checks.ttnn.values.spread import Mapping
+from irlint_checks.ttnn.values.tensor import Tensor
 
 _QUEUES = ("queue_id", "cq_id")
 """The wrapper around every operation takes these itself."""

@@ -5,11 +5,11 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from irlint_checks.evaluator.containers import List, Tuple
-from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
-from irlint_checks.tir.dtypes import parse_dtype
+from irlint_checks.evaluator.values.containers import List, Tuple
+from irlint_checks.evaluator.values.functions import Function
+from irlint_checks.tensors.dtypes import parse_dtype
 from irlint_checks.tvmscript.faults import UndefinedName, UnsupportedSyntax
 from irlint_checks.tvmscript.primfunc.buffers import Load, TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Var, parts

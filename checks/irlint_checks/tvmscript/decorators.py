@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from irlint_checks.evaluator.classes import Class
-from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.library import Native
-from irlint_checks.evaluator.modules import Module
 from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_str
+from irlint_checks.evaluator.values.classes import Class
+from irlint_checks.evaluator.values.functions import Function
+from irlint_checks.evaluator.values.modules import Module
 from irlint_checks.tvmscript.faults import UnboundSize, UnsupportedSyntax
 from irlint_checks.tvmscript.parser import Parser
 from irlint_checks.tvmscript.primfunc.dialect import TirParser

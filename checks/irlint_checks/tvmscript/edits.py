@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from irlint_checks.core.finding import Fix, Proposals
 from irlint_checks.evaluator.library import External
-from irlint_checks.evaluator.provenance import rewrites
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Const, Value
+from irlint_checks.evaluator.values.provenance import rewrites
 from irlint_checks.python.edits import after, before, between
 from irlint_checks.python.sharing.names import Argument
 from irlint_checks.python.sharing.origins import is_settled

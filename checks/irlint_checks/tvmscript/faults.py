@@ -9,9 +9,9 @@ from typing import Any, Self
 from irlint_checks.core.facts import Fact
 from irlint_checks.core.finding import Proposals, Related, Severity
 from irlint_checks.core.rule import Fault, Setup
-from irlint_checks.evaluator.provenance import is_guessed, origins
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Value
+from irlint_checks.evaluator.values.provenance import is_guessed, origins
 
 
 def fault(

@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from irlint_checks.core.toolchains import Release
-from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.interpreter import Evaluator
 from irlint_checks.evaluator.library import External, Library
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Unknown, Value
+from irlint_checks.evaluator.values.dicts import Dict
 from irlint_checks.tvmscript import computes, names, runtime
 from irlint_checks.tvmscript.decorators import Decorators
 from irlint_checks.tvmscript.primfunc import declarations, frames, intrinsics

@@ -9,13 +9,13 @@ from typing import Any, ClassVar, NamedTuple
 
 from irlint_checks.core.finding import Proposals, Related
 from irlint_checks.core.wording import counted
-from irlint_checks.evaluator.assignment import forget_names
-from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.library import Dialect
 from irlint_checks.evaluator.limits import MAX_CALL_DEPTH
 from irlint_checks.evaluator.scope import Frame, Scope
 from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.syntax.assignment import forget_names
 from irlint_checks.evaluator.values import UNKNOWN, Role, Value
+from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.tvmscript.faults import UndefinedName, UnpackCount, UnsupportedSyntax
 from irlint_grammars.python.index import bound_names, index_of_file
 

@@ -10,8 +10,8 @@ from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Unknown, Value, as_int, as_str
-from irlint_checks.python.arrays import Array
-from irlint_checks.tir.dtypes import parse_dtype
+from irlint_checks.tensors.dtypes import parse_dtype
+from irlint_checks.tensors.numpy import Array
 from irlint_checks.tvmscript.faults import TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Var

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from irlint_checks.core.facts import Fact
 from irlint_checks.core.hardware import TARGETS, Target, find_target
 from irlint_checks.core.toolchains import TOOLCHAINS
-from irlint_checks.evaluator.dicts import Dict
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import Value, as_str
+from irlint_checks.evaluator.values.dicts import Dict
 
 _OPTION = re.compile(r"--?([\w-]+)(?:=([^\s'\"]+))?")
 TARGET = "tvm.target.Target"

@@ -31,9 +31,9 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
-from irlint_checks.onnx.checker import runtime_severity
 from irlint_checks.onnx.graph import Node
-from irlint_checks.onnx.run_time import LSTM_CHECKED_SINCE
+from irlint_checks.onnx.graph.run_time import LSTM_CHECKED_SINCE
+from irlint_checks.onnx.severities import runtime_severity
 
 _CONVOLUTIONS = {
     "Conv": (1, 2),

@@ -33,8 +33,8 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Location, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
-from irlint_checks.onnx.checker import checker_severity, runtime_severity
 from irlint_checks.onnx.graph import Declaration, Graph, Node, Type
+from irlint_checks.onnx.severities import checker_severity, runtime_severity
 
 _JOINS = ("Add", "Concat", "Div", "Mul", "Sub")
 _LONG_SKIP = 5

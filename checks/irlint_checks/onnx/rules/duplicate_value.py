@@ -27,8 +27,8 @@ from collections.abc import Iterator
 
 from irlint_checks.core.finding import Related
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.onnx.checker import checker_severity
 from irlint_checks.onnx.graph import Graph, Value
+from irlint_checks.onnx.severities import checker_severity
 
 
 @rule("onnx/duplicate-value", Graph)

@@ -30,8 +30,8 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
-from irlint_checks.onnx.checker import checker_severity, runtime_severity
 from irlint_checks.onnx.graph import Model, Tensor
+from irlint_checks.onnx.severities import checker_severity, runtime_severity
 
 
 @rule("onnx/external-data", Model)

@@ -26,8 +26,8 @@ from collections.abc import Iterable, Iterator
 from itertools import cycle
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.onnx.checker import runtime_severity
 from irlint_checks.onnx.graph import Node, Shape
+from irlint_checks.onnx.severities import runtime_severity
 
 _ALONG_AN_AXIS = ("Gather", "GatherElements", "ScatterElements")
 _BY_COORDINATES = ("GatherND", "ScatterND")

@@ -32,10 +32,10 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
-from irlint_checks.onnx.attributes import bad_values
-from irlint_checks.onnx.checker import checker_severity, runtime_severity
 from irlint_checks.onnx.graph import Node
-from irlint_checks.onnx.signature import Signature, signature
+from irlint_checks.onnx.graph.attributes import bad_values
+from irlint_checks.onnx.graph.signature import Signature, signature
+from irlint_checks.onnx.severities import checker_severity, runtime_severity
 
 _REFUSED_SINCE = {"dilations": "1.26", "ConvTranspose.strides": "1.26", "Gelu.approximate": "1.18"}
 """By onnxruntime. It has always refused the other values."""

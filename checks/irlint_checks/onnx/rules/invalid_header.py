@@ -29,9 +29,9 @@ Write the header: `<ir_version: 8, opset_import: ["" : 17]>`.
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.onnx.checker import checker_severity, runtime_severity
+from irlint_checks.onnx.fixes.ir_version import lowering
 from irlint_checks.onnx.graph import Model
-from irlint_checks.onnx.ir_version import lowering
+from irlint_checks.onnx.severities import checker_severity, runtime_severity
 
 # fmt: off
 _NEWEST_IR = {

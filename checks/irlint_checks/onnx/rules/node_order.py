@@ -27,9 +27,9 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
-from irlint_checks.onnx.checker import checker_severity
+from irlint_checks.onnx.fixes.order import early_reads
 from irlint_checks.onnx.graph import Graph, Node
-from irlint_checks.onnx.order import early_reads
+from irlint_checks.onnx.severities import checker_severity
 
 
 @rule("onnx/node-order", Graph)

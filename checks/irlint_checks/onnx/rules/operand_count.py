@@ -27,9 +27,9 @@ from collections.abc import Iterator, Sequence
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
-from irlint_checks.onnx.checker import runtime_severity
 from irlint_checks.onnx.graph import Node
-from irlint_checks.onnx.signature import Formal, signature
+from irlint_checks.onnx.graph.signature import Formal, signature
+from irlint_checks.onnx.severities import runtime_severity
 
 _UNBOUNDED = 2**31 - 1
 

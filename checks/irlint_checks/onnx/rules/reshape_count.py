@@ -30,8 +30,8 @@ from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
 from irlint_checks.onnx.graph import Node, Shape
-from irlint_checks.onnx.leniency import has_odd_switch
-from irlint_checks.onnx.shapes import dims_in, element_ratio, shown, with_copies
+from irlint_checks.onnx.graph.leniency import has_odd_switch
+from irlint_checks.onnx.graph.shapes import dims_in, element_ratio, shown, with_copies
 
 
 @rule("onnx/reshape-count", Node)

@@ -38,10 +38,10 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
-from irlint_checks.onnx.checker import checker_severity, runtime_severity
 from irlint_checks.onnx.graph import Node
-from irlint_checks.onnx.leniency import is_tolerated
-from irlint_checks.onnx.run_time import run_time_conflict
+from irlint_checks.onnx.graph.leniency import is_tolerated
+from irlint_checks.onnx.graph.run_time import run_time_conflict
+from irlint_checks.onnx.severities import checker_severity, runtime_severity
 
 _MAX_SHOWN = 4
 _NEGATIVE_PADS_REFUSED = "1.28"

@@ -28,8 +28,8 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
-from irlint_checks.onnx.checker import checker_severity
 from irlint_checks.onnx.graph import Tensor, element_bits
+from irlint_checks.onnx.severities import checker_severity
 
 
 @rule("onnx/tensor-data", Tensor)

@@ -31,9 +31,9 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Related
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
-from irlint_checks.onnx.checker import runtime_severity
 from irlint_checks.onnx.graph import Node, Value
-from irlint_checks.onnx.signature import ill_typed
+from irlint_checks.onnx.graph.signature import ill_typed
+from irlint_checks.onnx.severities import runtime_severity
 
 _MAX_LISTED = 6
 

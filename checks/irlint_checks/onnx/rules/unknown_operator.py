@@ -29,8 +29,8 @@ number alone changes the meaning of other nodes.
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.onnx.checker import checker_severity
 from irlint_checks.onnx.graph import Node
+from irlint_checks.onnx.severities import checker_severity
 
 _EXPERIMENTAL = (
     "ATen", "Affine", "ConstantFill", "Crop", "DynamicSlice", "GRUUnit", "GivenTensorFill",
@@ -43,7 +43,7 @@ _EXPERIMENTAL = (
 def check(node: Node, setup: Setup) -> Iterator[Fault]:
     if (node.schema and not node.schema.deprecated) or node.op in _EXPERIMENTAL:
         return
-    from irlint_checks.onnx.opsets import why_absent
+    from irlint_checks.onnx.graph.opsets import why_absent
 
     if node.opset is None and node.graph.opsets:
         message = f"`opset_import` lacks the domain `{node.domain or 'ai.onnx'}` of `{node.op}`"

@@ -31,8 +31,8 @@ from irlint_checks.core.finding import Related, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.values import Const
-from irlint_checks.tilelang.checking import size_rules
-from irlint_checks.tilelang.facts import Trial, Tuning
+from irlint_checks.tilelang.ir.kernel import Trial, Tuning
+from irlint_checks.tilelang.rule_kinds import size_rules
 
 _MAX_RELATED = 8
 

@@ -29,8 +29,8 @@ assignment and `T.fill` for a constant.
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.misuses import BufferArithmetic
+from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.tilelang.tracing.misuses import BufferArithmetic
 
 _MESSAGES = {
     "@": "`@` does not apply to the whole of {}; use `T.gemm`",

@@ -32,9 +32,15 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
 from irlint_checks.evaluator.site import Site
 from irlint_checks.tilelang import api
-from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.misuses import ApiCall, BadCall, MacroCall, NotABuffer, OutputShape
-from irlint_checks.tilelang.program import Operation
+from irlint_checks.tilelang.ir.program import Operation
+from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.tilelang.tracing.misuses import (
+    ApiCall,
+    BadCall,
+    MacroCall,
+    NotABuffer,
+    OutputShape,
+)
 
 
 @rule("tilelang/call-arguments", BadCall)

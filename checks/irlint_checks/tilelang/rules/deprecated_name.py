@@ -25,9 +25,9 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.tilelang import api
-from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.editing import replacement
-from irlint_checks.tilelang.facts import ApiName
+from irlint_checks.tilelang.fixes.edits import replacement
+from irlint_checks.tilelang.ir.kernel import ApiName
+from irlint_checks.tilelang.rule_kinds import fault
 
 
 @rule("tilelang/deprecated-name", ApiName, Severity.INFO)

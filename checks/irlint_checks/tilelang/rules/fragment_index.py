@@ -42,15 +42,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup
-from irlint_checks.evaluator.symbols import ORDERINGS
 from irlint_checks.evaluator.values import Const, Value, as_int
-from irlint_checks.tilelang.buffers import Buffer
-from irlint_checks.tilelang.checking import fault, has_threads, kernel_rule
-from irlint_checks.tilelang.editing import as_shared
-from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Access, Branch, Copy, Gemm, Loop, TileOperation
-from irlint_checks.tilelang.scalars import PARAMETER, Expr, variables_of
-from irlint_checks.tilelang.sweeps import groups_of
+from irlint_checks.evaluator.values.symbols import ORDERINGS
+from irlint_checks.tilelang.fixes.edits import as_shared
+from irlint_checks.tilelang.ir.buffers import Buffer
+from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.ir.program import Access, Branch, Copy, Gemm, Loop, TileOperation
+from irlint_checks.tilelang.ir.scalars import PARAMETER, Expr, variables_of
+from irlint_checks.tilelang.passes.parallel_work import groups_of
+from irlint_checks.tilelang.rule_kinds import fault, has_threads, kernel_rule
 from irlint_checks.tir.indices import Linear, linear
 
 _LONGEST_VECTOR = 32

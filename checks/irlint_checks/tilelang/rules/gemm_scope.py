@@ -25,10 +25,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup
-from irlint_checks.tilelang.checking import fault, has_threads, kernel_rule
-from irlint_checks.tilelang.editing import as_fragment
-from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Gemm
+from irlint_checks.tilelang.fixes.edits import as_fragment
+from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.ir.program import Gemm
+from irlint_checks.tilelang.rule_kinds import fault, has_threads, kernel_rule
 
 _PLACES = {"global": "global memory", "local": "a local buffer", "shared": "shared memory"}
 

@@ -28,12 +28,12 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_int
-from irlint_checks.tilelang.buffers import Region
-from irlint_checks.tilelang.checking import fault, size_rule
-from irlint_checks.tilelang.editing import set_argument
-from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Gemm
-from irlint_checks.tilelang.scalars import Expr
+from irlint_checks.tilelang.fixes.edits import set_argument
+from irlint_checks.tilelang.ir.buffers import Region
+from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.ir.program import Gemm
+from irlint_checks.tilelang.ir.scalars import Expr
+from irlint_checks.tilelang.rule_kinds import fault, size_rule
 
 Shape = tuple[int | None, ...]
 

@@ -41,11 +41,10 @@ from irlint_checks.core.hardware import Target
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import by, counted
 from irlint_checks.evaluator.values import as_int
-from irlint_checks.tilelang.checking import fault, gpu, is_unasked_rocm, size_rule
-from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Gemm
-from irlint_checks.tilelang.search import retunings
-from irlint_checks.tilelang.warps import (
+from irlint_checks.tilelang.fixes.tuning_search import retunings
+from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.ir.program import Gemm
+from irlint_checks.tilelang.passes.warps import (
     GROUP,
     ROWS,
     SEARCHES_SINCE,
@@ -54,6 +53,7 @@ from irlint_checks.tilelang.warps import (
     searched,
     tiling_of,
 )
+from irlint_checks.tilelang.rule_kinds import fault, gpu, is_unasked_rocm, size_rule
 
 
 @size_rule("tilelang/gemm-warp-partition")

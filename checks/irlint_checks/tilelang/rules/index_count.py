@@ -23,8 +23,8 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
-from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.misuses import IndexCount
+from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.tilelang.tracing.misuses import IndexCount
 
 
 @rule("tilelang/index-count", IndexCount)

@@ -25,9 +25,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.editing import spread
-from irlint_checks.tilelang.misuses import LaunchGrid
+from irlint_checks.tilelang.fixes.edits import spread
+from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.tilelang.tracing.misuses import LaunchGrid
 
 
 @rule("tilelang/kernel-grid", LaunchGrid)

@@ -30,8 +30,8 @@ a parameter, which `out_idx` can name as the result.
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.misuses import WrongResult
+from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.tilelang.tracing.misuses import WrongResult
 
 _MESSAGES = {
     "kept": "{} is made by `T.empty`, so the kernel must return it",

@@ -34,12 +34,12 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import by
-from irlint_checks.tilelang.checking import fault, gpu, size_rule
-from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.layouts import Conflict, conflicts
-from irlint_checks.tilelang.program import Gemm
-from irlint_checks.tilelang.search import retunings
-from irlint_checks.tilelang.warps import SEARCHES_SINCE, search_matters
+from irlint_checks.tilelang.fixes.tuning_search import retunings
+from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.ir.program import Gemm
+from irlint_checks.tilelang.passes.layouts import Conflict, conflicts
+from irlint_checks.tilelang.passes.warps import SEARCHES_SINCE, search_matters
+from irlint_checks.tilelang.rule_kinds import fault, gpu, size_rule
 
 
 @size_rule("tilelang/layout-conflict")

@@ -25,12 +25,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup
-from irlint_checks.tilelang.buffers import Buffer
-from irlint_checks.tilelang.checking import fault, has_threads, is_checked, kernel_rule
-from irlint_checks.tilelang.editing import as_fragment
-from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Access, Loop
-from irlint_checks.tilelang.scalars import variables_of
+from irlint_checks.tilelang.fixes.edits import as_fragment
+from irlint_checks.tilelang.ir.buffers import Buffer
+from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.ir.program import Access, Loop
+from irlint_checks.tilelang.ir.scalars import variables_of
+from irlint_checks.tilelang.rule_kinds import fault, has_threads, is_checked, kernel_rule
 
 
 @kernel_rule("tilelang/local-in-parallel")

@@ -34,11 +34,11 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.evaluator.site import Site
-from irlint_checks.tilelang.checking import fault, is_checked, kernel_rule
-from irlint_checks.tilelang.editing import module_name
-from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Block, Loop, TileOperation
-from irlint_checks.tilelang.scalars import variables_of
+from irlint_checks.tilelang.fixes.edits import module_name
+from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.ir.program import Block, Loop, TileOperation
+from irlint_checks.tilelang.ir.scalars import variables_of
+from irlint_checks.tilelang.rule_kinds import fault, is_checked, kernel_rule
 
 
 @kernel_rule("tilelang/loop-nesting")

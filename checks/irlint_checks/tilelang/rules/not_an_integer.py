@@ -28,14 +28,14 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.containers import List, Tuple
-from irlint_checks.evaluator.provenance import literals
 from irlint_checks.evaluator.values import Const
+from irlint_checks.evaluator.values.containers import List, Tuple
+from irlint_checks.evaluator.values.provenance import literals
 from irlint_checks.python.edits import floor_division
-from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.editing import spread
-from irlint_checks.tilelang.misuses import NotAnInteger
-from irlint_checks.tilelang.scalars import Expr, type_of
+from irlint_checks.tilelang.fixes.edits import spread
+from irlint_checks.tilelang.ir.scalars import Expr, type_of
+from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.tilelang.tracing.misuses import NotAnInteger
 
 
 @rule("tilelang/not-an-integer", NotAnInteger)

@@ -29,11 +29,11 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
-from irlint_checks.evaluator.containers import List, Tuple
-from irlint_checks.evaluator.provenance import rewrites
 from irlint_checks.evaluator.values import Value, as_int
-from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.facts import Outputs
+from irlint_checks.evaluator.values.containers import List, Tuple
+from irlint_checks.evaluator.values.provenance import rewrites
+from irlint_checks.tilelang.ir.kernel import Outputs
+from irlint_checks.tilelang.rule_kinds import fault
 
 
 @rule("tilelang/out-idx", Outputs)

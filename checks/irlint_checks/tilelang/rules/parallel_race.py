@@ -28,12 +28,12 @@ from functools import partial
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.evaluator.values import as_int
-from irlint_checks.tilelang.checking import fault, has_threads, kernel_rule
-from irlint_checks.tilelang.editing import module_name
-from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Access, Branch, Loop
-from irlint_checks.tilelang.scalars import Expr, variables_of
-from irlint_checks.tilelang.sweeps import Sweep, sweeps_of
+from irlint_checks.tilelang.fixes.edits import module_name
+from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.ir.program import Access, Branch, Loop
+from irlint_checks.tilelang.ir.scalars import Expr, variables_of
+from irlint_checks.tilelang.passes.parallel_work import Sweep, sweeps_of
+from irlint_checks.tilelang.rule_kinds import fault, has_threads, kernel_rule
 
 
 @kernel_rule("tilelang/parallel-race")

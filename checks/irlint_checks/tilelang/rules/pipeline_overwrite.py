@@ -26,11 +26,11 @@ Give each load a buffer of its own, or use `num_stages=0`.
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup
-from irlint_checks.tilelang.buffers import Buffer
-from irlint_checks.tilelang.checking import fault, gpu, kernel_rule
-from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.memory import ignores_stages, is_prefetch, pipeline_of
-from irlint_checks.tilelang.program import Copy, Loop
+from irlint_checks.tilelang.ir.buffers import Buffer
+from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.ir.program import Copy, Loop
+from irlint_checks.tilelang.passes.memory import ignores_stages, is_prefetch, pipeline_of
+from irlint_checks.tilelang.rule_kinds import fault, gpu, kernel_rule
 
 
 @kernel_rule("tilelang/pipeline-overwrite")

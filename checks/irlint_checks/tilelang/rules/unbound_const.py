@@ -24,8 +24,8 @@ Declare a constant for the extent itself, and compute the others from it.
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.misuses import UnboundConst
+from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.tilelang.tracing.misuses import UnboundConst
 
 
 @rule("tilelang/unbound-const", UnboundConst)

@@ -23,11 +23,11 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup
-from irlint_checks.tilelang.buffers import Buffer
-from irlint_checks.tilelang.checking import fault, kernel_rule
-from irlint_checks.tilelang.editing import module_name
-from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Gemm
+from irlint_checks.tilelang.fixes.edits import module_name
+from irlint_checks.tilelang.ir.buffers import Buffer
+from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.ir.program import Gemm
+from irlint_checks.tilelang.rule_kinds import fault, kernel_rule
 
 
 @kernel_rule("tilelang/uncleared-accumulator", Severity.WARNING)

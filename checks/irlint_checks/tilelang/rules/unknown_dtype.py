@@ -25,11 +25,11 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.containers import List, Tuple
-from irlint_checks.evaluator.provenance import rewrites
 from irlint_checks.evaluator.values import Const, Value, as_str
-from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.misuses import UnknownDType
+from irlint_checks.evaluator.values.containers import List, Tuple
+from irlint_checks.evaluator.values.provenance import rewrites
+from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.tilelang.tracing.misuses import UnknownDType
 
 _SPELLINGS = {
     "fp16": "float16", "f16": "float16", "half": "float16", "bf16": "bfloat16", "fp32": "float32",

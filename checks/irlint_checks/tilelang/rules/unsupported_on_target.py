@@ -28,13 +28,13 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import by, counted
-from irlint_checks.evaluator.provenance import is_guessed
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import as_int
-from irlint_checks.tilelang.checking import fault, gpu, size_rule
-from irlint_checks.tilelang.facts import Kernel
-from irlint_checks.tilelang.program import Gemm, Im2Col
-from irlint_checks.tilelang.warps import tiling_of
+from irlint_checks.evaluator.values.provenance import is_guessed
+from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.ir.program import Gemm, Im2Col
+from irlint_checks.tilelang.passes.warps import tiling_of
+from irlint_checks.tilelang.rule_kinds import fault, gpu, size_rule
 
 
 @size_rule("tilelang/unsupported-on-target")

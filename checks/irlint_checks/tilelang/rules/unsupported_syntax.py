@@ -34,8 +34,8 @@ Put the rest of the code under the opposite condition, and keep counters and res
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.misuses import UnsupportedSyntax
+from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.tilelang.tracing.misuses import UnsupportedSyntax
 
 _MESSAGES = {
     "return": "a kernel cannot `return` from inside an `if` or a loop",

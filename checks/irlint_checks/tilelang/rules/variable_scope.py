@@ -29,10 +29,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tilelang.checking import fault
-from irlint_checks.tilelang.misuses import ExpiredName
-from irlint_checks.tilelang.program import Branch, Loop
-from irlint_checks.tilelang.variables import declarations
+from irlint_checks.tilelang.fixes.device_variables import declarations
+from irlint_checks.tilelang.ir.program import Branch, Loop
+from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.tilelang.tracing.misuses import ExpiredName
 
 
 @rule("tilelang/variable-scope", ExpiredName)

@@ -31,18 +31,18 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.containers import Slice, Tuple
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Value
+from irlint_checks.evaluator.values.containers import Slice, Tuple
 from irlint_checks.python.sharing.origins import is_written_as
-from irlint_checks.python.torch.tensor import TorchDType
+from irlint_checks.tensors.torch.tensor import TorchDType
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.binding import positional_site
-from irlint_checks.ttnn.constants import find_member
 from irlint_checks.ttnn.edits import spelling
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.signatures import Mismatch
+from irlint_checks.ttnn.values.constants import find_member
 
 _INSTEAD = {"Tensor.__neg__": "neg", "Tensor.__pow__": "pow"}
 

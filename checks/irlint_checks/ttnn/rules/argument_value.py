@@ -36,14 +36,20 @@ from collections.abc import Callable, Iterator
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_int, as_str
-from irlint_checks.ttnn.constants import BLOCK_FLOATS, ROW_MAJOR, TILE, TILE_SIZE, member_name
 from irlint_checks.ttnn.explain import fault, sized
 from irlint_checks.ttnn.facts import Operation
-from irlint_checks.ttnn.operations.configs import grid_of
-from irlint_checks.ttnn.options import option
-from irlint_checks.ttnn.shapes import differ, shape_of
+from irlint_checks.ttnn.operators.configs import grid_of
 from irlint_checks.ttnn.support import Condition, first_failure
-from irlint_checks.ttnn.tensor import DEVICE
+from irlint_checks.ttnn.values.constants import (
+    BLOCK_FLOATS,
+    ROW_MAJOR,
+    TILE,
+    TILE_SIZE,
+    member_name,
+)
+from irlint_checks.ttnn.values.options import option
+from irlint_checks.ttnn.values.shapes import differ, shape_of
+from irlint_checks.ttnn.values.tensor import DEVICE
 
 _NO_ACTIVATIONS = frozenset((
     "", "celu", "elu", "erf", "geglu", "gelu_fast", "gelu_new", "gelu_pytorch_tanh", "glu",

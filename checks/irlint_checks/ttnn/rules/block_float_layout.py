@@ -30,11 +30,11 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Const
-from irlint_checks.ttnn.constants import BLOCK_FLOATS, ROW_MAJOR, member_name
 from irlint_checks.ttnn.edits import spelling, with_keyword
 from irlint_checks.ttnn.explain import decided, fault
 from irlint_checks.ttnn.facts import Creation, Operation
-from irlint_checks.ttnn.tensor import DEVICE
+from irlint_checks.ttnn.values.constants import BLOCK_FLOATS, ROW_MAJOR, member_name
+from irlint_checks.ttnn.values.tensor import DEVICE
 
 
 @rule("ttnn/block-float-layout", Operation)

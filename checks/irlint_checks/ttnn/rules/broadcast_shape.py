@@ -29,9 +29,9 @@ from itertools import combinations
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.ttnn.explain import fault, per_chip, sized
 from irlint_checks.ttnn.facts import Elementwise, Operation
-from irlint_checks.ttnn.operations.arithmetic import inputs_of
-from irlint_checks.ttnn.shapes import clash, differ, shape_of, shown, sizes_of
-from irlint_checks.ttnn.tensor import Tensor
+from irlint_checks.ttnn.operators.arithmetic import inputs_of
+from irlint_checks.ttnn.values.shapes import clash, differ, shape_of, shown, sizes_of
+from irlint_checks.ttnn.values.tensor import Tensor
 
 
 @rule("ttnn/broadcast-shape", Operation)

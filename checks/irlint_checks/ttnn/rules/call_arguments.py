@@ -34,11 +34,11 @@ from irlint_checks.evaluator.values import Const
 from irlint_checks.python.edits import without_keyword
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.binding import positional_site
-from irlint_checks.ttnn.constants import Member
 from irlint_checks.ttnn.edits import spelling, with_keyword
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.signatures import Mismatch
-from irlint_checks.ttnn.tensor import Tensor
+from irlint_checks.ttnn.values.constants import Member
+from irlint_checks.ttnn.values.tensor import Tensor
 
 
 @rule("ttnn/call-arguments", Operation)

@@ -34,12 +34,12 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by
-from irlint_checks.evaluator.provenance import is_guessed, rewrites
 from irlint_checks.evaluator.values import as_int, as_ints
-from irlint_checks.ttnn.constants import member_name
+from irlint_checks.evaluator.values.provenance import is_guessed, rewrites
 from irlint_checks.ttnn.edits import with_keyword
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Collective
+from irlint_checks.ttnn.values.constants import member_name
 
 
 @rule("ttnn/cluster-axis", Collective)

@@ -25,9 +25,9 @@ import itertools
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.ttnn.devices import Origin
 from irlint_checks.ttnn.explain import decided, fault, named
 from irlint_checks.ttnn.facts import Concat, Elementwise, Matmul, Operation
+from irlint_checks.ttnn.values.devices import Origin
 
 
 @rule("ttnn/different-devices", Operation)

@@ -33,10 +33,9 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_int
-from irlint_checks.ttnn.constants import TILE_SIZE, padded
 from irlint_checks.ttnn.explain import fault, per_chip, sized
 from irlint_checks.ttnn.facts import Attention
-from irlint_checks.ttnn.operations.attention import (
+from irlint_checks.ttnn.operators.attention import (
     CREATE_HEADS,
     CREATE_HEADS_DECODE,
     JOIN_HEADS_DECODE,
@@ -45,8 +44,9 @@ from irlint_checks.ttnn.operations.attention import (
     SPLIT,
     head_counts,
 )
-from irlint_checks.ttnn.shapes import Sizes, differ, shown
 from irlint_checks.ttnn.support import Condition, first_failure
+from irlint_checks.ttnn.values.constants import TILE_SIZE, padded
+from irlint_checks.ttnn.values.shapes import Sizes, differ, shown
 
 _FORMS = {
     SPLIT: "[batch, length, width]",

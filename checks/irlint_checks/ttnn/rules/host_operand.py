@@ -32,9 +32,9 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.ttnn.edits import is_plain, spelling
 from irlint_checks.ttnn.explain import decided, fault, named
 from irlint_checks.ttnn.facts import Collective, Operand, Operation
-from irlint_checks.ttnn.operations.results import may_do_nothing
+from irlint_checks.ttnn.operators.results import may_do_nothing
 from irlint_checks.ttnn.support import refusal, severity_of
-from irlint_checks.ttnn.tensor import DEVICE, HOST
+from irlint_checks.ttnn.values.tensor import DEVICE, HOST
 
 
 @rule("ttnn/host-operand", Operation)

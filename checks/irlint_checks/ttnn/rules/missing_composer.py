@@ -33,10 +33,10 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
 from irlint_checks.evaluator.values import as_ints
-from irlint_checks.ttnn.devices import Origin
 from irlint_checks.ttnn.edits import is_always_alike, is_plain, spelling, with_keyword
 from irlint_checks.ttnn.facts import Readback
-from irlint_checks.ttnn.tensor import DEVICE, Tensor
+from irlint_checks.ttnn.values.devices import Origin
+from irlint_checks.ttnn.values.tensor import DEVICE, Tensor
 
 
 @rule("ttnn/missing-composer", Readback)

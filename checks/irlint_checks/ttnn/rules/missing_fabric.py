@@ -31,10 +31,10 @@ from functools import partial
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_int
-from irlint_checks.ttnn.devices import Device, Origin
 from irlint_checks.ttnn.edits import spelling
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Collective
+from irlint_checks.ttnn.values.devices import Device, Origin
 from irlint_grammars.edits import TextEdit
 from irlint_grammars.source import Span
 

@@ -28,12 +28,12 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.provenance import is_guessed
 from irlint_checks.evaluator.values import as_int, as_str
-from irlint_checks.ttnn.devices import Device
+from irlint_checks.evaluator.values.provenance import is_guessed
 from irlint_checks.ttnn.edits import with_keyword
 from irlint_checks.ttnn.facts import Operation, Window
-from irlint_checks.ttnn.operations.layers import output_size, slides
+from irlint_checks.ttnn.operators.layers import output_size, slides
+from irlint_checks.ttnn.values.devices import Device
 
 
 @rule("ttnn/missing-l1-small", Operation)

@@ -32,14 +32,14 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
-from irlint_checks.ttnn.constants import BLOCK_FLOATS, Member
 from irlint_checks.ttnn.edits import converted
 from irlint_checks.ttnn.explain import decided, fault, named
 from irlint_checks.ttnn.facts import Elementwise, Operand, Operation
-from irlint_checks.ttnn.operations.arithmetic import inputs_of
-from irlint_checks.ttnn.operations.attention import DECODE, PAGED_DECODE
+from irlint_checks.ttnn.operators.arithmetic import inputs_of
+from irlint_checks.ttnn.operators.attention import DECODE, PAGED_DECODE
 from irlint_checks.ttnn.support import refusal, severity_of, support
-from irlint_checks.ttnn.tensor import Tensor
+from irlint_checks.ttnn.values.constants import BLOCK_FLOATS, Member
+from irlint_checks.ttnn.values.tensor import Tensor
 
 
 @rule("ttnn/operand-dtype", Operation)

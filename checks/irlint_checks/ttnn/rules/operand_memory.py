@@ -38,9 +38,9 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Value, as_str
 from irlint_checks.ttnn.explain import fault, named
 from irlint_checks.ttnn.facts import Operation
-from irlint_checks.ttnn.memory import ANY, Memory
-from irlint_checks.ttnn.operations import attention
-from irlint_checks.ttnn.tensor import DEVICE
+from irlint_checks.ttnn.operators import attention
+from irlint_checks.ttnn.values.memory import ANY, Memory
+from irlint_checks.ttnn.values.tensor import DEVICE
 
 _INTERLEAVED = ("DRAM", "L1", "INTERLEAVED")
 _SHARDED = ("HEIGHT", "WIDTH", "BLOCK", ANY)

@@ -41,16 +41,16 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_ints
 from irlint_checks.ttnn.blocking import product_conditions
-from irlint_checks.ttnn.constants import TILE_SIZE, padded
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Matmul, Operation
-from irlint_checks.ttnn.memory import off_chip
-from irlint_checks.ttnn.operations.attention import DECODE, PAGED_DECODE, PREFILL
-from irlint_checks.ttnn.operations.configs import CHUNKED, SHARDED_NORM, grid_of
-from irlint_checks.ttnn.operations.results import interleaved
-from irlint_checks.ttnn.options import options_of
-from irlint_checks.ttnn.shapes import differ
+from irlint_checks.ttnn.operators.attention import DECODE, PAGED_DECODE, PREFILL
+from irlint_checks.ttnn.operators.configs import CHUNKED, SHARDED_NORM, grid_of
+from irlint_checks.ttnn.operators.results import interleaved
 from irlint_checks.ttnn.support import Condition, first_failure
+from irlint_checks.ttnn.values.constants import TILE_SIZE, padded
+from irlint_checks.ttnn.values.memory import off_chip
+from irlint_checks.ttnn.values.options import options_of
+from irlint_checks.ttnn.values.shapes import differ
 
 
 @rule("ttnn/program-config", Operation)

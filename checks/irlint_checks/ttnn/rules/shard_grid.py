@@ -25,12 +25,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.provenance import is_guessed
 from irlint_checks.evaluator.values import as_int
+from irlint_checks.evaluator.values.provenance import is_guessed
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import ShardedConfig
-from irlint_checks.ttnn.memory import Cores
-from irlint_checks.ttnn.operations.configs import division
+from irlint_checks.ttnn.operators.configs import division
+from irlint_checks.ttnn.values.memory import Cores
 
 
 @rule("ttnn/shard-grid", ShardedConfig)

@@ -41,13 +41,13 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by, counted
 from irlint_checks.core.wording import size as byte_size
 from irlint_checks.evaluator.values import as_int, as_ints
-from irlint_checks.ttnn.constants import TILE, TILE_SIZE, padded
 from irlint_checks.ttnn.explain import fault, per_chip
 from irlint_checks.ttnn.facts import Creation, Elementwise, Operation
-from irlint_checks.ttnn.memory import Memory, Shard, off_chip
-from irlint_checks.ttnn.operations.configs import grid_of
+from irlint_checks.ttnn.operators.configs import grid_of
 from irlint_checks.ttnn.support import first_failure
-from irlint_checks.ttnn.tensor import DEVICE, Tensor
+from irlint_checks.ttnn.values.constants import TILE, TILE_SIZE, padded
+from irlint_checks.ttnn.values.memory import Memory, Shard, off_chip
+from irlint_checks.ttnn.values.tensor import DEVICE, Tensor
 
 _MOVES = ("to_memory_config", "to_device", "interleaved_to_sharded", "reshard")
 _COPY_THE_SPEC = ("layer_norm", "rms_norm", "softmax", "typecast")

@@ -29,11 +29,11 @@ from collections.abc import Iterator
 
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.provenance import is_guessed
 from irlint_checks.evaluator.values import as_int
-from irlint_checks.ttnn.constants import TILE, TILE_SIZE, padded
+from irlint_checks.evaluator.values.provenance import is_guessed
 from irlint_checks.ttnn.explain import fault, per_chip
 from irlint_checks.ttnn.facts import Collective
+from irlint_checks.ttnn.values.constants import TILE, TILE_SIZE, padded
 
 
 @rule("ttnn/uneven-scatter", Collective)

@@ -30,7 +30,7 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.toolchains import version
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Creation
-from irlint_checks.ttnn.operations.creation import chunks
+from irlint_checks.ttnn.operators.creation import chunks
 
 
 @rule("ttnn/uneven-shards", Creation)

@@ -25,7 +25,7 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
-from irlint_checks.ttnn.unpacking import Unpacking
+from irlint_checks.ttnn.values.unpacking import Unpacking
 
 
 @rule("ttnn/unpack-count", Unpacking)

@@ -28,7 +28,7 @@ from collections.abc import Iterator
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.ttnn.explain import named
 from irlint_checks.ttnn.facts import Collective, Creation, Operation, Readback, Window
-from irlint_checks.ttnn.operations.results import may_do_nothing
+from irlint_checks.ttnn.operators.results import may_do_nothing
 from irlint_checks.ttnn.support import support
 
 _DOWNLOADS = ("from_device", "Tensor.cpu")

@@ -38,15 +38,15 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.containers import Tuple
+from irlint_checks.evaluator.values.containers import Tuple
 from irlint_checks.ttnn.api import overloads
-from irlint_checks.ttnn.buffers import Freed
 from irlint_checks.ttnn.edits import without_statement
 from irlint_checks.ttnn.explain import named
 from irlint_checks.ttnn.facts import Collective, Elementwise, Operation, Readback
-from irlint_checks.ttnn.operations.results import may_do_nothing
+from irlint_checks.ttnn.operators.results import may_do_nothing
 from irlint_checks.ttnn.support import support
-from irlint_checks.ttnn.tensor import Tensor
+from irlint_checks.ttnn.values.buffers import Freed
+from irlint_checks.ttnn.values.tensor import Tensor
 
 _CONVERSIONS = ("to_layout", "to_memory_config", "to_device", "Tensor.to", "to_dtype")
 

@@ -7,7 +7,7 @@ import re
 
 from irlint_checks.core.hardware import TARGETS
 from irlint_checks.python.edits import renamed, without_keyword
-from irlint_checks.tir.dtypes import parse_dtype
+from irlint_checks.tensors.dtypes import parse_dtype
 from irlint_checks.tvmscript import renames
 from irlint_checks.tvmscript.edits import called_buffer
 from irlint_checks.tvmscript.migrate.script import Script

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 
 from irlint_checks.core.finding import Proposals
 from irlint_checks.core.wording import by, counted, size
-from irlint_checks.evaluator.containers import List, Slice, Tuple
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_int
+from irlint_checks.evaluator.values.containers import List, Slice, Tuple
 from irlint_checks.python.edits import between
+from irlint_checks.tensors.dtypes import INT32, DType
 from irlint_checks.tir.buffers import Buffer
-from irlint_checks.tir.dtypes import INT32, DType
 from irlint_checks.tir.indices import difference
 from irlint_checks.tvmscript.edits import alias_of, offer
 from irlint_checks.tvmscript.faults import IndexCount

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from irlint_checks.core.facts import Fact
-from irlint_checks.evaluator.containers import Slice
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value
+from irlint_checks.evaluator.values.containers import Slice
 from irlint_checks.tvmscript.faults import IndexCount
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer, extent_of
 from irlint_checks.tvmscript.primfunc.expressions import (

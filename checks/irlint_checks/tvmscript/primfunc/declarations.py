@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from irlint_checks.core.facts import Fact
-from irlint_checks.evaluator.containers import List, Tuple
-from irlint_checks.evaluator.dicts import Dict, pairs_of
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Unknown, Value, as_str
-from irlint_checks.tir.dtypes import FLOAT32
+from irlint_checks.evaluator.values.containers import List, Tuple
+from irlint_checks.evaluator.values.dicts import Dict, pairs_of
+from irlint_checks.tensors.dtypes import FLOAT32
 from irlint_checks.tir.indices import bare
 from irlint_checks.tvmscript.faults import BlockClause
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer

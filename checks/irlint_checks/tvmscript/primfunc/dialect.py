@@ -9,11 +9,11 @@ from contextlib import contextmanager, nullcontext
 from irlint_checks.core.facts import Reach
 from irlint_checks.core.finding import Related
 from irlint_checks.evaluator.flow import PathEnded
-from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
+from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.tvmscript.faults import BlockAxis, UndefinedName, UnpackCount, UnsupportedSyntax
 from irlint_checks.tvmscript.parser import Parser
 from irlint_checks.tvmscript.primfunc import frames, misuse

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from irlint_checks.core.facts import Fact
 from irlint_checks.evaluator.library import Native
-from irlint_checks.evaluator.operators import BINARY
 from irlint_checks.evaluator.pure import apply
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.symbols import ORDERINGS, Symbol
+from irlint_checks.evaluator.syntax.operators import BINARY
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_int, as_str
-from irlint_checks.tir.dtypes import BOOL, FLOAT32, INT32, INT64, DType, all_signed, parse_dtype
+from irlint_checks.evaluator.values.symbols import ORDERINGS, Symbol
+from irlint_checks.tensors.dtypes import BOOL, FLOAT32, INT32, INT64, DType, all_signed, parse_dtype
 from irlint_checks.tir.indices import unchanged
 from irlint_checks.tvmscript.faults import IndexCount, UnsupportedSyntax
 

@@ -13,8 +13,8 @@ import copy
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from irlint_checks.evaluator.provenance import parts_of
 from irlint_checks.evaluator.values import Value, as_int
+from irlint_checks.evaluator.values.provenance import parts_of
 from irlint_checks.tvmscript.primfunc.expressions import Expr, Var
 from irlint_checks.tvmscript.primfunc.iterations import SIZES, Iterations, Point
 from irlint_checks.tvmscript.primfunc.nodes import Branch, Guard, Loop, Node

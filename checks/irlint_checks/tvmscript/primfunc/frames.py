@@ -7,10 +7,10 @@ from functools import partial
 
 from irlint_checks.core.finding import Related
 from irlint_checks.core.wording import counted
-from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Unknown, Value, as_int, as_str
-from irlint_checks.tir.dtypes import INT32
+from irlint_checks.evaluator.values.containers import List, Tuple
+from irlint_checks.tensors.dtypes import INT32
 from irlint_checks.tir.indices import bare, difference
 from irlint_checks.tvmscript.faults import BlockAxis, BlockClause, IndexCount, UnsupportedSyntax
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer

@@ -7,7 +7,7 @@ from functools import partial
 
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_int, as_ints, as_str
-from irlint_checks.tir.dtypes import INT32, DType, parse_dtype
+from irlint_checks.tensors.dtypes import INT32, DType, parse_dtype
 from irlint_checks.tvmscript.faults import IndexCount
 from irlint_checks.tvmscript.parser import Meta
 from irlint_checks.tvmscript.primfunc.buffers import Region, TirBuffer

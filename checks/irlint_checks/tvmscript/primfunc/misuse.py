@@ -6,9 +6,9 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from irlint_checks.core.finding import Proposals, Severity
-from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
+from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tvmscript.edits import alias_of, offer
 from irlint_checks.tvmscript.faults import IndexCount, PythonOnDeviceValue, UnsupportedSyntax
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer

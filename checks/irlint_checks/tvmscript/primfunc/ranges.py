@@ -6,9 +6,9 @@ import operator
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
-from irlint_checks.evaluator.operators import BINARY
-from irlint_checks.evaluator.symbols import Bounds, Symbol, bounds_of
+from irlint_checks.evaluator.syntax.operators import BINARY
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value
+from irlint_checks.evaluator.values.symbols import Bounds, Symbol, bounds_of
 from irlint_checks.tir.indices import Linear, linear
 from irlint_checks.tvmscript.primfunc.expressions import COMPARISONS, Axis, Expr, Local, Var
 

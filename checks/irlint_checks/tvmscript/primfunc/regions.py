@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from irlint_checks.evaluator.containers import Slice
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Const, Value
+from irlint_checks.evaluator.values.containers import Slice
 from irlint_checks.tir.indices import Linear
 from irlint_checks.tvmscript.primfunc.expressions import Expr, Var
 from irlint_checks.tvmscript.primfunc.nodes import ZERO, Access, Loop, Node

@@ -10,7 +10,7 @@ from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_str
 from irlint_checks.python.edits import wrapped
-from irlint_checks.tir.dtypes import parse_dtype
+from irlint_checks.tensors.dtypes import parse_dtype
 from irlint_checks.tvmscript.edits import alias_of, offer
 from irlint_checks.tvmscript.faults import RedefinedName, UnsupportedSyntax
 from irlint_checks.tvmscript.names import canonical

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from irlint_checks.core.finding import Proposals, Severity
 from irlint_checks.core.wording import counted
-from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
+from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.python.edits import wrapped
-from irlint_checks.tir.dtypes import BOOL, DType
+from irlint_checks.tensors.dtypes import BOOL, DType
 from irlint_checks.tir.indices import bare
 from irlint_checks.tvmscript.edits import alias_of, offer
 from irlint_checks.tvmscript.faults import (

@@ -8,9 +8,9 @@ from functools import partial
 
 from irlint_checks.core.facts import Fact
 from irlint_checks.core.wording import counted, nearest_name
-from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
+from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tvmscript.faults import (
     InvalidAnnotation,
     TensorDtype,

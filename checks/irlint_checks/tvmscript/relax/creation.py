@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_ints
-from irlint_checks.python.arrays import Array
-from irlint_checks.tir.dtypes import INT64, DType, parse_dtype
+from irlint_checks.evaluator.values.containers import List, Tuple
+from irlint_checks.tensors.dtypes import INT64, DType, parse_dtype
+from irlint_checks.tensors.numpy import Array
 from irlint_checks.tvmscript.primfunc.expressions import dtype_argument, dtype_of
 from irlint_checks.tvmscript.relax.arguments import (
     data,

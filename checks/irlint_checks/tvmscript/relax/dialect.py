@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from irlint_checks.core.finding import Proposals, Severity
-from irlint_checks.evaluator.assignment import forget_names
-from irlint_checks.evaluator.containers import Tuple
 from irlint_checks.evaluator.flow import PathEnded
-from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.syntax.assignment import forget_names
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value
+from irlint_checks.evaluator.values.containers import Tuple
+from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.python.edits import before, with_argument
 from irlint_checks.tvmscript.edits import offer, through_name
 from irlint_checks.tvmscript.faults import (

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from irlint_checks.core.finding import Severity
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
-from irlint_checks.tir.dtypes import BOOL, DType
+from irlint_checks.tensors.dtypes import BOOL, DType
 from irlint_checks.tvmscript.faults import NotATensor, TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.expressions import dtype_argument, dtype_of
 from irlint_checks.tvmscript.relax.arguments import (

@@ -8,10 +8,10 @@ from functools import partial, reduce
 from itertools import pairwise, zip_longest
 
 from irlint_checks.core.wording import counted
-from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.limits import MAX_ITEMS
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
+from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tvmscript.faults import NotATensor, TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.primfunc.expressions import Var

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import partial
 
 from irlint_checks.core.wording import counted
-from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import Const, Value, as_int, as_str
+from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tvmscript.faults import TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.relax.arguments import (

@@ -9,7 +9,7 @@ from irlint_checks.core.finding import Severity
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_int, as_ints, as_str
 from irlint_checks.python.edits import without_keyword
-from irlint_checks.tir.dtypes import DType
+from irlint_checks.tensors.dtypes import DType
 from irlint_checks.tvmscript.edits import offer
 from irlint_checks.tvmscript.faults import TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import shown

@@ -7,7 +7,7 @@ from functools import partial
 
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
-from irlint_checks.tir.dtypes import INT32, INT64
+from irlint_checks.tensors.dtypes import INT32, INT64
 from irlint_checks.tvmscript.primfunc.expressions import dtype_argument
 from irlint_checks.tvmscript.relax.arguments import axes_of, data, need_one_axis
 from irlint_checks.tvmscript.relax.types import Fields, Tensor, size_of

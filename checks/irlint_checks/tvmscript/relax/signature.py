@@ -5,7 +5,7 @@ import re
 
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_str
-from irlint_checks.tir.dtypes import INT64
+from irlint_checks.tensors.dtypes import INT64
 from irlint_checks.tvmscript.primfunc.expressions import Var
 from irlint_checks.tvmscript.relax.types import Fields, Tensor, combined
 

@@ -11,12 +11,12 @@ from irlint_checks.core.facts import Fact, Note, NoteKind
 from irlint_checks.core.finding import Proposals
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.wording import counted
-from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
+from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.python.edits import wrapped
-from irlint_checks.tir.dtypes import DType
+from irlint_checks.tensors.dtypes import DType
 from irlint_checks.tvmscript.edits import offer
 from irlint_checks.tvmscript.faults import InvalidAnnotation, NotATensor, UnsupportedSyntax
 from irlint_checks.tvmscript.primfunc.buffers import shown

@@ -31,7 +31,7 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted, listing
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
-from irlint_checks.tir.dtypes import INT64
+from irlint_checks.tensors.dtypes import INT64
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer, shown
 from irlint_checks.tvmscript.primfunc.expressions import Expr, Var, dtype_of

@@ -30,11 +30,11 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.symbols import ORDERINGS
 from irlint_checks.evaluator.values import Value, as_int
+from irlint_checks.evaluator.values.symbols import ORDERINGS
 from irlint_checks.python.edits import wrapped
 from irlint_checks.python.sharing.origins import is_settled
-from irlint_checks.tir.dtypes import DType
+from irlint_checks.tensors.dtypes import DType
 from irlint_checks.tvmscript.edits import alias_of
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.expressions import (

@@ -23,9 +23,9 @@ import math
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.symbols import ORDERINGS
 from irlint_checks.evaluator.values import Const
-from irlint_checks.tir.dtypes import LARGEST_FLOATS, DType
+from irlint_checks.evaluator.values.symbols import ORDERINGS
+from irlint_checks.tensors.dtypes import LARGEST_FLOATS, DType
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.expressions import (
     COMPARISONS,

@@ -28,7 +28,7 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Const, Value, as_int
-from irlint_checks.tir.dtypes import DType
+from irlint_checks.tensors.dtypes import DType
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.expressions import (
     LOGICAL,

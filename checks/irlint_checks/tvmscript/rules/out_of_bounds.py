@@ -28,8 +28,8 @@ from collections.abc import Iterator, Sequence
 
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.symbols import bounds_of
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
+from irlint_checks.evaluator.values.symbols import bounds_of
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.primfunc.expressions import Var

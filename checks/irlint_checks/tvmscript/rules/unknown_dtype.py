@@ -24,10 +24,10 @@ import re
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.values import as_str
-from irlint_checks.tir.dtypes import parse_dtype
+from irlint_checks.evaluator.values.containers import List, Tuple
+from irlint_checks.tensors.dtypes import parse_dtype
 from irlint_checks.tvmscript import names, renames
 from irlint_checks.tvmscript.edits import changed_to, offer
 from irlint_checks.tvmscript.faults import fault

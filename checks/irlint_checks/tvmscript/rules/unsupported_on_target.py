@@ -30,7 +30,7 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_int
-from irlint_checks.tir.dtypes import DType
+from irlint_checks.tensors.dtypes import DType
 from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop, Statement
 from irlint_checks.tvmscript.primfunc.ranges import Resolver, variables

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from irlint_checks.core.facts import Fact, Note, NoteKind
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.wording import counted
-from irlint_checks.evaluator.containers import List
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
+from irlint_checks.evaluator.values.containers import List
 from irlint_checks.tvmscript.faults import UnpackCount
 from irlint_checks.tvmscript.parser import check_count
 from irlint_checks.tvmscript.primfunc.buffers import shown

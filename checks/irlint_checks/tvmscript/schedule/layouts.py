@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 
 from irlint_checks.core.wording import by, counted
-from irlint_checks.evaluator.functions import Function
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.symbols import bounds_of
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value
+from irlint_checks.evaluator.values.functions import Function
+from irlint_checks.evaluator.values.symbols import bounds_of
 from irlint_checks.tvmscript.faults import IndexCount, SplitFactors
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Expr

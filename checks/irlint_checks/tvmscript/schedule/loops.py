@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.wording import by
-from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
+from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tvmscript.edits import offer
 from irlint_checks.tvmscript.faults import LoopStructure, ReductionLoop, SplitFactors
 from irlint_checks.tvmscript.primfunc.expressions import Expr

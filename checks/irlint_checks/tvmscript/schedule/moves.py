@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from irlint_checks.evaluator.containers import Slice
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
+from irlint_checks.evaluator.values.containers import Slice
 from irlint_checks.tvmscript.faults import BlockMove
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Local, Var, is_tir, parts

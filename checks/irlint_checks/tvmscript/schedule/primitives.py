@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import partial
 
 from irlint_checks.core.wording import counted
-from irlint_checks.evaluator.containers import Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_str
+from irlint_checks.evaluator.values.containers import Tuple
 from irlint_checks.tvmscript.faults import IndexCount
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop
 from irlint_checks.tvmscript.schedule import loops, moves, stages

@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from irlint_checks.evaluator.containers import List
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Value, as_int, as_ints, as_str
+from irlint_checks.evaluator.values.containers import List
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop
 from irlint_checks.tvmscript.schedule.handles import Handle, Loops, LoopStatement, loop_handles
 from irlint_checks.tvmscript.schedule.nest import (

@@ -6,7 +6,7 @@ import math
 
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Const, Value, as_str
-from irlint_checks.tir.dtypes import LARGEST_FLOATS
+from irlint_checks.tensors.dtypes import LARGEST_FLOATS
 from irlint_checks.tvmscript.faults import ReductionLoop
 from irlint_checks.tvmscript.primfunc.buffers import Load
 from irlint_checks.tvmscript.primfunc.expressions import Expr

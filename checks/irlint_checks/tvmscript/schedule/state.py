@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from irlint_checks.core.finding import Related
 from irlint_checks.core.wording import listing, nearest_name
-from irlint_checks.evaluator.containers import List, Tuple
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_str
+from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tvmscript.edits import changed_to
 from irlint_checks.tvmscript.faults import LoopStructure, MissingBlock, StaleLoop
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop

@@ -1,0 +1,1 @@
+"""The tools that read a model, one in each folder."""

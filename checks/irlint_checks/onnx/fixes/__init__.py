@@ -1,0 +1,1 @@
+"""The edits of a model that several rules share."""

@@ -1,0 +1,1 @@
+"""Dtypes and shapes, and the libraries that the DSLs take their tensors from."""

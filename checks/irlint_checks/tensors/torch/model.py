@@ -1,0 +1,152 @@
+"""What the names under `torch` mean."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from irlint_checks.evaluator.library import Library, Native, first_argument
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_ints
+from irlint_checks.tensors.torch.layers import LAYERS, make_layer
+from irlint_checks.tensors.torch.modules import MODULE, module_method, parameter
+from irlint_checks.tensors.torch.shaping import chosen, einsum, joined, literal, padded
+from irlint_checks.tensors.torch.tensor import (
+    ALIASES,
+    Tensor,
+    TorchDType,
+    check_broadcast,
+    check_same_shape,
+    find_method,
+    sizes,
+)
+
+_DTYPE = re.compile(r"b?float\d+(_\w+)?|u?int\d+")
+_KEEP_THE_SHAPE = (
+    "dropout", "gelu", "layer_norm", "log_softmax", "normalize", "relu", "rms_norm", "silu",
+    "softmax",
+)  # fmt: skip
+
+
+def _compared(check: Callable[[Value, Value, Site], None], call: Call) -> Value:
+    check(call.require(0, "input", "actual"), call.require(1, "other", "expected"), call.site)
+    return UNKNOWN
+
+
+_FUNCTIONS: dict[str, Callable[[Call], Value]] = {
+    **{name: partial(make_layer, name) for name in LAYERS},
+    **dict.fromkeys(("allclose", "isclose"), partial(_compared, check_broadcast)),
+    "testing.assert_close": partial(_compared, check_same_shape),
+    "einsum": einsum,
+    "where": chosen,
+    "nn.Parameter": parameter,
+    **dict.fromkeys(("cat", "concat"), partial(joined, False)),
+    "stack": partial(joined, True),
+    "nn.functional.pad": padded,
+}
+
+
+class Model(Library):
+    gives_facts = False
+
+    _default_dtype: Value = TorchDType("float32")
+
+    def resolve(self, name: str, site: Site) -> Value | None:
+        short = name.removeprefix("torch.")
+        if short.startswith("version."):
+            return UNKNOWN  # `hip` and `cuda` are None on the builds that lack them
+        if short in ALIASES or _DTYPE.fullmatch(short):
+            return TorchDType(ALIASES.get(short, short))
+        return None
+
+    def call(self, name: str, call: Call) -> Value:
+        match short := name.removeprefix("torch."):
+            case "empty" | "zeros" | "ones" | "rand" | "randn":
+                return Tensor(sizes(call, "size"), _dtype(call, self._default_dtype))
+            case "full":
+                whole = as_int(call.get(1, "fill_value")) is not None
+                default = TorchDType("int64") if whole else UNKNOWN
+                return Tensor(call.require(0, "size").items(), _dtype(call, default))
+            case "eye":
+                rows = call.require(0, "n")
+                return Tensor((rows, call.get(1, "m") or rows), _dtype(call, self._default_dtype))
+            case "tensor":
+                made = literal(call)
+                return Tensor(made.shape, _dtype(call, made.dtype))
+            case "randint":
+                shape = call.keywords.get("size") or call.require(max(len(call.args) - 1, 0))
+                return Tensor(shape.items(), _dtype(call, TorchDType("int64")))
+            case "randperm":
+                return Tensor((call.require(0, "n"),), _dtype(call, TorchDType("int64")))
+            case "arange":
+                return _arange(call)
+            case (
+                "empty_like" | "zeros_like" | "ones_like" | "rand_like" | "randn_like" | "full_like"
+            ):
+                like = call.require(0, "input")
+                known = like if isinstance(like, Tensor) else Tensor(None, UNKNOWN)
+                return Tensor(known.shape, _dtype(call, known.dtype))
+            case "linspace":
+                return Tensor((call.require(2, "steps"),), _dtype(call, self._default_dtype))
+            case "Size" | "compile":
+                return call.get(0) or Native(first_argument)
+            case "no_grad" | "inference_mode":
+                return _Mode()
+            case "cuda.is_available":
+                return Const(True)  # on the machine where a kernel runs, it is
+            case "set_default_dtype":
+                self._default_dtype = UNKNOWN
+        return _on_tensors(short, call)
+
+    def inherited(self, base: str, instance: Value, name: str, site: Site) -> Value | None:
+        if base != MODULE:
+            return None
+        if name == "__call__":
+            return instance.attribute("forward", site)
+        if name == "__init__":
+            return Native(lambda call: NONE)
+        return module_method(instance, name) or UNKNOWN
+
+
+class _Mode(Value):
+    """`torch.no_grad()`: a context manager and a decorator that changes no shape."""
+
+    def call(self, call: Call) -> Value:
+        return first_argument(call)
+
+
+def _on_tensors(name: str, call: Call) -> Value:
+    if name in _FUNCTIONS:
+        return _FUNCTIONS[name](call)
+    tensor, method = call.get(0), find_method(name)
+    if isinstance(tensor, Tensor) and name.startswith("nn.init.") and name.endswith("_"):
+        return tensor
+    if (
+        isinstance(tensor, Tensor)
+        and name.removeprefix("nn.functional.") in _KEEP_THE_SHAPE
+        and not method
+    ):
+        return Tensor(tensor.shape, tensor.dtype if "softmax" not in name else UNKNOWN)
+    return (
+        method(tensor, call.without_first()) if method and isinstance(tensor, Tensor) else UNKNOWN
+    )
+
+
+def _arange(call: Call) -> Value:
+    bounds = as_ints(call.args)
+    if (
+        not bounds
+        or len(bounds) > 3
+        or bounds[2:] == (0,)
+        or call.keywords.keys() & {"end", "step"}
+    ):
+        return UNKNOWN
+    start, end, step = (0, *bounds, 1) if len(bounds) == 1 else (*bounds, 1)[:3]
+    length = Const.computed(max(-((start - end) // step), 0), call.args)
+    return Tensor(call.args if len(bounds) == 1 else (length,), _dtype(call, TorchDType("int64")))
+
+
+def _dtype(call: Call, default: Value) -> Value:
+    given = call.get(None, "dtype")
+    return default if given is None or given.is_none() else given

@@ -1,0 +1,306 @@
+"""A torch tensor: its shape and dtype, never its data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache, partial, reduce
+from itertools import zip_longest
+
+from irlint_checks.evaluator.journal import Store
+from irlint_checks.evaluator.library import Native
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.syntax.operators import operate
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
+from irlint_checks.evaluator.values.containers import Slice, Tuple, tuple_of
+
+Shape = Sequence[Value]
+
+_BROADCASTING = ("+", "-", "*", "/", "==", "!=", "<", "<=", ">", ">=")
+
+
+class TorchDType(Value):
+    """Named as torch's own canonical attribute: `float16`, `float8_e4m3fn`."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def key(self) -> Hashable:
+        return TorchDType, self.name
+
+    def truth(self) -> bool:
+        return True
+
+    def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        if op in ("==", "!=") and all(isinstance(each, TorchDType) for each in operands):
+            return Const((operands[0].key() == operands[1].key()) == (op == "=="))
+        return None
+
+    def join(self, other: Value) -> Value:
+        return self if other.key() == self.key() else UNKNOWN
+
+
+class Tensor(Value):
+    def __init__(self, shape: Shape | None, dtype: Value) -> None:
+        self._store: Store = {"shape": tuple_of(shape)}
+        self.dtype = dtype
+
+    @property
+    def shape(self) -> Shape | None:
+        return self._store["shape"].items()
+
+    def reshaped(self, shape: Shape | None) -> Tensor:
+        return Tensor(shape, self.dtype)
+
+    def attribute(self, name: str, site: Site) -> Value:
+        match name:
+            case "shape":
+                return self._store["shape"]
+            case "dtype":
+                return self.dtype
+            case "ndim":
+                return UNKNOWN if self.shape is None else Const(len(self.shape))
+            case "T":
+                return self.reshaped(None if self.shape is None else self.shape[::-1])
+            case "data":
+                return self
+        if method := find_method(name):
+            return Native(partial(method, self))
+        if name in _RESHAPE_IN_PLACE:
+            site.evaluator.flow.state.write(self._store, "shape", UNKNOWN)
+        elif name.endswith("_") and not name.startswith("_"):
+            return Native(lambda call: self)
+        return UNKNOWN
+
+    def set_attribute(self, name: str, value: Value, site: Site) -> None:
+        if name == "data":
+            shape = value.shape if isinstance(value, Tensor) else None
+            site.evaluator.flow.state.write(self._store, "shape", tuple_of(shape))
+
+    def item(self, index: Value, site: Site) -> Value:
+        indices = index.values if isinstance(index, Tuple) else (index,)
+        return self.reshaped(None if self.shape is None else _indexed(self.shape, indices))
+
+    def is_a(self, name: str) -> bool | None:
+        return True if name == "torch.Tensor" else None
+
+    def set_item(self, index: Value, value: Value, site: Site) -> None:
+        """Only its data changes."""
+
+    def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        if op == "@" and operands[0] is self:
+            return matmul(self, operands[1])
+        if op in _BROADCASTING and len(operands) == 2 and operands[0] is self:
+            check_broadcast(self, operands[1], site)
+        compares = op in ("<", "<=", ">", ">=")
+        if not (compares or op in ("+", "-", "*", "/", "**", "//", "%")) or not all(
+            isinstance(operand, (Tensor, Const)) for operand in operands
+        ):
+            return None
+        tensors = [operand for operand in operands if isinstance(operand, Tensor)]
+        if compares:
+            return Tensor(reduce(broadcast, (t.shape for t in tensors)), TorchDType("bool"))
+        floating = isinstance(self.dtype, TorchDType) and "float" in self.dtype.name
+        same = floating and all(tensor.dtype.key() == self.dtype.key() for tensor in tensors)
+        return Tensor(
+            reduce(broadcast, (t.shape for t in tensors)), self.dtype if same else UNKNOWN
+        )
+
+    def join(self, other: Value) -> Value:
+        if not isinstance(other, Tensor):
+            return super().join(other)
+        shape = self._store["shape"].join(other._store["shape"]).items()
+        return Tensor(shape, self.dtype.join(other.dtype))
+
+
+@lru_cache(maxsize=512)
+def find_method(name: str) -> Callable[[Tensor, Call], Value] | None:
+    from irlint_checks.tensors.torch.shaping import SHAPING
+
+    return METHODS.get(name) or SHAPING.get(name)
+
+
+def matmul(left: Tensor, right: Value) -> Value:
+    ours, theirs = left.shape or (), (right.shape if isinstance(right, Tensor) else None) or ()
+    if min(len(ours), len(theirs)) < 2:
+        return UNKNOWN
+    return left.reshaped([*(broadcast(ours[:-2], theirs[:-2]) or ()), ours[-2], theirs[-1]])
+
+
+def sizes(call: Call, *names: str) -> Shape | None:
+    """A shape that is given as `f(2, 3)`, `f((2, 3))` or by keyword."""
+    if call.more_args:
+        return None
+    values = call.args or [call.require(None, *names)]
+    if len(values) > 1 or as_int(values[0]) is not None:
+        return values
+    return values[0].items()
+
+
+def broadcast(left: Shape | None, right: Shape | None) -> Shape | None:
+    if left is None or right is None:
+        return None
+    pairs = zip_longest(reversed(left), reversed(right), fillvalue=Const(1))
+    return [b if as_int(a) == 1 or as_int(b) not in (None, 1) else a for a, b in pairs][::-1]
+
+
+def check_broadcast(left: Value, right: Value, site: Site) -> None:
+    if isinstance(left, Tensor) and isinstance(right, Tensor) and left.shape and right.shape:
+        for pair in zip(reversed(left.shape), reversed(right.shape), strict=False):
+            known = as_ints(pair)
+            if known and known[0] != known[1] and 1 not in known:
+                problem = f"torch cannot broadcast {_shown(left.shape)} with {_shown(right.shape)}"
+                site.evaluator.misfit(site, problem, *left.shape, *right.shape)
+                return
+
+
+def check_same_shape(left: Value, right: Value, site: Site) -> None:
+    if isinstance(left, Tensor) and isinstance(right, Tensor) and left.shape and right.shape:
+        ours, theirs = as_ints(left.shape), as_ints(right.shape)
+        if ours and theirs and ours != theirs:
+            problem = f"torch compares {_shown(left.shape)} with {_shown(right.shape)}"
+            site.evaluator.misfit(site, problem, *left.shape, *right.shape)
+
+
+def _shown(shape: Shape) -> str:
+    return f"[{', '.join('?' if as_int(size) is None else str(as_int(size)) for size in shape)}]"
+
+
+def _indexed(shape: Shape, indices: Sequence[Value]) -> Shape | None:
+    used = sum(isinstance(index, Slice) or as_int(index) is not None for index in indices)
+    if used > len(shape):
+        return None
+    rest, result = list(shape), list[Value]()
+    for index in indices:
+        if isinstance(index, Slice):
+            extent, known = rest.pop(0), index.known()
+            length = as_int(extent)
+            if known == slice(None) or known is None or length is None:
+                result.append(extent if known == slice(None) else UNKNOWN)
+            else:
+                bounds = (extent, index.start, index.stop)
+                result.append(Const.computed(len(range(length)[known]), bounds))
+        elif as_int(index) is not None:
+            rest.pop(0)
+        elif index.is_none():
+            result.append(Const(1))
+        elif isinstance(index, Const) and index.value is Ellipsis:
+            skipped = len(shape) - used
+            result, rest, used = result + rest[:skipped], rest[skipped:], len(shape)
+        else:
+            return None
+    return result + rest
+
+
+def axis_of(value: Value | None, rank: int) -> int | None:
+    axis = as_int(value)
+    return axis % rank if axis is not None and -rank <= axis < rank else None
+
+
+def count_of(shape: Shape | None, site: Site) -> Value:
+    if shape is None:
+        return UNKNOWN
+    return reduce(lambda a, b: operate("*", (a, b), site), shape or [Const(1)])
+
+
+def _to(tensor: Tensor, call: Call) -> Value:
+    given = [*call.args, *filter(None, [call.get(None, "dtype")])]
+    dtypes = [value for value in given if as_str(value) is None and not value.is_none()]
+    if not dtypes and call.complete:
+        return tensor
+    return Tensor(tensor.shape, next((d for d in dtypes if isinstance(d, TorchDType)), UNKNOWN))
+
+
+def _size(tensor: Tensor, call: Call) -> Value:
+    shape, axis = tuple_of(tensor.shape), call.get(0, "dim")
+    return shape.item(axis, call.site) if axis else shape
+
+
+def _reshape(tensor: Tensor, call: Call) -> Value:
+    shape = sizes(call, "shape", "size")
+    if shape is None:
+        return Tensor(None, UNKNOWN)  # `view` also takes a dtype
+    fixed = count_of([extent for extent in shape if as_int(extent) != -1], call.site)
+    total = count_of(tensor.shape, call.site)
+    counts, flexible = as_ints((total, fixed)), -1 in map(as_int, shape)
+    if counts and min(counts) > 0 and (counts[0] % counts[1] if flexible else len(set(counts)) > 1):
+        problem = f"torch cannot reshape {_shown(tensor.shape or ())} to {_shown(shape)}"
+        call.site.evaluator.misfit(call.site, problem, total)
+    free = operate("//", (total, fixed), call.site)
+    return tensor.reshaped([free if as_int(extent) == -1 else extent for extent in shape])
+
+
+def _permute(tensor: Tensor, call: Call) -> Value:
+    shape, order = tensor.shape or (), sizes(call, "dims") or ()
+    axes = [axis for value in order if (axis := axis_of(value, len(shape))) is not None]
+    valid = shape and sorted(axes) == list(range(len(shape)))
+    return tensor.reshaped([shape[axis] for axis in axes] if valid else None)
+
+
+def _transpose(tensor: Tensor, call: Call) -> Value:
+    shape = list(tensor.shape or ())
+    first, second = (
+        axis_of(call.get(0, "dim0"), len(shape)),
+        axis_of(call.get(1, "dim1"), len(shape)),
+    )
+    if first is None or second is None:
+        return tensor.reshaped(None)
+    shape[first], shape[second] = shape[second], shape[first]
+    return tensor.reshaped(shape)
+
+
+def _unsqueeze(tensor: Tensor, call: Call) -> Value:
+    shape = tensor.shape
+    axis = None if shape is None else axis_of(call.get(0, "dim"), len(shape) + 1)
+    if shape is None or axis is None:
+        return tensor.reshaped(None)
+    return tensor.reshaped([*shape[:axis], Const(1), *shape[axis:]])
+
+
+def _squeeze(tensor: Tensor, call: Call) -> Value:
+    shape, given = tensor.shape, call.get(0, "dim")
+    axis = axis_of(given, len(shape or ()))
+    if shape is None or as_ints(shape) is None or (given and axis is None):
+        return tensor.reshaped(None)
+    kept = [e for i, e in enumerate(shape) if as_int(e) != 1 or (given and i != axis)]
+    return tensor.reshaped(kept)
+
+
+def _masked(tensor: Tensor, call: Call) -> Value:
+    mask = call.require(0, "mask")
+    return tensor.reshaped(
+        broadcast(tensor.shape, mask.shape if isinstance(mask, Tensor) else None)
+    )
+
+
+def _cast(name: str, tensor: Tensor, call: Call) -> Value:
+    return Tensor(tensor.shape, TorchDType(name))
+
+
+ALIASES = {
+    "half": "float16", "float": "float32", "double": "float64", "short": "int16", "int": "int32",
+    "long": "int64", "bfloat16": "bfloat16", "bool": "bool",
+}  # fmt: skip
+_UNCHANGED = ("cuda", "cpu", "contiguous", "clone", "detach", "abs", "neg", "relu", "triu", "tril")
+_SAME_SHAPE = (
+    "exp", "log", "sqrt", "rsqrt", "sin", "cos", "tanh", "sigmoid", "softmax", "clamp",
+    "cumsum", "flip", "roll", "type_as",
+)  # fmt: skip
+_RESHAPE_IN_PLACE = ("resize_", "resize_as_", "squeeze_", "unsqueeze_", "transpose_", "t_", "set_")
+
+METHODS: dict[str, Callable[[Tensor, Call], Value]] = {
+    **dict.fromkeys(_UNCHANGED, lambda tensor, call: tensor.reshaped(tensor.shape)),
+    **dict.fromkeys(_SAME_SHAPE, lambda tensor, call: Tensor(tensor.shape, UNKNOWN)),
+    **{method: partial(_cast, name) for method, name in ALIASES.items()},
+    "masked_fill": _masked,
+    "to": _to,
+    "size": _size,
+    "dim": lambda tensor, call: tensor.attribute("ndim", call.site),
+    "numel": lambda tensor, call: count_of(tensor.shape, call.site),
+    "reshape": _reshape,
+    "view": _reshape,
+    "permute": _permute,
+    "transpose": _transpose,
+    "t": lambda tensor, call: tensor.attribute("T", call.site),
+    "unsqueeze": _unsqueeze,
+    "squeeze": _squeeze,
+}

@@ -1,0 +1,1 @@
+"""What a traced kernel consists of: its blocks, operations, buffers and expressions."""

@@ -1,0 +1,60 @@
+"""TileLang's dtypes: strings, `T.float16`, and torch's."""
+
+from __future__ import annotations
+
+import re
+
+from irlint_checks.evaluator.library import External, Native
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import Const, Value, as_str
+from irlint_checks.tensors.dtypes import BOOL, FLOAT32, INT32, DType, parse_dtype
+from irlint_checks.tensors.torch.tensor import TorchDType
+
+ALIASES = {
+    "float": "float32", "half": "float16", "double": "float64", "int": "int32", "uint": "uint32",
+    "long": "int64", "short": "int16", "e4m3_float8": "float8_e4m3", "e5m2_float8": "float8_e5m2",
+}  # fmt: skip
+NAME = re.compile(r"(?:[bt]?float|u?int)\d+\w*|bool|float|half|double|u?int|long|short")
+_NUMBERS = {int: INT32, float: FLOAT32, bool: BOOL}
+
+
+class Type(Const):
+    """`T.float16`: a string that can also be called, to cast."""
+
+    __slots__ = ()
+
+    def copy(self) -> Const:
+        result = Type(self.value, self.site)
+        result.guessed, result.name, result.role = self.guessed, self.name, self.role
+        return result
+
+    def attribute(self, name: str, site: Site) -> Value:
+        dtype = dtype_of(self)
+        if dtype and name in ("bits", "bytes", "itemsize"):
+            size = dtype.bits if name == "bits" else -(-dtype.bits * dtype.lanes // 8)
+            return Const.computed(size, (self,))
+        if name == "as_torch":
+            return Native(lambda call: TorchDType(self.value))
+        return super().attribute(name, site)
+
+    def call(self, call: Call) -> Value:
+        from irlint_checks.tilelang.ir.scalars import cast
+
+        return cast(call, self)
+
+
+def dtype_of(value: Value | None) -> DType | None:
+    if isinstance(value, TorchDType):
+        return parse_dtype(value.name)
+    if isinstance(value, External):
+        return {"builtins.float": FLOAT32, "builtins.int": INT32}.get(value.name)
+    name = as_str(value)
+    return parse_dtype(ALIASES.get(name or "", name))
+
+
+def dtype_of_number(value: Value) -> DType | None:
+    return _NUMBERS.get(type(value.value)) if isinstance(value, Const) else None
+
+
+def is_float8(dtype: DType) -> bool:
+    return dtype.name.startswith("float8")

@@ -1,0 +1,44 @@
+"""Which of a kernel's sizes stayed unknown, so that silence does not pass for approval."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from irlint_checks.core.finding import Level, Notice
+from irlint_checks.core.wording import listing
+from irlint_checks.evaluator.values import Value, as_int
+from irlint_checks.evaluator.values.provenance import unknown_names
+from irlint_checks.tilelang.ir.kernel import Kernel
+
+_MAX_NAMED = 6
+
+
+def unknown_sizes(kernel: Kernel) -> dict[str, list[Value]]:
+    """For the threads and each tile, what is missing of them."""
+    sizes = {"the threads": kernel.threads}
+    for buffer in kernel.buffers:
+        if buffer.is_shared or buffer.is_fragment:
+            sizes[buffer.label] = buffer.shape or (buffer.written_shape,)
+    missing = {what: [v for v in values if as_int(v) is None] for what, values in sizes.items()}
+    return {what: values for what, values in missing.items() if values}
+
+
+def advice(kernel: Kernel) -> str | None:
+    """None if the threads and all tile shapes are known."""
+    if not (missing := unknown_sizes(kernel)):
+        return None
+    names = unknown_names(*(value for values in missing.values() for value in values))
+    if not names:
+        what = listing(list(missing)[:_MAX_NAMED])
+        return f"the size of {what} is unknown, so the checks that need it are skipped"
+    stated = ", ".join(f"{name}=..." for name in names[:_MAX_NAMED])
+    return (
+        f"no value for {listing(f'`{name}`' for name in names[:_MAX_NAMED])}, so the checks that "
+        f"need one are skipped; put `# irlint: values {stated}` above the function"
+    )
+
+
+def notices(kernels: Iterable[Kernel]) -> Iterator[Notice]:
+    for kernel in kernels:
+        if text := advice(kernel):
+            yield Notice(Level.DETAIL, f"kernel `{kernel.name}`: {text}", kernel.site.location)

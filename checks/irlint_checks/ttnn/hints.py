@@ -1,0 +1,114 @@
+"""What an editor shows of tensors and devices: the per-chip shape, the sharding and the layout."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+from irlint_checks.core.facts import Note, NoteKind
+from irlint_checks.core.wording import counted
+from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.values import Value, as_int
+from irlint_checks.evaluator.values.modules import Module
+from irlint_checks.ttnn.facts import Operation
+from irlint_checks.ttnn.values.constants import LAYOUT_WORDS
+from irlint_checks.ttnn.values.devices import Device
+from irlint_checks.ttnn.values.memory import ANY, Memory
+from irlint_checks.ttnn.values.shapes import Sizes, shown, sizes_of
+from irlint_checks.ttnn.values.tensor import HOST, Tensor
+
+_targets: WeakKeyDictionary[Module, dict[ast.AST, ast.expr]] = WeakKeyDictionary()
+
+
+def notes_for(op: Operation) -> Iterator[Note]:
+    for operand in op.operands:
+        if isinstance(operand.site.node, (ast.Name, ast.Attribute)):
+            yield from _hover(operand.tensor, operand.site, freed=operand.freed is not None)
+    if isinstance(op.site.node, ast.Call):
+        yield from _hover(op.result, op.site.at(op.site.node.func))
+    for value, site in _assigned(op):
+        yield from _hover(value, site)
+        if hint := _hint(value):
+            yield Note(NoteKind.HINT, site.location, f": {hint}")
+
+
+def _assigned(op: Operation) -> list[tuple[Value, Site]]:
+    """The variables that get the result, or its parts."""
+    module = op.site.module
+    if module not in _targets:
+        nodes = (node for statement in module.tree.body for node in ast.walk(statement))
+        _targets[module] = {n.value: n.targets[0] for n in nodes if isinstance(n, ast.Assign)}
+    target = _targets[module].get(op.site.node)
+    if isinstance(target, ast.Tuple):
+        parts = zip(op.result.items() or (), target.elts, strict=False)
+        return [(value, op.site.at(node)) for value, node in parts]
+    return [(op.result, op.site.at(target))] if target else []
+
+
+def _hint(value: Value) -> str:
+    if not isinstance(value, Tensor) or not (value.shape or value.layout.name):
+        return ""
+    shape = "" if value.shape is None else shown(value.sizes)
+    head = " ".join(filter(None, (shape, *_format(value))))
+    return ", ".join(filter(None, (head, _sharding(value), HOST * (value.place.name == HOST))))
+
+
+def _hover(value: Value, site: Site, *, freed: bool = False) -> Iterator[Note]:
+    if not isinstance(value, Tensor):
+        return
+    several = (value.spread.shards or 2) > 1
+    rows = {
+        "shape on each chip" if several else "shape": value.shape is not None
+        and shown(value.sizes),
+        "whole shape": (whole := _whole(value)) and shown(whole),
+        "sharding": _sharding(value),
+        "format": " ".join(_format(value)),
+        "place": "deallocated" if freed else _place(value),
+    }
+    if lines := [f"{name}: {text}" for name, text in rows.items() if text]:
+        yield Note(NoteKind.HOVER, site.location, "\n".join(lines))
+
+
+def _format(tensor: Tensor) -> list[str]:
+    words = ((tensor.dtype.name or "").lower(), LAYOUT_WORDS.get(tensor.layout.name or ""))
+    return [word for word in words if word]
+
+
+def _sharding(tensor: Tensor) -> str:
+    shards, splits = tensor.spread.shards, tensor.spread.splits
+    if splits:
+        return ", ".join(split.text(tensor.rank) for split in splits)
+    if shards is None or shards == 1:
+        return ""
+    return f"{'on' if splits is None else 'replicated on'} {counted(shards, 'chip')}"
+
+
+def _whole(tensor: Tensor) -> Sizes | None:
+    sizes = list(tensor.sizes or ())
+    for split in tensor.spread.splits or ():
+        if split.dim is not None and -split.dim <= len(sizes):
+            size = sizes[split.dim]
+            sizes[split.dim] = size and split.chips and size * split.chips
+    return None if tuple(sizes) == tensor.sizes else tuple(sizes)
+
+
+def _place(tensor: Tensor) -> str:
+    if tensor.place.name == HOST or tensor.device is None:
+        return tensor.place.name or ""
+    return ", ".join(filter(None, (_device(tensor.device), _memory(tensor.memory))))
+
+
+def _device(device: Device) -> str:
+    chips = as_int(device.chips)
+    return "device" if chips is None else "one chip" if chips == 1 else f"mesh of {chips} chips"
+
+
+def _memory(memory: Memory | None) -> str:
+    if memory is None or memory.buffer is None:
+        return ""
+    if not memory.strategy:
+        return f"interleaved in {memory.buffer}"
+    shard = f" as {shown(sizes_of(memory.shard.shape))}" if memory.shard else ""
+    way = "" if memory.strategy == ANY else f"{memory.strategy.lower()}-"
+    return f"{way}sharded in {memory.buffer}{shard}"

@@ -1,0 +1,133 @@
+"""Attention, splitting and joining heads, and the caches of keys and values."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
+from irlint_checks.ttnn.facts import Attention
+from irlint_checks.ttnn.operators.registry import handles
+from irlint_checks.ttnn.operators.results import (
+    in_place,
+    joint_spread,
+    memory_of,
+    result,
+    unknown_result,
+)
+from irlint_checks.ttnn.values.constants import TILE_SIZE
+from irlint_checks.ttnn.values.memory import DRAM, Memory
+from irlint_checks.ttnn.values.shapes import ONE, Shape, derived, quotient, resized, volume
+from irlint_checks.ttnn.values.unpacking import Results
+
+PREFILL = "transformer.scaled_dot_product_attention"
+DECODE = "transformer.scaled_dot_product_attention_decode"
+PAGED_DECODE = "transformer.paged_scaled_dot_product_attention_decode"
+SPLIT = "transformer.split_query_key_value_and_split_heads"
+CREATE_HEADS = "experimental.nlp_create_qkv_heads"
+CREATE_HEADS_DECODE = "experimental.nlp_create_qkv_heads_decode"
+UPDATE_CACHE = "experimental.paged_update_cache"
+FILL_PAGES = "experimental.paged_fill_cache"
+FILLS = ("fill_cache", "kv_cache.fill_cache_for_user_")
+UPDATES = ("update_cache", "kv_cache.update_cache_for_token_")
+JOIN_HEADS_DECODE = "experimental.nlp_concat_heads_decode"
+ROTARY = "experimental.rotary_embedding"
+ROTARY_LLAMA = "experimental.rotary_embedding_llama"
+MASKED_SOFTMAX = (
+    "transformer.attention_softmax",
+    "transformer.attention_softmax_",
+    "scale_mask_softmax_in_place",
+)
+
+_BY_HEADS, _BY_WIDTH = Memory("L1", "HEIGHT"), Memory("L1", "WIDTH")
+
+
+@handles(Attention, PREFILL, DECODE, PAGED_DECODE)
+def _attention(op: Attention) -> Value:
+    query = op.tensor("input_tensor_q")
+    shape = query.shape if op.flag("output_concat_heads") is False else None
+    if shape and len(shape) == 4 and op.name != PREFILL:
+        # The batch is the page table's, or the shared cache's.
+        rows = (op.tensor("page_table_tensor").sizes or [None])[0]
+        kept = rows == as_int(shape[1]) if op.name == PAGED_DECODE else not op.get("share_cache")
+        shape = shape if kept else resized(shape, 1, UNKNOWN)
+    return replace(result(op, shape, first=query), memory=memory_of(op, DRAM))
+
+
+@handles(Attention, *MASKED_SOFTMAX, "softmax_in_place")
+def _softmax(op: Attention) -> Value:
+    return in_place(op) if op.name.endswith(("_", "in_place")) else result(op, op.tensor().shape)
+
+
+def head_counts(op: Attention) -> tuple[Value, Value, Value]:
+    """The heads of queries, those of keys and of values, and how many the input holds in all."""
+    heads = op.get("num_heads") or UNKNOWN
+    shared = op.get("num_kv_heads") or heads
+    counts = as_ints((heads, shared))
+    apart = op.get("input_kv") or op.get("kv_input_tensor") or op.flag("kv_tied") is not False
+    total = counts[0] + 2 * counts[1] if counts and not apart else None
+    return heads, shared, derived(total, heads, shared)
+
+
+@handles(Attention, SPLIT, CREATE_HEADS, CREATE_HEADS_DECODE)
+def _split_heads(op: Attention) -> Value:
+    shape, (heads, shared, total) = op.tensor().shape, head_counts(op)
+    shapes: list[Shape | None] = [None] * 3
+    if shape and len(shape) == (3 if op.name == SPLIT else 4) and as_int(heads) and as_int(shared):
+        apart = op.tensor("input_kv", "kv_input_tensor").shape
+        size = quotient(shape[-1], heads if apart else total)
+        size = UNKNOWN if (as_int(size) or 0) % TILE_SIZE else size
+        if op.name == CREATE_HEADS_DECODE:
+            batch = UNKNOWN if op.get("slice_size") else shape[2]
+            shapes = [(ONE, batch, count, size) for count in (heads, shared, shared)]
+        else:
+            shapes = [(shape[0], count, shape[-2], size) for count in (heads, shared, shared)]
+            turned = op.flag("transpose_key" if op.name == SPLIT else "transpose_k_heads", True)
+            if turned is not False:
+                shapes[1] = (shape[0], shared, size, shape[-2]) if turned else None
+    parts = [result(op, each) for each in shapes]
+    if op.name == CREATE_HEADS_DECODE:
+        parts = [replace(part, memory=_BY_HEADS) for part in parts]
+    return Results(op.title, parts)
+
+
+@handles(Attention, "transformer.concatenate_heads", "experimental.nlp_concat_heads")
+def _join_heads(op: Attention) -> Value:
+    shape = op.tensor().shape
+    if not shape or len(shape) != 4:
+        return result(op, None)
+    batch, heads, length, size = shape
+    width = UNKNOWN if (as_int(size) or 1) % TILE_SIZE else volume((heads, size))
+    between = (Const(1),) if op.name.startswith("experimental") else ()
+    return result(op, (batch, *between, length, width))
+
+
+@handles(Attention, JOIN_HEADS_DECODE)
+def _join_decoded_heads(op: Attention) -> Value:
+    """The batch is padded to a tile."""
+    shape, joined = op.tensor().shape, None
+    if shape and len(shape) == 4 and (as_int(shape[1]) or 99) <= TILE_SIZE:
+        width = volume((op.get("num_heads") or UNKNOWN, shape[3]))
+        joined = (shape[0], ONE, Const(TILE_SIZE), width)
+    return replace(result(op, joined), memory=_BY_WIDTH)
+
+
+@handles(Attention, ROTARY_LLAMA)
+def _rotary_llama(op: Attention) -> Value:
+    tensor = op.tensor()
+    made = result(op, tensor.shape, spread=joint_spread(op))
+    return made if op.get("memory_config") else replace(made, memory=tensor.memory)
+
+
+@handles(Attention, ROTARY)
+def _rotary(op: Attention) -> Value:
+    """The result has the input's padded shape."""
+    shape = op.tensor().shape
+    if not shape or len(shape) != 4:
+        return result(op, None)
+    tiles = (UNKNOWN if (as_int(size) or 1) % TILE_SIZE else size for size in shape[2:])
+    return result(op, (*shape[:2], *tiles))
+
+
+@handles(Attention, UPDATE_CACHE, FILL_PAGES, *FILLS, *UPDATES)
+def _fill(op: Attention) -> Value:
+    return unknown_result(op)

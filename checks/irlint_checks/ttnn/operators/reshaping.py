@@ -1,0 +1,122 @@
+"""Operations that give the same elements another shape, often without copying them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from irlint_checks.evaluator.values import UNKNOWN, Value, as_int, as_ints
+from irlint_checks.ttnn.facts import Operation, Reshape
+from irlint_checks.ttnn.operators.registry import handles
+from irlint_checks.ttnn.operators.results import alias, interleaved, maybe_alias, memory_of
+from irlint_checks.ttnn.values.buffers import Buffer
+from irlint_checks.ttnn.values.constants import ROW_MAJOR, TILE, TILE_SIZE
+from irlint_checks.ttnn.values.shapes import (
+    ONE,
+    Shape,
+    Sizes,
+    differ,
+    quotient,
+    shape_of,
+    sizes_of,
+    volume,
+)
+from irlint_checks.ttnn.values.spread import Spread
+from irlint_checks.ttnn.values.tensor import DEVICE, Tensor
+
+
+def asked_shape(op: Reshape) -> Shape | None:
+    """With any -1 still in it. A call that also gives the padded shape may change the volume."""
+    if len(op.call.args) > 2 or "padded_shape" in op.arguments:
+        return None
+    return shape_of(op.call.get(1, "shape"))
+
+
+def new_shape(op: Reshape) -> Shape | None:
+    """None if it is unknown, or if the elements do not fit."""
+    asked, total = asked_shape(op), volume(op.tensor().shape)
+    if asked is None:
+        return None
+    fixed = [size for size in asked if as_int(size) != -1]
+    if len(fixed) == len(asked):
+        return None if differ(as_int(volume(asked)), as_int(total)) else asked
+    free = quotient(total, volume(fixed)) if len(asked) - len(fixed) == 1 else UNKNOWN
+    return tuple(free if as_int(size) == -1 else size for size in asked)
+
+
+def view_obstacle(old: Sizes, new: Sizes, layout: str | None) -> int | None:
+    """The dim, -1 or -2, whose change is known to need a copy."""
+    (old_height, old_width), (height, width) = (1, 1, *old)[-2:], (1, 1, *new)[-2:]
+    if differ(old_width, width):
+        return -1
+    ragged = any(size and size % TILE_SIZE for size in (old_height, height))
+    return -2 if layout == TILE and differ(old_height, height) and ragged else None
+
+
+@handles(Reshape, "reshape", "Tensor.reshape", "view")
+def _reshape(op: Reshape) -> Value:
+    return _reshaped(op, new_shape(op))
+
+
+@handles(Operation, "unsqueeze")
+def _unsqueeze(op: Operation) -> Value:
+    tensor = op.tensor()
+    axis = op.axis(op.call.get(1, "dim"), "dim", tensor.sizes, more=1)
+    if tensor.shape is None or axis is None:
+        return _reshaped(op, None)
+    return _reshaped(op, (*tensor.shape[:axis], ONE, *tensor.shape[axis:]))
+
+
+@handles(Operation, "unsqueeze_to_4D")
+def _to_rank_4(op: Operation) -> Value:
+    shape = op.tensor().shape
+    return _reshaped(op, None if shape is None or len(shape) > 4 else (*(ONE,) * 4, *shape)[-4:])
+
+
+@handles(Operation, "squeeze")
+def _squeeze(op: Operation) -> Value:
+    tensor = op.tensor()
+    if not op.call.get(1, "dim") and tensor.shape and as_ints(tensor.shape):
+        return _reshaped(op, tuple(size for size in tensor.shape if as_int(size) != 1) or None)
+    axis = op.axis(op.call.get(1, "dim"), "dim", tensor.sizes or None)
+    size = None if tensor.sizes is None or axis is None else tensor.sizes[axis]
+    if tensor.shape is None or axis is None or size is None:
+        return _reshaped(op, None)
+    return _reshaped(op, tensor.shape[:axis] + tensor.shape[axis + (size == 1) :])
+
+
+def _reshaped(op: Operation, shape: Shape | None) -> Tensor:
+    tensor = op.tensor()
+    old, new = as_ints(tensor.shape), as_ints(shape)
+    kept = interleaved(tensor.memory)
+    # A call that changes no size ignores its memory configuration.
+    memory = memory_of(op, kept)
+    known = memory is kept or (old is not None and new is not None and old != new)
+    made = replace(
+        maybe_alias(op, tensor, shape),
+        spread=_spread(tensor, sizes_of(shape)),
+        memory=memory if known and not (memory and memory.shard) else None,
+    )
+    if old is None or new is None or tensor.place.name != DEVICE or op.name == "Tensor.reshape":
+        return made
+    if not kept or made.memory is not kept or not (old and new and all(old)):
+        return made
+    if old == new:
+        return alias(op, tensor)
+    if tensor.layout.name in (TILE, ROW_MAJOR) and not view_obstacle(old, new, tensor.layout.name):
+        return replace(made, buffer=Buffer(source=tensor.buffer))
+    return made
+
+
+def _spread(tensor: Tensor, new: Sizes | None) -> Spread:
+    """A split dim is followed if everything before it, or after it, stays as it is."""
+    old = tensor.sizes or ()
+
+    def place(dim: int) -> int | None:
+        if new is None or None in old or None in new:
+            return None
+        if old[dim:] == new[dim:]:
+            return dim
+        leading = len(old) + dim + 1
+        return leading - 1 - len(new) if old[:leading] == new[:leading] else None
+
+    return tensor.spread.moved(place)

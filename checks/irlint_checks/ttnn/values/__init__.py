@@ -1,0 +1,1 @@
+"""The objects of a ttnn program: devices, tensors and their configurations."""

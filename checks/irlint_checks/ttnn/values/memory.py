@@ -1,0 +1,101 @@
+"""Memory configurations and grids of cores."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from irlint_checks.core.rule import Setup
+from irlint_checks.core.wording import by
+from irlint_checks.evaluator.library import Native
+from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value
+from irlint_checks.ttnn.values.shapes import Shape, volume
+
+
+@dataclass(frozen=True, eq=False)
+class Cores(Value):
+    """A `CoreCoord`, or a `CoreGrid`, `CoreRange` or `CoreRangeSet`, by its sides."""
+
+    kind: str
+    x: Value
+    y: Value
+    total: Value | None = None
+    """For a set of which only the number of cores is known."""
+
+    @property
+    def count(self) -> Value:
+        return self.total or volume((self.x, self.y))
+
+    def key(self) -> Hashable | None:
+        """A range is put in a set to make a `CoreRangeSet`."""
+        return id(self) if self.kind == "CoreRange" else None
+
+    def attribute(self, name: str, site: Site) -> Value:
+        if name == "num_cores" and self.kind == "CoreGrid":
+            return self.count
+        if name == "num_cores" and self.kind == "CoreRangeSet":
+            return Native(lambda call: self.count)
+        plain = self.kind in ("CoreGrid", "CoreCoord")
+        return {"x": self.x, "y": self.y}.get(name, UNKNOWN) if plain else UNKNOWN
+
+
+class Shard(NamedTuple):
+    """A shard spec: the height and width that each core holds."""
+
+    shape: Shape
+    cores: Cores | None
+    by_columns: bool | None
+    site: Site
+
+
+@dataclass(frozen=True, eq=False)
+class ShardSpec(Value):
+    shard: Shard
+
+
+@dataclass(frozen=True, eq=False)
+class Memory(Value):
+    buffer: str | None
+    """`DRAM` or `L1`."""
+    strategy: str | None
+    """`HEIGHT`, `WIDTH`, `BLOCK`, or `ANY` if the operation chose. None if it is interleaved."""
+    shard: Shard | None = None
+    specless: bool = False
+    """It is sharded, and leaves the shard spec to the operation."""
+    guessed: bool = False
+
+    def attribute(self, name: str, site: Site) -> Value:
+        return Native(lambda call: Const(bool(self.strategy))) if name == "is_sharded" else UNKNOWN
+
+    def truth(self) -> bool:
+        return True
+
+    def join(self, other: Value) -> Value:
+        return UNKNOWN
+
+
+DRAM = Memory("DRAM", None)
+L1 = Memory("L1", None)
+ANY = "ANY"
+SHARDED = Memory("L1", ANY)
+_LARGEST_GRID = {"wormhole_b0": (8, 10), "blackhole": (14, 10)}
+"""The columns and rows of cores on a chip that has lost none to harvesting or dispatch."""
+CONFIGS = {
+    "DRAM_MEMORY_CONFIG": DRAM,
+    "L1_MEMORY_CONFIG": L1,
+    **{
+        f"L1_{strategy}_SHARDED_MEMORY_CONFIG": Memory("L1", strategy, specless=True)
+        for strategy in ("HEIGHT", "WIDTH", "BLOCK")
+    },
+}
+
+
+def off_chip(grid: Sequence[int] | None, setup: Setup) -> str | None:
+    """What is wrong with a grid of columns and rows that no chip of the target has."""
+    if not grid or (grid[0] <= 8 and grid[1] <= 10):
+        return None
+    columns, rows = _LARGEST_GRID[setup.target.name]
+    fits = grid[0] <= columns and grid[1] <= rows
+    return None if fits else f"a grid of {by(grid)} cores exceeds a chip's {columns} x {rows}"

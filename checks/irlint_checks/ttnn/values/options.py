@@ -1,0 +1,60 @@
+"""The objects that configure a convolution, a program or a compute kernel."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from irlint_checks.evaluator.journal import Store
+from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import UNKNOWN, Value
+from irlint_checks.evaluator.values.provenance import is_guessed
+from irlint_checks.ttnn.api import overloads
+from irlint_checks.ttnn.facts import Argument, Operation
+from irlint_checks.ttnn.values.shapes import call_ttnn
+
+
+class Options(Value):
+    """As the call that would make it in its present state."""
+
+    def __init__(self, made: Operation | None) -> None:
+        self._store: Store = {"": _State(made)}
+
+    @property
+    def made(self) -> Operation | None:
+        state = self._store[""]
+        return state.made if isinstance(state, _State) else None
+
+    def truth(self) -> bool:
+        return True
+
+    def set_attribute(self, name: str, value: Value, site: Site) -> None:
+        made = self.made
+        # The blocks of a product take their defaults from other options when it is made.
+        if made is None or made.name.startswith("Matmul"):
+            self.escape(site)
+            return
+        if made.name == "Conv2dConfig" and any(name in o.by_name for o in overloads(made.name)):
+            # Its attributes are its constructor's parameters, and take the same values.
+            call_ttnn(made.name, Call(site, (), {name: value}, more_keywords=True))
+        arguments = {**made.arguments, name: Argument(value, site)}
+        made = replace(made, arguments=arguments, guessed=made.guessed or is_guessed(value))
+        site.evaluator.flow.state.write(self._store, "", _State(made))
+
+    def escape(self, site: Site) -> None:
+        site.evaluator.flow.state.write(self._store, "", UNKNOWN)
+
+
+class _State(Value):
+    def __init__(self, made: Operation | None) -> None:
+        self.made = made
+
+
+def options_of(op: Operation, parameter: str) -> Operation | None:
+    config = op.get(parameter)
+    return config.made if isinstance(config, Options) else None
+
+
+def option(op: Operation, parameter: str, name: str) -> Value | None:
+    """None if the configuration leaves it at its default."""
+    made = options_of(op, parameter)
+    return made.get(name) if made else op.get(parameter) and UNKNOWN
