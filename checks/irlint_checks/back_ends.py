@@ -12,13 +12,13 @@ from irlint_checks.core.verdict import SETTLE
 from irlint_checks.core.wording import counted
 
 
-def introduced(selections: dict[str, Selection]) -> dict[str, Selection]:
+def with_named_back_ends(selections: dict[str, Selection]) -> dict[str, Selection]:
     """Lets each rule know which back ends the user has: not all refuse the same models."""
     had = {n: s.choice for n, s in selections.items() if s.toolchain.back_end and s.requested}
     return {n: replace(s, back_ends=had) for n, s in selections.items()} if had else selections
 
 
-def passed_over(selections: Mapping[str, Selection]) -> list[str]:
+def switched_off(selections: Mapping[str, Selection]) -> list[str]:
     """Once one back end is named, the others neither report nor stand in a fix's way."""
     named = any(each.toolchain.back_end and each.requested for each in selections.values())
     return unasked(selections) if named else []

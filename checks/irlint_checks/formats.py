@@ -48,6 +48,11 @@ def analyze(source: Source, context: Context) -> Analysis | None:
     return analysis
 
 
+def is_python_script(head: bytes) -> bool:
+    """For a file whose name does not tell."""
+    return bool(_BY_CONTENT[_PYTHON].search(head))
+
+
 def _front_end(source: Source) -> str | None:
     path = PurePath(source.path)
     suffix = path.suffix.lower()

@@ -10,7 +10,7 @@ from itertools import chain
 
 from irlint_checks import back_ends
 from irlint_checks.catalog import DOMAINS, OWN_DOMAIN, load_rule, rule_names, selector_names
-from irlint_checks.core.analysis import Analysis, Context, Facts
+from irlint_checks.core.analysis import Analysis, Cancelled, Context, Facts
 from irlint_checks.core.directives import Directives, UnusedSuppression, read_directives, selects
 from irlint_checks.core.facts import Fact, Fork, Note, Reach
 from irlint_checks.core.finding import Finding, Level, Location, Notice, Related, Severity
@@ -66,7 +66,7 @@ class Report:
             )
             for toolchain in (DOMAINS[domain] for domain in analysis.domains)
         }
-        self.selections = back_ends.introduced(selections)
+        self.selections = back_ends.with_named_back_ends(selections)
         self._forks = dict(analysis.forks)
         for name, selection in selections.items():
             if selection.choice.fork and name not in self._forks:
@@ -76,7 +76,7 @@ class Report:
         self.rules = [
             load_rule(name)
             for domain in (*analysis.domains, OWN_DOMAIN)
-            if domain not in (*forked, *back_ends.passed_over(self.selections))
+            if domain not in (*forked, *back_ends.switched_off(self.selections))
             for name in rule_names(domain)
             if options.enabled(name)
         ]
@@ -112,6 +112,8 @@ class Report:
         found: dict[Finding, None] = {}
         counts: Counter[tuple[str, Severity]] = Counter()
         for fact in facts:
+            if self.context.is_cancelled():
+                raise Cancelled
             if isinstance(fact, Notice):
                 self.notices[fact] = None
                 continue
@@ -186,12 +188,19 @@ class Report:
     def _in_this_file(self, finding: Finding, fact: Fact) -> Finding | None:
         """Moves a fault in an imported module to the call in this file that brings it about."""
         if finding.location.path == self.source.path:
-            return finding
+            return self._with_caller(finding, fact)
         for call in reversed(fact.trail.calls):
             if call.location.path == self.source.path:
                 cause = Related(finding.location, "it fails here")
                 return replace(finding, location=call.location, related=(cause, *finding.related))
         return None
+
+    def _with_caller(self, finding: Finding, fact: Fact) -> Finding:
+        """Names the other file whose call leads to a fault, unless its values point there."""
+        call = fact.trail.calls[0].location if fact.trail.calls else finding.location
+        if call.path in (self.source.path, *(each.location.path for each in finding.related)):
+            return finding
+        return replace(finding, related=(*finding.related, Related(call, "it is called here")))
 
 
 def _in_order(findings: Iterable[Finding]) -> list[Finding]:

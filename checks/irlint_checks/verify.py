@@ -13,8 +13,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from irlint_checks.catalog import rule_names
-from irlint_checks.core.analysis import Facts, Workspace
+from irlint_checks.core.analysis import Contact, Context, Facts, Workspace
 from irlint_checks.core.finding import Finding, Fix, Severity
+from irlint_checks.core.seed import Seed
 from irlint_checks.core.selection import Choice, Selection
 from irlint_checks.core.toolchains import Release
 from irlint_checks.report import Report, check
@@ -86,8 +87,8 @@ class Verifier:
                 self._parts[fix] = self._compare(fix, before, self._part(part[1]))
                 return self._parts[fix]
         if fix not in self._whole_file:
-            context = replace(report.context, workspace=Edited(report.context.workspace, edits))
-            edited = check(apply_edits(report.source, edits), context, report.options)
+            context = context_after(report.context, edits)
+            edited = context and check(apply_edits(report.source, edits), context, report.options)
             self._whole_file[fix] = (
                 self._compare(fix, _whole(report), _whole(edited))
                 if edited
@@ -173,7 +174,18 @@ def _judge(
     return Report(report.source, report.context, options, report.analysis).judge(version.facts())
 
 
-class Edited:
+def context_after(context: Context, edits: Sequence[Edit]) -> Context | None:
+    """None if the edits change a caller in a way that its seeds cannot show."""
+    seeds: Sequence[Seed] | None = context.seeds
+    if seeds:
+        from irlint_checks.evaluator.seeds.editing import seeds_after
+
+        if (seeds := seeds_after(seeds, edits)) is None:
+            return None
+    return replace(context, workspace=_Edited(context.workspace, edits), seeds=seeds or ())
+
+
+class _Edited:
     """A workspace as it would be after some edits."""
 
     def __init__(self, workspace: Workspace, edits: Sequence[Edit]) -> None:
@@ -188,6 +200,9 @@ class Edited:
 
     def find_module(self, importer: str, name: str, level: int) -> str | None:
         return self._workspace.find_module(importer, name, level)
+
+    def contact(self, path: str, *, indirect: bool = False) -> Contact:
+        return self._workspace.contact(path, indirect=indirect)
 
     def importers(self, path: str) -> Sequence[str]:
         return self._workspace.importers(path)

@@ -68,6 +68,26 @@ def line_after(edits: Iterable[Edit], path: str, line: int) -> int:
     )
 
 
+def span_after(edits: Iterable[TextEdit], path: str, span: Span) -> Span:
+    """Where a span stands once the edits are made. It takes in those that lie within it."""
+    own = sorted((edit for edit in edits if edit.path == path), key=extent, reverse=True)
+    start, end = span.start, span.end
+    for edit in own:
+        if edit.span.end <= start:
+            start = _moved(start, edit)
+        if edit.span.end <= end and edit.span.start < end:
+            end = _moved(end, edit)
+    return Span(*start, *end)
+
+
+def _moved(position: tuple[int, int], earlier: TextEdit) -> tuple[int, int]:
+    (line, column), span = position, earlier.span
+    *above, last = earlier.text.split("\n")
+    if line == span.end_line:
+        column += len(last) + (0 if above else span.column) - span.end_column
+    return line + len(above) - (span.end_line - span.line), column
+
+
 def chunks(source: Source) -> Iterator[bytes]:
     with source.open() as stream:
         while chunk := stream.read(_CHUNK):

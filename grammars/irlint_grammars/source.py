@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import hashlib
 import io
 import re
 from bisect import bisect_right
@@ -76,6 +77,11 @@ class Source:
     def data(self) -> bytes:
         with self.open() as stream:
             return stream.read()
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for two sources only if they read the same."""
+        return hashlib.sha256(self.data).hexdigest()[:32] + (self._encoding or "")
 
     @property
     def bom(self) -> bytes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +11,8 @@ from typing import Literal
 from irlint.engine import Engine
 from irlint.output.json import entry
 from irlint.project.discovery import discover
-from irlint.project.files import absolute, file_source
+from irlint.project.files import absolute
+from irlint.project.schedule import Schedule
 from irlint.project.settings import Overrides
 from irlint_checks.core import finding as internal
 from irlint_checks.core.wording import UsageError
@@ -68,12 +70,12 @@ def check_path(
 ) -> list[Finding]:
     """Checks a file, or the files in a folder. The keywords are the flags of `irlint check`."""
     engine = _engine(toolchains, targets, select, ignore, isolated)
-    findings = []
+    paths = []
     for found in discover([path], engine.settings):
         if isinstance(found, internal.Notice):
             raise _error(found)
-        findings += _check(engine, file_source(found))
-    return findings
+        paths.append(str(found))
+    return _check(engine, paths)
 
 
 def check_text(
@@ -91,7 +93,8 @@ def check_text(
     source = (
         Source.from_text(path, text) if isinstance(text, str) else Source.from_bytes(path, text)
     )
-    return _check(_engine(toolchains, targets, select, ignore, isolated), source)
+    engine = _engine(toolchains, targets, select, ignore, isolated)
+    return _check(engine.with_unsaved({path: source}), [path])
 
 
 def _engine(
@@ -120,13 +123,12 @@ def _each(values: str | Iterable[str]) -> Iterable[str]:
     return (values,) if isinstance(values, str) else values
 
 
-def _check(engine: Engine, source: Source) -> list[Finding]:
-    checked = engine.check(source)
-    findings = [_public(checked.with_fixes(finding)) for finding in checked.findings]
-    for notice in checked.notices:
+def _check(engine: Engine, paths: Sequence[str]) -> list[Finding]:
+    results = Schedule(engine.modules()).results(paths, fixes_of=sys.maxsize)
+    for notice in (notice for result in results for notice in result.notices):
         if notice.level is internal.Level.FAILURE:
             raise _error(notice)
-    return findings
+    return [_public(finding) for result in results for finding in result.findings]
 
 
 def _error(notice: internal.Notice) -> IrlintError:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from irlint.engine import Checked, Engine
+from irlint.engine import Engine
+from irlint.project.checking import Checked
 from irlint_checks.core.finding import Finding, Fix
+from irlint_checks.core.seed import Seed
+from irlint_checks.verify import context_after
 from irlint_grammars.edits import ByteEdit, Edit, apply_edits, extent
 from irlint_grammars.source import Source
 
@@ -28,9 +31,17 @@ class Fixed:
     """Why none of the fixes was made, although each is sound."""
 
 
-def fix(engine: Engine, source: Source, *, unsafe: bool, this_file_only: bool = False) -> Fixed:
+def fix(
+    engine: Engine,
+    source: Source,
+    seeds: Sequence[Seed] | None = None,
+    *,
+    unsafe: bool,
+    this_file_only: bool = False,
+) -> Fixed:
     """Works in memory and writes nothing."""
-    unfixed = engine.check(source)
+    unfixed = engine.check(source, seeds)
+    context = unfixed.report.context if unfixed.report else None
     result = Fixed(unfixed)
     sources = {**engine.files.unsaved, source.path: source}
     trial = engine.with_unsaved(sources)
@@ -54,7 +65,8 @@ def fix(engine: Engine, source: Source, *, unsafe: bool, this_file_only: bool = 
                 sources[path] = result.changed[path] = apply_edits(sources[path], edits)
             result.count += count
             result.binary |= isinstance(edits[0], ByteEdit)
-        result.checked = trial.check(sources[source.path])
+            context = context and context_after(context, edits)
+        result.checked = trial.check(sources[source.path], context.seeds if context else None)
     if result.changed and (harm := _harm(unfixed, result.checked)):
         return Fixed(unfixed, held_back=harm)
     return result

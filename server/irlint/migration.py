@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from irlint import writing
-from irlint.engine import Checked, Engine
+from irlint.engine import Engine
 from irlint.project.bounds import Bounds
+from irlint.project.checking import Checked
 from irlint.project.files import on_disk
 from irlint_checks.core.finding import Finding, Location
 from irlint_checks.core.migration import Leftover, MigrationError, Rewrite

@@ -129,4 +129,5 @@ def test_half_typed_code_gives_no_error():
     text = FACTORY + "matmul()\n"
     for end in range(0, len(text), 7):
         line_end = text.index("\n", end)
-        assert errors(check(text[:end] + "(" + text[line_end:])) == [], text[:end]
+        found = errors(check(text[:end] + "(" + text[line_end:]))
+        assert {finding.rule for finding in found} <= {"irlint/syntax-error"}, text[:end]

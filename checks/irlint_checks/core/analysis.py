@@ -4,14 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from irlint_checks.core.facts import Fact, Fork
 from irlint_checks.core.finding import Finding, Location, Notice
+from irlint_checks.core.seed import Seed
 from irlint_checks.core.toolchains import Release
 from irlint_grammars.comments import Comment
 from irlint_grammars.edits import Edit
 from irlint_grammars.source import Source
+
+
+class Cancelled(BaseException):
+    """The result is no longer wanted. Like Ctrl-C, it passes the handlers that report crashes."""
+
+
+class Contact(NamedTuple):
+    """What a module, with the project's modules that it imports, has to do with the DSLs."""
+
+    uses_dsl: bool = False
+    replaces: frozenset[str] = frozenset()
+    """The DSLs' dotted names that they assign to, as a shim does."""
 
 
 class Workspace(Protocol):
@@ -23,8 +36,11 @@ class Workspace(Protocol):
     def find_module(self, importer: str, name: str, level: int) -> str | None:
         """The path of the project's own module that `from <level dots><name> import` means."""
 
+    def contact(self, path: str, *, indirect: bool = False) -> Contact:
+        """For a module. With `indirect`, as seen from a file that imports it."""
+
     def importers(self, path: str) -> Sequence[str]:
-        """The project's Python files that may import a module."""
+        """The project's Python files and notebooks that may import a module."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +50,9 @@ class Context:
     workspace: Workspace
     input_shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     """Sizes for the dynamic dimensions of a model's inputs."""
+    seeds: Sequence[Seed] = ()
+    """The calls that other files make into this one."""
+    is_cancelled: Callable[[], bool] = lambda: False
 
 
 Facts = Iterable[Fact | Notice]
@@ -53,6 +72,8 @@ class Analysis:
     """For each toolchain, the releases that the file's own content does not rule out."""
     forks: Mapping[str, Fork] = field(default_factory=dict)
     """For each toolchain, the fork that the file's own content is for, if any."""
+    seeds: Callable[[], Sequence[Seed]] = tuple
+    """The calls that this file makes into others."""
     reread: Callable[[Location, Sequence[Edit]], tuple[Facts, Facts] | None] | None = None
     """The facts of just the part of the file around a finding, before and after some edits.
 

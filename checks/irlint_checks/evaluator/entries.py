@@ -1,107 +1,77 @@
-"""Runs a file: its top level, then each function that nothing in sight calls."""
+"""Runs a file: its top level, the calls from other files, then each function that nothing calls."""
 
 from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice
 
 from irlint_checks.core.facts import Reach
+from irlint_checks.core.finding import Level, Location, Notice
+from irlint_checks.core.seed import Seed
 from irlint_checks.evaluator.interpreter import Evaluator
-from irlint_checks.evaluator.library import External
-from irlint_checks.evaluator.limits import MAX_CALLERS
+from irlint_checks.evaluator.limits import MAX_STEPS_FOR_SEEDS
+from irlint_checks.evaluator.relevance import may_give_facts
 from irlint_checks.evaluator.scope import Frame
+from irlint_checks.evaluator.seeds.replay import Replay
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.stated import stated_values, value_comments
 from irlint_checks.evaluator.stdlib.pytest import Case, cases_of, fixture_value, is_test
-from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
+from irlint_checks.evaluator.values import UNKNOWN, Unknown, Value
 from irlint_checks.evaluator.values.classes import Class, Descriptor, Instance
 from irlint_checks.evaluator.values.functions import Function
-from irlint_checks.evaluator.values.modules import Module, Pending
+from irlint_checks.evaluator.values.modules import Module
 from irlint_checks.evaluator.values.provenance import as_guess
 from irlint_grammars.python.index import index_of, index_of_file
-from irlint_grammars.python.tree import words_in_file
 from irlint_grammars.source import Source
 
 
-def run_file(evaluator: Evaluator, module: Module, *, only_for: Collection[str] = ()) -> None:
-    """With `only_for`, the file is of interest only for what it does with those names."""
-    first = len(evaluator.defined)
+def run_file(evaluator: Evaluator, module: Module, seeds: Sequence[Seed] = ()) -> None:
     evaluator.run_module(module)
     with evaluator.running(Frame(module, module.scope), None):
         # Which of the functions that set these ran first is out of sight.
         for name in sorted(index_of_file(module.source).global_names):
             evaluator.store(name, UNKNOWN)
-        functions = evaluator.defined[first:]
-        if only_for:
-            from irlint_grammars.python.slicing import lines_using
-
-            lines = lines_using(module.source, only_for)
-            functions = [function for function in functions if function.node.lineno in lines]
-        _explore_all(module, functions, seek_callers=not only_for)
+        functions = list(evaluator.defined)
+        if seeds:
+            _replay_all(module, seeds)
+        _explore_all(module, functions)
 
 
-def _explore_all(module: Module, functions: Sequence[Function], seek_callers: bool) -> None:
+def _replay_all(module: Module, seeds: Sequence[Seed]) -> None:
+    evaluator, replay = module.evaluator, Replay(module)
+
+    def run(seed: Seed) -> None:
+        first = len(evaluator.defined)
+        with evaluator.flow.isolated():
+            replay.run(seed)
+            _explore_all(module, evaluator.defined[first:])
+
+    with evaluator.extra_budget(MAX_STEPS_FOR_SEEDS):
+        for done, seed in enumerate(seeds):
+            if evaluator.is_exhausted:
+                message = f"only {done:,} of {len(seeds):,} calls from other files were checked"
+                evaluator.emit(Notice(Level.NOTICE, message, Location(module.source.path)))
+                break
+            evaluator.attempt(module.start, partial(run, seed))
+
+
+def _explore_all(module: Module, functions: Sequence[Function]) -> None:
     """Callers go first, so that defaults stand in only for a function that nothing calls."""
     evaluator = module.evaluator
     own = {f.node: f for f in functions if f.site.module is module}.values()
     pending = {function: function.index.words for function in own if _needs_exploring(function)}
     while pending:
-        mentions = Counter(word for words in pending.values() for word in words)
+        names = set(map(_name, pending))
+        mentions = Counter(word for words in pending.values() for word in names & words)
         roots = [f for f, words in pending.items() if mentions[_name(f)] <= (_name(f) in words)]
-        roots = roots or list(pending)[:1]
-        if seek_callers:
-            _run_callers(module, roots)
-        for function in roots:
-            if _needs_exploring(function) and _may_give_facts(function):
+        for function in roots or list(pending)[:1]:
+            if _needs_exploring(function) and may_give_facts(function):
                 evaluator.explored.add(function.node)
                 evaluator.attempt(function.site, partial(_explore, function))
             del pending[function]
         pending = {f: words for f, words in pending.items() if _needs_exploring(f)}
-
-
-def _run_callers(module: Module, functions: Sequence[Function]) -> None:
-    """Runs the project's other files that may give these functions their values."""
-    evaluator = module.evaluator
-    names = {
-        _public_name(function)
-        for function in functions
-        if (function.parameters or function.owner) and not is_test(function)
-        if _may_give_facts(function)
-    }
-    paths = evaluator.workspace.importers(module.source.path) if names else ()
-    sources = filter(
-        None, (evaluator.workspace.read(p) for p in paths if p not in evaluator.modules)
-    )
-    for source in islice((s for s in sources if names & words_in_file(s)), MAX_CALLERS):
-        # A file is run once, and may reach these functions through any other of the module's.
-        entrances = {_public_name(f) for f in evaluator.defined if f.site.module is module}
-        with evaluator.aside():
-            run_file(evaluator, Module(evaluator, source, "__main__"), only_for=names | entrances)
-
-
-def _public_name(function: Function) -> str:
-    return function.owner.node.name if function.owner else function.name
-
-
-def _may_give_facts(function: Function) -> bool:
-    """False for one that names nothing but plain data and libraries that are no DSL."""
-    module, words = function.site.module, function.index.variables
-    imports = function.index.constructs & {ast.Import, ast.ImportFrom}
-    if function.owner or is_test(function) or module.star_imports or imports:
-        return True
-    scopes = ((word, function.scope.find(word)) for word in sorted(words - {function.name}))
-    return not all(_is_inert(scope.variables[word]) for word, scope in scopes if scope)
-
-
-def _is_inert(value: Value) -> bool:
-    if isinstance(value, Pending):
-        return isinstance(value.force(), Unknown)
-    if isinstance(value, External):
-        return not (value.library and value.library.gives_facts)
-    return isinstance(value, (Const, Unknown))
 
 
 def _name(function: Function) -> str:
@@ -129,7 +99,7 @@ def _explore(function: Function) -> None:
         try:
             with evaluator.flow.isolated(), evaluator.flow.under(case.reach):
                 _invoke(function, case)
-                _explore_all(function.site.module, evaluator.defined[first:], seek_callers=False)
+                _explore_all(function.site.module, evaluator.defined[first:])
         finally:
             evaluator.stated = outer
 

@@ -7,13 +7,14 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from functools import partial
 
-from irlint_checks.core.analysis import Workspace
+from irlint_checks.core.analysis import Cancelled, Workspace
 from irlint_checks.core.facts import Fact, Trail
 from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.evaluator import limits
 from irlint_checks.evaluator.flow import Flow, Jump, OutOfBudget, PathEnded
 from irlint_checks.evaluator.library import Dialect, External, Library
 from irlint_checks.evaluator.scope import Frame
+from irlint_checks.evaluator.seeds.collecting import Collector, Method
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.stdlib import STANDARD_LIBRARIES
 from irlint_checks.evaluator.stdlib.builtins import builtin
@@ -34,6 +35,7 @@ class Evaluator:
         workspace: Workspace,
         libraries: Mapping[str, MakeLibrary],
         replaced: Collection[str] = (),
+        is_cancelled: Callable[[], bool] = lambda: False,
     ) -> None:
         """`libraries` maps import prefixes to their models; the longest prefix of a name wins."""
         self.workspace = workspace
@@ -55,6 +57,8 @@ class Evaluator:
         self.modules: dict[str, Module] = {}
         self.main: Module | None = None
         """The file that is being checked."""
+        self.collector = Collector(self)
+        self._is_cancelled = is_cancelled
         self._makers = {**STANDARD_LIBRARIES, **libraries}
         self._externals: dict[str, External] = {}
         self._calls: list[Site] = []
@@ -67,6 +71,7 @@ class Evaluator:
         self._steps_elsewhere = 0
         self._step_limit = limits.MAX_STEPS_PER_ENTRY
         self._file_limit = limits.MAX_STEPS_PER_FILE
+        self._next_look = 0
 
     @property
     def frame(self) -> Frame:
@@ -92,13 +97,25 @@ class Evaluator:
         self.effort += steps
         if self.steps > self._step_limit:
             raise OutOfBudget
+        if self.effort > self._next_look:
+            self._next_look = self.effort + limits.STEPS_BETWEEN_LOOKS
+            if self._is_cancelled():
+                raise Cancelled
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self.steps > self._file_limit
+
+    @property
+    def stays_home(self) -> bool:
+        """Whether calls into other files are no longer followed."""
+        return self._steps_elsewhere > limits.MAX_STEPS_ELSEWHERE
 
     def follows(self, function: Function, arguments: Iterable[Value], *, traced: bool) -> bool:
         """Whether a call is within the limits, so that the function's body is run."""
-        spent = self._steps_elsewhere > limits.MAX_STEPS_ELSEWHERE
         # A kernel that is being traced must not lose its macros.
         exempt = traced or self.dialect or self.importing
-        if spent and function.site.module is not self.main and not exempt:
+        if self.stays_home and function.site.module is not self.main and not exempt:
             assert self.main is not None
             message = f"other files were followed for only {limits.MAX_STEPS_ELSEWHERE:,} steps"
             self.emit(Notice(Level.DETAIL, message, Location(self.main.source.path)))
@@ -134,9 +151,12 @@ class Evaluator:
     def assign(self, target: ast.expr, value: Value) -> None:
         assign(self, target, value)
 
-    def call(self, callee: Value, call: Call) -> Value:
-        result = self.dialect.call(callee, call) if self.dialect else None
-        return result or callee.call(call)
+    def call(self, callee: Value, call: Call, method: Method | None = None) -> Value:
+        if self.dialect:
+            return self.dialect.call(callee, call) or callee.call(call)
+        if self.frames[-1].module is self.main and not self.importing:
+            return self.collector.follow(callee, call, method)
+        return callee.call(call)
 
     def branch(
         self,
@@ -210,6 +230,12 @@ class Evaluator:
             self.libraries[make] = make(self)
         return self.libraries[make]
 
+    def circumstances(self) -> Iterator[tuple[str, str, Value]]:
+        """What the libraries keep that bears on a call: an import root, a key and its value."""
+        for root, make in self._makers.items():
+            if make in self.libraries:
+                yield from ((root, *pair) for pair in self.libraries[make].circumstances().items())
+
     def import_project_module(self, importer: Module, name: str, level: int) -> Module | None:
         path = self.workspace.find_module(importer.source.path, name, level)
         if path is None or path in self.modules:
@@ -227,6 +253,7 @@ class Evaluator:
         try:
             module = Module(self, source, name or "<package>")
             self.run_module(module)
+            self.collector.imported(module)
         finally:
             self.flow, self.frames, self.dialect, self._calls = outer
             self.importing -= 1
@@ -244,20 +271,18 @@ class Evaluator:
                     forget_names(self, [node])
 
     @contextmanager
-    def aside(self) -> Iterator[None]:
-        """For running another file: it leaves only facts, and spends none of this file's budget."""
-        budget, first = (self.steps, self._steps_elsewhere, self._file_limit), len(self.facts)
-        self._steps_elsewhere, self._file_limit = 0, self.steps + limits.MAX_STEPS_PER_CALLER
-        with self.flow.isolated():
-            yield
-        self.steps, self._steps_elsewhere, self._file_limit = budget
-        self.facts[first:] = [fact for fact in self.facts[first:] if isinstance(fact, Fact)]
+    def extra_budget(self, steps: int) -> Iterator[None]:
+        """For work that must not take from what the file's own code gets."""
+        outer = self.steps, self._steps_elsewhere, self._file_limit
+        self._steps_elsewhere, self._file_limit = 0, self.steps + steps
+        yield
+        self.steps, self._steps_elsewhere, self._file_limit = outer
 
     def attempt(self, site: Site, action: Callable[[], object]) -> bool:
         """Runs something on a budget of its own. False if it did not come to its end."""
         outer_limit = self._step_limit
         self._step_limit = min(self.steps + limits.MAX_STEPS_PER_ENTRY, self._file_limit)
-        spent_before = self.steps > self._file_limit
+        spent_before = self.is_exhausted
         try:
             action()
         except (PathEnded, Jump):
@@ -273,7 +298,7 @@ class Evaluator:
     def _why_stopped(self, error: Exception) -> str:
         if isinstance(error, RecursionError):
             return "this is nested too deeply to evaluate, so part of it is not checked"
-        if self.steps > limits.MAX_STEPS_PER_FILE:
+        if self.is_exhausted:
             limit = f"{limits.MAX_STEPS_PER_FILE:,} steps for a file"
             return f"evaluation reached its limit of {limit}, so the rest is not checked"
         limit = f"{limits.MAX_STEPS_PER_ENTRY:,} steps"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from irlint_checks.core.facts import Fork
 from irlint_checks.core.toolchains import Release
+from irlint_checks.evaluator.journal import Store
 from irlint_checks.evaluator.values import UNKNOWN, Body, Value
 
 if TYPE_CHECKING:
@@ -24,6 +25,12 @@ class Library:
 
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator
+        self.state: Store = {}
+        """What the library keeps for the whole process. It is written through the journal."""
+
+    def circumstances(self) -> Mapping[str, Value]:
+        """What a call into another file takes along. It is that file's `state` for the call."""
+        return self.state
 
     def resolve(self, name: str, site: Site) -> Value | None:
         """Called at each use of a dotted name. None leaves it an `External`."""

@@ -5,11 +5,18 @@ MAX_STEPS_PER_ENTRY = 150_000
 MAX_STEPS_PER_FILE = 600_000
 MAX_STEPS_ELSEWHERE = 4_000
 """In the functions of other files, which have their own check. Past it, calls there are unknown."""
-MAX_STEPS_PER_CALLER = 4_000
+MAX_STEPS_FOR_SEEDS = 600_000
+"""For the calls from other files, besides the file's own."""
 MAX_CALL_DEPTH = 32
 MAX_IMPORT_DEPTH = 8
-MAX_CALLERS = 4
-"""Other files that are run for the values of functions that their own file does not call."""
+MAX_SEEDS_PER_CALL = 256
+"""How often one call into another file is noted, as it runs with other values."""
+MAX_CALLS_PER_SEED = 32
+"""An object that has been through more calls is handed on by its attributes."""
+MAX_SEED_TERMS = 4_000
+MAX_SEED_DEPTH = 12
+STEPS_BETWEEN_LOOKS = 200
+"""How often evaluation asks whether it is still wanted."""
 MAX_ITERATIONS = 256
 """A longer loop is evaluated once, with an unknown loop variable."""
 MAX_REPEATS = 8

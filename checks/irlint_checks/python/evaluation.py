@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 
@@ -16,6 +17,7 @@ from irlint_checks.evaluator.entries import run_file
 from irlint_checks.evaluator.interpreter import Evaluator, MakeLibrary
 from irlint_checks.evaluator.library import Library
 from irlint_checks.evaluator.scope import Frame
+from irlint_checks.evaluator.seeds.editing import seeds_after
 from irlint_checks.evaluator.values.modules import Module
 from irlint_checks.python.outline import replaced_names
 from irlint_checks.python.reading import unread_parts
@@ -32,11 +34,11 @@ def evaluate(source: Source, context: Context) -> Analysis:
     }
     carriers = {"torch": _maker("tensors.torch.model"), "numpy": _maker("tensors.numpy")}
     replaced = replaced_names(source, context.workspace)
-    evaluator = Evaluator(context.workspace, makers | carriers, replaced)
+    evaluator = Evaluator(context.workspace, makers | carriers, replaced, context.is_cancelled)
     module = Module(evaluator, source, "__main__")
     evaluator.facts += unread_parts(source)
     _run_printed_imports(module)
-    run_file(evaluator, module)
+    run_file(evaluator, module, context.seeds)
     for library in list(evaluator.libraries.values()):
         library.finish()
     used = {
@@ -50,6 +52,7 @@ def evaluate(source: Source, context: Context) -> Analysis:
         comments=list(comments(source, MARKER)),
         allows={DOMAINS[domain].name: library.allows for domain, library in used.items()},
         forks={DOMAINS[name].name: library.fork for name, library in used.items() if library.fork},
+        seeds=evaluator.collector.seeds,
         reread=partial(_reread, source, context),
     )
 
@@ -64,9 +67,10 @@ def _reread(
     if location.span is None or len(spans) < len(edits):
         return None
     part = slice_around(source, changed=spans, needed=location.span)
-    if part is None:
+    if part is None or (seeds := seeds_after(context.seeds, edits)) is None:
         return None
-    return evaluate(part, context).facts(), evaluate(apply_edits(part, edits), context).facts()
+    after = evaluate(apply_edits(part, edits), replace(context, seeds=seeds))
+    return evaluate(part, context).facts(), after.facts()
 
 
 @cache

@@ -11,6 +11,7 @@ from typing import TypeGuard, TypeVar
 from irlint_checks.core.analysis import Analysis, Context
 from irlint_checks.core.facts import Fact
 from irlint_checks.core.finding import Finding, Fix, Location, Notice, Proposals, Related
+from irlint_checks.core.seed import Seed
 from irlint_checks.python import frontend
 from irlint_checks.python.outline import may_use_dsl
 from irlint_checks.python.reading import Unparsed, Unreadable
@@ -42,6 +43,7 @@ def analyze(source: Source, context: Context) -> Analysis | None:
         comments=[c._replace(span=notebook.outer_span(c.span)) for c in inner.comments],
         allows=inner.allows,
         forks=inner.forks,
+        seeds=lambda: [_on_outer_text(notebook, seed) for seed in inner.seeds()],
         embed=partial(_embed, notebook),
     )
 
@@ -58,6 +60,10 @@ def _embed(notebook: Notebook, finding: Finding) -> Finding:
         related=tuple(_moved(notebook, related) for related in finding.related),
         proposals=partial(_fixes, notebook, finding.proposals) if finding.proposals else None,
     )
+
+
+def _on_outer_text(notebook: Notebook, seed: Seed) -> Seed:
+    return seed._replace(places=tuple(_location(notebook, place) for place in seed.places))
 
 
 def _moved(notebook: Notebook, placed: _Placed) -> _Placed:

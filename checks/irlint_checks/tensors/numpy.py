@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from irlint_checks.evaluator.library import External, Library, Native
+from irlint_checks.evaluator.seeds.terms import portable
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Unknown, Value, as_int, as_str
 
@@ -65,3 +66,6 @@ def _shape(value: Value) -> Sequence[Value] | None:
 def _dtype(value: Value) -> str | None:
     name = value.name.removeprefix("numpy.") if isinstance(value, External) else as_str(value)
     return name if re.fullmatch(r"(u?int|float)\d+", name or "") else None
+
+
+portable("numpy.ndarray", Array, lambda array: (array.shape, array.dtype))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from irlint_checks.evaluator.library import Library, Native, first_argument
 from irlint_checks.evaluator.pure import pure
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, PROBE, UNKNOWN, Const, Value
+from irlint_checks.evaluator.values.containers import Tuple
 from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.evaluator.values.provenance import is_guessed
 from irlint_checks.tilelang import api
@@ -29,7 +30,12 @@ from irlint_checks.tilelang.tracing.forks import fork_of_call, fork_of_name
 from irlint_checks.tilelang.tracing.functions import Macro, PrimFunc, Recording, prim_func
 from irlint_checks.tilelang.tracing.instances import Surroundings
 from irlint_checks.tilelang.tracing.misuses import ApiCall, Misuse
-from irlint_checks.tilelang.tracing.requirements import conditions_at, requirement
+from irlint_checks.tilelang.tracing.requirements import (
+    REQUIRED,
+    conditions_at,
+    requirement,
+    requirements_of,
+)
 from irlint_checks.tilelang.tracing.returns import expect_prim_func
 from irlint_checks.tilelang.tracing.trace import trace_of
 
@@ -83,6 +89,10 @@ class Model(Library):
         return self._call_outside_language(
             _BUNDLED.sub("", name).replace("tvm.tl", "tilelang"), call
         )
+
+    def circumstances(self) -> Mapping[str, Value]:
+        required = requirements_of(self)
+        return {REQUIRED: Tuple(required)} if required else {}
 
     def traced_before(self, surroundings: Surroundings) -> Recording | None:
         self.evaluator.dsl_uses += 1

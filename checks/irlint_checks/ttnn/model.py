@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from irlint_checks.core.facts import Reach
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.interpreter import Evaluator
-from irlint_checks.evaluator.library import Library
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import Const, Value
 from irlint_checks.evaluator.values.provenance import parts_of
@@ -17,15 +16,15 @@ from irlint_checks.ttnn.facts import Misfit, NameUse, OldName
 from irlint_checks.ttnn.operators import handler_for
 from irlint_checks.ttnn.parameters import parameter_value
 from irlint_checks.ttnn.retired import RETIRED
+from irlint_checks.ttnn.values import portable  # noqa: F401 (it registers the values)
 from irlint_checks.ttnn.values.constants import TILE_SIZE, find_member
 from irlint_checks.ttnn.values.memory import CONFIGS
 from irlint_checks.ttnn.values.process import Process
 
 
-class Model(Library):
+class Model(Process):
     def __init__(self, evaluator: Evaluator) -> None:
         super().__init__(evaluator)
-        self.process = Process()
         self._needed: dict[str, NameUse] = {}
         """The names that the code cannot run without, and that some releases lack."""
         self._recent: set[str] = set()
@@ -60,7 +59,7 @@ class Model(Library):
         return parameter_value(name, annotation, indirect, site)
 
     def misfit(self, site: Site, problem: str, values: Sequence[Value]) -> None:
-        sources = self.process.read_back
+        sources = self.read_back
         parts = parts_of(*values) if sources else ()
         traced = (sources[part] for part in parts if isinstance(part, Const) and part in sources)
         if source := next(traced, None):

@@ -1,51 +1,79 @@
-"""Cuts a module down to the top-level statements that bear on some places in it."""
+"""Cuts a module down to the top-level statements that bear on some places in it.
+
+A statement depends on those that may have set a name which it uses. Code that runs at once sees a
+name only back to its last plain assignment, so a script that binds `kernel` a hundred times falls
+into a hundred parts. The body of a function may run at any time, and depends on every one of them.
+"""
 
 from __future__ import annotations
 
 import ast
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from weakref import WeakKeyDictionary
 
-from irlint_grammars.python.tree import first_line, parse, words_in
+from irlint_grammars.python.index import bound_names, index_of
+from irlint_grammars.python.tree import first_line, parse
 from irlint_grammars.source import Source, Span
 
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_IMPORTS = (ast.Import, ast.ImportFrom)
 
 
-class _Outline:
-    """Which top-level statements use and which may change each name."""
+class _Dependencies:
+    """Statements go by their positions in the module, and every list of them is in order."""
 
     def __init__(self, source: Source) -> None:
         self.statements = parse(source).body
         self.starts = [first_line(statement) for statement in self.statements]
-        self.words = [words_in(source, statement) for statement in self.statements]
-        self.changes = [_stored(statement) for statement in self.statements]
-        pairs = list(zip(self.statements, self.changes, strict=True))
+        self._uses = [_used(statement) for statement in self.statements]
+        self._changes = [_stored(statement) for statement in self.statements]
         variables = {
-            name for s, names in pairs if not isinstance(s, _DEFINITIONS) for name in names
+            name
+            for statement, names in zip(self.statements, self._changes, strict=True)
+            if not isinstance(statement, (*_DEFINITIONS, *_IMPORTS))
+            for name in names
         }
-        self.users: defaultdict[str, list[int]] = defaultdict(list)
         self.changers: defaultdict[str, list[int]] = defaultdict(list)
-        for index, statement in enumerate(self.statements):
+        self._assigners: defaultdict[str, list[int]] = defaultdict(list)
+        self._users_now: defaultdict[str, list[int]] = defaultdict(list)
+        self._users_later: defaultdict[str, list[int]] = defaultdict(list)
+        self._runs_later: set[int] = set()
+        for at, statement in enumerate(self.statements):
             if isinstance(statement, ast.Expr):  # such as `sizes.append(4)`
-                self.changes[index] |= self.words[index] & variables
-            for word in self.words[index]:
-                self.users[word].append(index)
-            for name in self.changes[index]:
-                self.changers[name].append(index)
+                self._changes[at] |= self._uses[at] & variables
+            if isinstance(statement, _DEFINITIONS) or _holds_function(statement):
+                self._runs_later.add(at)
+            for name in self._uses[at]:
+                (self._users_later if at in self._runs_later else self._users_now)[name].append(at)
+            for name in self._changes[at]:
+                self.changers[name].append(at)
+            for name in _plainly_assigned(statement):
+                self._assigners[name].append(at)
 
-    def index(self, span: Span) -> int:
+    def position(self, span: Span) -> int:
         return max(bisect_right(self.starts, span.line) - 1, 0)
 
-    def reached_from(self, seeds: Iterable[int]) -> set[int]:
-        return _closure(
-            seeds, lambda at: (i for name in self.changes[at] for i in self.users[name])
-        )
+    def users(self, at: int) -> Iterator[int]:
+        for name in self._changes[at]:
+            assigners, users = self._assigners[name], self._users_now[name]
+            following = assigners[bisect_right(assigners, at) :][:1] or [len(self.statements)]
+            yield from users[bisect_right(users, at) : bisect_right(users, following[0])]
+            yield from self._users_later[name]
+
+    def providers(self, at: int) -> Iterator[int]:
+        for name in self._uses[at] & self.changers.keys():
+            assigners, changers = self._assigners[name], self.changers[name]
+            if at in self._runs_later:
+                yield from changers
+            else:
+                earlier = bisect_left(assigners, at)
+                first = assigners[earlier - 1] if earlier else 0
+                yield from changers[bisect_left(changers, first) : bisect_left(changers, at)]
 
 
-_outlines: WeakKeyDictionary[Source, _Outline] = WeakKeyDictionary()
+_known: WeakKeyDictionary[Source, _Dependencies] = WeakKeyDictionary()
 
 
 def slice_around(source: Source, changed: Iterable[Span], needed: Span) -> Source | None:
@@ -53,42 +81,27 @@ def slice_around(source: Source, changed: Iterable[Span], needed: Span) -> Sourc
 
     It keeps whatever a change at the `changed` places can reach, and all that this depends on.
     """
-    outline = _outline_of(source)
-    if not outline.statements:
+    if source not in _known:
+        _known[source] = _Dependencies(source)
+    graph = _known[source]
+    if not graph.statements:
         return None
-    reached = outline.reached_from(map(outline.index, changed))
-    kept = _closure(
-        (*reached, outline.index(needed), *outline.changers["*"]),
-        lambda index: (i for word in outline.words[index] for i in outline.changers.get(word, ())),
-    )
-    if 2 * len(kept) > len(outline.statements):
+    reached = _closure(map(graph.position, changed), graph.users)
+    kept = _closure((*reached, graph.position(needed), *graph.changers["*"]), graph.providers)
+    if 2 * len(kept) > len(graph.statements):
         return None
     lines = [""] * len(source.lines)
-    lines[: outline.starts[0] - 1] = source.lines[: outline.starts[0] - 1]
-    for index in kept:
+    lines[: graph.starts[0] - 1] = source.lines[: graph.starts[0] - 1]
+    for at in kept:
         # The comments above a statement may state its values.
-        top = min(outline.starts[index] - 1, outline.statements[index - 1].end_lineno or 0)
-        end = outline.statements[index].end_lineno
+        top = min(graph.starts[at] - 1, graph.statements[at - 1].end_lineno or 0)
+        end = graph.statements[at].end_lineno
         lines[top:end] = source.lines[top:end]
     return Source.from_text(source.path, "\n".join(lines))
 
 
-def lines_using(source: Source, names: Iterable[str]) -> set[int]:
-    """The lines of the top-level statements that use these names, directly or through others."""
-    outline = _outline_of(source)
-    reached = outline.reached_from(index for name in names for index in outline.users[name])
-    statements = (outline.statements[index] for index in reached)
-    return {line for s in statements for line in range(s.lineno, (s.end_lineno or 0) + 1)}
-
-
-def _outline_of(source: Source) -> _Outline:
-    if source not in _outlines:
-        _outlines[source] = _Outline(source)
-    return _outlines[source]
-
-
-def _closure(seeds: Iterable[int], step: Callable[[int], Iterable[int]]) -> set[int]:
-    found = set(seeds)
+def _closure(start: Iterable[int], step: Callable[[int], Iterable[int]]) -> set[int]:
+    found = set(start)
     pending = list(found)
     while pending:
         new = set(step(pending.pop())) - found
@@ -97,16 +110,24 @@ def _closure(seeds: Iterable[int], step: Callable[[int], Iterable[int]]) -> set[
     return found
 
 
+def _plainly_assigned(statement: ast.stmt) -> list[str]:
+    targets = statement.targets if isinstance(statement, ast.Assign) else []
+    names = [target.id for target in targets if isinstance(target, ast.Name)]
+    return names if len(names) == len(targets) else []
+
+
+def _used(statement: ast.stmt) -> frozenset[str]:
+    plain = isinstance(statement, ast.Assign) and _plainly_assigned(statement)
+    index = index_of(statement.value if isinstance(statement, ast.Assign) and plain else statement)
+    return index.variables | index.quoted
+
+
 def _stored(statement: ast.stmt) -> set[str]:
     """The names that a statement binds, or whose objects it assigns into."""
-    if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-        return {statement.name}
-    names = set()
-    for node in ast.walk(statement):
-        if isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, (ast.FunctionDef, ast.ClassDef)):
-            names.add(node.name)
-        elif isinstance(getattr(node, "ctx", None), ast.Store):
-            names |= {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
-    return names
+    if isinstance(statement, _DEFINITIONS):
+        return {statement.name} | index_of(statement).global_names
+    return bound_names([statement]) | index_of(statement).changed
+
+
+def _holds_function(statement: ast.stmt) -> bool:
+    return any(isinstance(node, (*_DEFINITIONS, ast.Lambda)) for node in ast.walk(statement))

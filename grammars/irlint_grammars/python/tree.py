@@ -6,7 +6,6 @@ import ast
 import re
 import warnings
 from dataclasses import dataclass
-from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from irlint_grammars.python.decoding import NOT_TEXT, Flaw
@@ -58,20 +57,19 @@ def first_line(statement: ast.stmt) -> int:
     return decorators[0].lineno if decorators else statement.lineno
 
 
-def words_in(source: Source, statement: ast.stmt) -> set[str]:
-    """A quick superset of the names that a statement uses."""
-    lines = source.lines[first_line(statement) - 1 : statement.end_lineno]
-    return set(_words("\n".join(lines)))
-
-
-def words_in_file(source: Source) -> frozenset[str]:
-    """The same for a whole file, which is not parsed for it."""
-    return _words(source.text)
-
-
-@lru_cache(maxsize=512)
-def _words(text: str) -> frozenset[str]:
-    return frozenset(WORD.findall(text))
+def expression_at(source: Source, span: Span) -> ast.expr | None:
+    """The outermost expression that has exactly this span."""
+    pending: list[ast.AST] = list(parse(source).body)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, (ast.stmt, ast.expr)):
+            top = first_line(node) if isinstance(node, ast.stmt) else node.lineno
+            if not top <= span.line <= (node.end_lineno or top):
+                continue
+            if isinstance(node, ast.expr) and span_of(source, node) == span:
+                return node
+        pending += ast.iter_child_nodes(node)
+    return None
 
 
 def _parse(source: Source) -> Tree:

@@ -1,76 +1,84 @@
-"""Checks many files, on all cores if there are enough of them."""
+"""Checks many files, on all cores if there are enough to do."""
 
 from __future__ import annotations
 
 import gc
-from collections.abc import Sequence
-from dataclasses import replace
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from irlint.cli.progress import watched
 from irlint.cli.workers import max_workers, worker_pool
-from irlint.engine import Checked, Engine
-from irlint.project.files import file_source
+from irlint.engine import Engine
+from irlint.project.modules import Modules
+from irlint.project.result import Result
+from irlint.project.schedule import Job, Schedule, is_python, run_job
 from irlint.project.settings import Overrides
-from irlint_checks.core.finding import Finding, Notice
-from irlint_grammars.source import Source
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 MIN_FILES_PER_WORKER = 32
-MAX_VERIFIED_FOR_PEOPLE = 5000
-"""Past this many findings in a file, the terminal's report does not look for their fixes."""
 MAX_UNCOLLECTED = 1_000_000
 """Objects. What a check makes lives until its end, so garbage is best collected between files."""
+_FIXES_SHOWN = {"json": sys.maxsize, "full": 5000}
+"""For how many findings of a file each format looks for fixes."""
 
-_worker_engine: Engine
-
-
-class Outcome(NamedTuple):
-    """One file's result as plain data, which can pass between processes."""
-
-    findings: list[Finding]
-    notices: list[Notice]
-    relevant: bool
-    fixed: int = 0
-
-    @classmethod
-    def of(cls, checked: Checked, output_format: str) -> Outcome:
-        """Verifies fixes only as far as the format shows them."""
-        limit = {"json": len(checked.findings), "full": MAX_VERIFIED_FOR_PEOPLE}
-        verified = limit.get(output_format, 0)
-        findings = checked.findings
-        for index, finding in enumerate(findings):
-            plain = partial(replace, proposals=None) if index >= verified else checked.with_fixes
-            findings[index] = plain(finding) if finding.proposals else finding
-        return cls(findings, checked.notices, checked.report is not None)
+_worker_modules: Modules
 
 
-def check_source(engine: Engine, source: Source, output_format: str) -> Outcome:
+def fixes_shown(output_format: str) -> int:
+    return _FIXES_SHOWN.get(output_format, 0)
+
+
+def check_files(engine: Engine, paths: Sequence[str], fixes_of: int) -> list[Result]:
+    """The results in the order of the paths, however the work was shared."""
+    gc.set_threshold(MAX_UNCOLLECTED)
+    modules = engine.modules()
+    with ExitStack() as stack:
+        return Schedule(modules, _Jobs(modules, stack).run).results(paths, fixes_of)
+
+
+class _Jobs:
+    """Starts the workers when there is first enough for them, which with a full cache is never."""
+
+    def __init__(self, modules: Modules, stack: ExitStack) -> None:
+        self._modules, self._stack = modules, stack
+        self._pool: Executor | None = None
+
+    def run(self, jobs: Sequence[Job]) -> Iterable[Result]:
+        modules = self._modules
+        workers = min(max_workers(), len(jobs) // MIN_FILES_PER_WORKER)
+        if not self._pool and workers > 1 and not modules.files.unsaved:
+            modules.cache.save()  # for the workers to find the outlines in
+            start = partial(_start_worker, modules.settings.overrides)
+            self._pool = self._stack.enter_context(worker_pool(workers, start))
+        if self._pool:
+            return self._pool.map(_run_in_worker, jobs, chunksize=1 + len(jobs) // 32)
+        return map(self._run_here, jobs)
+
+    def _run_here(self, job: Job) -> Result:
+        if is_python(job.path) or job.path in self._modules.files.unsaved:
+            return _run(job, self._modules)
+        with watched(Path(job.path)) as source:
+            return run_job(job, self._modules, source=source)
+
+
+def _run(job: Job, modules: Modules) -> Result:
     if gc.get_count()[0] > MAX_UNCOLLECTED // 10:
         gc.collect(1)
-    return Outcome.of(engine.check(source), output_format)
-
-
-def check_files(engine: Engine, paths: Sequence[Path], output_format: str) -> list[Outcome]:
-    """The outcomes in the order of the paths, however the work was shared."""
-    gc.set_threshold(MAX_UNCOLLECTED)
-    workers = min(max_workers(), len(paths) // MIN_FILES_PER_WORKER)
-    if workers < 2:
-        return [_check_watched(engine, path, output_format) for path in paths]
-    with worker_pool(workers, partial(_start_worker, engine.settings.overrides)) as pool:
-        return list(pool.map(partial(_check_in_worker, output_format), paths, chunksize=8))
-
-
-def _check_watched(engine: Engine, path: Path, output_format: str) -> Outcome:
-    with watched(path) as source:
-        return check_source(engine, source, output_format)
+    result = run_job(job, modules)
+    modules.files.forget(job.path)  # those that import it have had their turn
+    return result
 
 
 def _start_worker(overrides: Overrides) -> None:
-    global _worker_engine
-    _worker_engine = Engine(overrides)
+    global _worker_modules
+    _worker_modules = Engine(overrides).modules()
 
 
-def _check_in_worker(output_format: str, path: Path) -> Outcome:
-    return check_source(_worker_engine, file_source(path), output_format)
+def _run_in_worker(job: Job) -> Result:
+    return _run(job, _worker_modules)

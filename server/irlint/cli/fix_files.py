@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from pathlib import Path
 
-from irlint.cli.batch import Outcome
+from irlint.cli.batch import check_files
 from irlint.engine import Engine
 from irlint.fixing import Fixed, fix
 from irlint.output.diff import write_diff
 from irlint.project.discovery import failure
 from irlint.project.files import file_source, on_disk
+from irlint.project.result import Result
+from irlint.project.schedule import is_python
 from irlint.writing import Change, write
 from irlint_checks.core.finding import Level, Location, Notice
 from irlint_grammars.edits import chunks
@@ -26,29 +27,57 @@ class Destination(Enum):
     STDOUT = auto()
 
 
-def fix_file(
+def fix_files(
     engine: Engine,
-    source: Source,
+    paths: Sequence[str],
     unsaved: dict[str, Source],
     destination: Destination,
     *,
     unsafe: bool,
-    output_format: str,
-) -> Outcome:
-    """What is not written goes into the engine's `unsaved`, for later files and the report."""
-    source = unsaved.get(source.path, source)
+    fixes_of: int,
+) -> tuple[list[Result], int]:
+    """What is left in each file, and how many findings were fixed.
+
+    What is not written goes into the engine's `unsaved`, for later files and the report.
+    """
+    python = list(filter(is_python, paths))
+    results = dict(zip(python, check_files(engine, python, 0), strict=True))
+    notices: dict[str, list[Notice]] = {}
+    total = 0
+    for path in paths:
+        if path not in results or results[path].may_have_fixes or path in unsaved:
+            source = unsaved.get(path) or file_source(Path(path))
+            shown = 0 if path in results else fixes_of
+            results[path], count, notices[path] = _fix_file(
+                engine, source, unsaved, destination, unsafe, shown
+            )
+            total += count
+    # A fix in one file can end a finding in another, whichever came first.
+    results |= zip(python, check_files(engine, python, fixes_of), strict=True)
+    return [
+        results[path]._replace(notices=[*results[path].notices, *notices.get(path, ())])
+        for path in paths
+    ], total
+
+
+def _fix_file(
+    engine: Engine,
+    source: Source,
+    unsaved: dict[str, Source],
+    destination: Destination,
+    unsafe: bool,
+    fixes_of: int,
+) -> tuple[Result, int, list[Notice]]:
     own_only = destination is Destination.STDOUT
     try:
         fixed = fix(engine, source, unsafe=unsafe, this_file_only=own_only)
         # A fixed binary reads through to the original, so look at it before that is replaced.
-        outcome = Outcome.of(fixed.checked, output_format)
+        result = fixed.checked.result(0 if fixed.held_back else fixes_of)
         notices = list(_write(fixed)) if destination is Destination.FILES else []
     except OSError as error:
         path = Path(source.path)
         now = engine.check(unsaved.get(source.path) or file_source(path))
-        unfixed = Outcome.of(now, output_format)
-        cause = failure(Path(error.filename or path), error)
-        return unfixed._replace(notices=[*unfixed.notices, cause])
+        return now.result(fixes_of), 0, [failure(Path(error.filename or path), error)]
     if destination is not Destination.FILES:
         unsaved |= fixed.changed
     if destination is Destination.DIFF:
@@ -56,10 +85,7 @@ def fix_file(
             write_diff(fixed.originals[name], after, sys.stdout)
     if destination is Destination.STDOUT:
         sys.stdout.buffer.write(fixed.checked.source.data)
-    if fixed.held_back:
-        outcome = outcome._replace(findings=[replace(f, fixes=()) for f in outcome.findings])
-    notices += _not_fixed(fixed)
-    return outcome._replace(notices=outcome.notices + notices, fixed=fixed.count)
+    return result, fixed.count, [*notices, *_not_fixed(fixed)]
 
 
 def _write(fixed: Fixed) -> Iterator[Notice]:

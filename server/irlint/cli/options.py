@@ -17,6 +17,7 @@ def add_setup_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--isolated", action="store_true", help="ignore configuration, environments and pins"
     )
+    parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
 
 
 def add_format_argument(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +39,7 @@ def overrides(arguments: argparse.Namespace) -> Overrides:
         ignore=getattr(arguments, "ignore", ()),
         input_shapes=arguments.input_shape,
         isolated=arguments.isolated,
+        cache=not arguments.no_cache,
     )
 
 

@@ -130,6 +130,7 @@ def _without_repeats(actions: Sequence[types.CodeAction]) -> Iterator[types.Code
 def _fix_all(result: Result, connection: Connection) -> types.WorkspaceEdit:
     """Leaves other files alone, since this may run on every save."""
     source = result.checked.source
-    fixed = fix(result.engine, source, unsafe=False, this_file_only=True)
+    seeds = result.checked.report.context.seeds if result.checked.report else ()
+    fixed = fix(result.engine, source, seeds, unsafe=False, this_file_only=True)
     after = source if fixed.binary else fixed.checked.source
     return workspace_edit(difference(source, after), result, connection)

@@ -13,16 +13,20 @@ from typing import NamedTuple, TypeVar
 
 from lsprotocol import types
 
-from irlint.engine import Checked, Engine
+from irlint.engine import Engine
 from irlint.lsp.diagnostics import diagnostics
 from irlint.lsp.documents import MAX_CHARACTERS, Document
 from irlint.lsp.models import check_model
 from irlint.lsp.positions import Places
 from irlint.lsp.watching import settings_paths
+from irlint.project.checking import Checked
+from irlint.project.schedule import Schedule
 from irlint.project.settings import Overrides
 from irlint_checks.catalog import SYNTAX_ERROR
+from irlint_checks.core.analysis import Cancelled
 from irlint_checks.core.facts import NoteKind
 from irlint_checks.core.finding import Finding, Level, Location, Notice
+from irlint_checks.core.seed import Seed
 from irlint_checks.core.wording import UsageError, size
 from irlint_grammars.source import Source, Span
 
@@ -52,14 +56,30 @@ class Lane:
             lambda folder: frozenset(map(str, settings_paths(engine.settings, folder)))
         )
 
-    def changed_on_disk(self, path: Path) -> None:
-        self._thread.submit(self._engine.files.imports.changed, path)
+    async def seeds(
+        self, snapshot: Snapshot, is_cancelled: Callable[[], bool]
+    ) -> tuple[dict[str, list[Seed]], set[str]]:
+        """Those of each open document, and the files that they come from."""
+        engine = self._engine
+
+        def work() -> tuple[dict[str, list[Seed]], set[str]]:
+            if is_cancelled():
+                raise Cancelled
+            schedule = Schedule(engine.with_unsaved(snapshot.unsaved).modules(), None, is_cancelled)
+            return schedule.seeds_for(list(snapshot.uris)), schedule.sources_of_seeds()
+
+        return await self.run(work)
 
     async def run(self, work: Callable[[], _T]) -> _T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     async def check(
-        self, document: Document, snapshot: Snapshot, verdict: Sequence[Finding]
+        self,
+        document: Document,
+        snapshot: Snapshot,
+        verdict: Sequence[Finding],
+        seeds: Sequence[Seed],
+        is_cancelled: Callable[[], bool],
     ) -> Result:
         engine, paths_for = self._engine, self._settings_paths
         shown, is_view, too_large = document.source, document.is_view, document.too_large
@@ -71,8 +91,10 @@ class Lane:
             awaited = None
             if is_view:
                 checked, places, awaited = check_model(engine, places)
+            elif too_large:
+                checked = _check_start(engine, shown)
             else:
-                checked = _check_start(engine, shown) if too_large else _check(engine, shown)
+                checked = _check(engine, shown, seeds, is_cancelled)
             findings = _with_verdict(checked.findings, () if awaited else verdict)
             ripe = [finding for finding in findings if not _is_half_typed(finding, cursor)]
             found = list(diagnostics(ripe, checked.notices, places))
@@ -132,12 +154,17 @@ def _is_half_typed(finding: Finding, cursor: tuple[int, int] | None) -> bool:
     return span.end in (cursor, (cursor[0], cursor[1] + 1))
 
 
-def _check(engine: Engine, source: Source) -> Checked:
+def _check(
+    engine: Engine,
+    source: Source,
+    seeds: Sequence[Seed] = (),
+    is_cancelled: Callable[[], bool] = lambda: False,
+) -> Checked:
     path = Path(source.path)
     with suppress(OSError, UsageError):  # the check reports bad settings
         if "site-packages" in path.parts or engine.settings.excludes(path):
-            return Checked(source, set())
-    checked = engine.check(source)
+            return Checked(source)
+    checked = engine.check(source, seeds, is_cancelled)
     # Code that is being typed seldom parses, and the editor's Python support says so already.
     checked.findings = [finding for finding in checked.findings if finding.rule != SYNTAX_ERROR]
     return checked
@@ -145,7 +172,7 @@ def _check(engine: Engine, source: Source) -> Checked:
 
 def _check_start(engine: Engine, start: Source) -> Checked:
     """Says that a file is too large, if its first lines show that it is irlint's business."""
-    checked = Checked(start, set())
+    checked = Checked(start)
     if _check(engine, Source.from_bytes(start.path, start.head)).report:
         message = f"over {size(MAX_CHARACTERS)}, so not checked in the editor; run `irlint check`"
         checked.failure = Notice(Level.FAILURE, message, Location(start.path))

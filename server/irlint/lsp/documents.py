@@ -68,11 +68,6 @@ class Document:
             self._source = Source.from_text(self.path, "".join(lines)[:MAX_CHARACTERS])
         return self._source
 
-    def may_import(self, other: Document) -> bool:
-        """Whether this names the other's module or package anywhere."""
-        module = Path(other.path)
-        return any(name in self.source.text for name in (module.stem, module.parent.name))
-
     def change(self, params: types.DidChangeTextDocumentParams) -> None:
         for change in params.content_changes:
             self.typing_at = None

@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from irlint.engine import Checked, Engine
+from irlint.engine import Engine
 from irlint.lsp.positions import Places
 from irlint.output.text import printable
+from irlint.project.checking import Checked
 from irlint.project.files import file_source
 
 if TYPE_CHECKING:
@@ -30,6 +31,6 @@ def check_model(engine: Engine, places: Places) -> tuple[Checked, Places, str | 
     path = Path(places.shown.path)
     model, view = file_source(path), view_of(path)
     current = view.text.rstrip() == places.shown.text.rstrip()
-    checked = engine.check(model) if current else Checked(model, set())
+    checked = engine.check(model) if current else Checked(model)
     checked.dependencies.add(model.path)
     return checked, replace(places, locate=view.span), None if current else view.text

@@ -13,6 +13,7 @@ from typing import Any, NoReturn, TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified, JsonRpcInvalidParams
 
+from irlint.lsp.callers import Callers
 from irlint.lsp.checking import Lane, Result, Snapshot
 from irlint.lsp.connection import Connection
 from irlint.lsp.diagnostics import is_in_place
@@ -21,7 +22,8 @@ from irlint.lsp.garbage import Collector
 from irlint.lsp.settings import ORIGIN, EditorSettings
 from irlint.lsp.watching import Watcher
 from irlint.output.text import place
-from irlint.project.imports import ANY_IMPORTER
+from irlint.project.schedule import is_python
+from irlint_checks.core.analysis import Cancelled
 from irlint_checks.core.finding import Finding, Level, Notice
 from irlint_checks.core.wording import UsageError, internal_error
 
@@ -79,6 +81,7 @@ class Session:
         self._open: dict[str, _Tracked] = {}
         self._quick, self._slow = Lane(), Lane()
         self._watcher = Watcher()
+        self._callers = Callers(self.snapshot, self._watcher, self._check_again, self._report_crash)
         self._garbage = Collector()
         self._polling: asyncio.Task[NoReturn] | None = None
 
@@ -122,7 +125,8 @@ class Session:
         """Takes in what has changed on disk, and the paths that the editor says have."""
         results = [tracked.result for tracked in self._open.values() if tracked.result]
         settings = {path for result in results for path in result.settings_paths}
-        self._watcher.keep_only(settings.union(*(r.checked.dependencies for r in results)))
+        dependencies = (result.checked.dependencies for result in results)
+        self._watcher.keep_only(settings.union(self._callers.sources, *dependencies))
         seen = self._watcher.changed()
         changed = seen.union(reported)
         if changed & settings:
@@ -131,9 +135,6 @@ class Session:
         for path in seen - unsaved:
             self._drop_verdicts(path)
         for path in changed:
-            if path.endswith(".py"):
-                self._quick.changed_on_disk(Path(path))
-                self._slow.changed_on_disk(Path(path))
             if path not in unsaved:
                 self._changed(path)
 
@@ -142,6 +143,7 @@ class Session:
         if (tracked := self._open.get(uri)) is None:
             return None
         version = tracked.document.version
+        await self._callers.catch_up(tracked.document.path)
         while not tracked.settled.is_set():
             await tracked.settled.wait()
         if tracked.document.version != version:
@@ -155,7 +157,10 @@ class Session:
             shown = shown or result.places.shown
             if shown is not result.places.shown:
                 raise JsonRpcContentModified
-            value = await result.lane.run(partial(work, result))
+            try:
+                value = await result.lane.run(partial(work, result))
+            except Cancelled:
+                continue
             self._report_failures(result)
             if not result.is_stale:
                 return value
@@ -192,16 +197,22 @@ class Session:
             if notice.level is Level.FAILURE and not is_in_place(notice, result.places.shown.path):
                 self.connection.say_once(_worded(notice))
 
+    def _report_crash(self, error: Exception) -> None:
+        self.connection.say_once(internal_error(error))
+
     def _changed(self, path: str, delay: float = 0.0) -> None:
-        edited = next((t.document for t in self._open.values() if t.document.path == path), None)
+        if is_python(path):
+            self._callers.outdate(path, typing=bool(delay))
         for tracked in self._open.values():
-            paths = {path}
-            if path.endswith(".py") and (not edited or edited.may_import(tracked.document)):
-                paths.add(ANY_IMPORTER)
-            if tracked.document.path == path or tracked.depends_on(paths):
+            if tracked.document.path == path or tracked.depends_on({path}):
                 tracked.invalidate(delay)
             elif not tracked.settled.is_set():
-                tracked.changed_meanwhile |= paths
+                tracked.changed_meanwhile.add(path)
+
+    def _check_again(self, path: str) -> None:
+        for tracked in self._open.values():
+            if tracked.document.path == path:
+                tracked.invalidate()
 
     def _drop_verdicts(self, path: str) -> None:
         for tracked in self._open.values():
@@ -209,8 +220,10 @@ class Session:
                 tracked.verdict = None
 
     def _start_afresh(self) -> None:
-        for lane in (self._quick, self._slow):
+        for lane in (self._quick, self._slow, self._callers.lane):
             lane.reset(self.settings.overrides)
+        if self._open:
+            self._callers.outdate("")
         for tracked in self._open.values():
             tracked.invalidate()
 
@@ -224,12 +237,16 @@ class Session:
             await tracked.outdated.wait()
             while (delay := tracked.due - time.monotonic()) > 0:
                 await asyncio.sleep(delay)
+            if tracked.result is None:
+                await self._callers.catch_up(tracked.document.path)
             tracked.outdated.clear()
             tracked.changed_meanwhile.clear()
             try:
                 await self._check(tracked)
+            except Cancelled:
+                pass
             except Exception as error:
-                self.connection.say_once(internal_error(error))
+                self._report_crash(error)
                 tracked.result = None
                 self._publish(tracked.document, [])
             if not tracked.outdated.is_set():
@@ -241,7 +258,13 @@ class Session:
         lane = self._slow if document.is_view or document.size >= SLOW_FROM else self._quick
         name = Path(document.path).name
         async with self.connection.working(f"Checking {name}"):
-            result = await lane.check(document, self.snapshot(), tuple(tracked.verdict or ()))
+            verdict, seeds = (
+                tuple(tracked.verdict or ()),
+                self._callers.seeds.get(document.path, ()),
+            )
+            result = await lane.check(
+                document, self.snapshot(), verdict, seeds, tracked.outdated.is_set
+            )
         self.connection.trace(f"checked {name} in {(time.time_ns() - started) // 10**6} ms")
         if tracked.changed_meanwhile & result.checked.dependencies:
             tracked.invalidate()

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from irlint.project.files import absolute
-from irlint.project.roots import is_project_root, project_folders
+from irlint.project.roots import project_root
 from irlint.project.settings import Settings
 from irlint_checks.core.finding import Finding, Fix, Proposals
 from irlint_checks.core.wording import UsageError, listing
@@ -55,12 +55,7 @@ class Bounds:
 
     @cached_property
     def _root(self) -> Path:
-        """The repository, or else the project, or else the folder of the file or of its package."""
-        folders = list(project_folders(self._path.parent))
-        if (folders[-1] / ".git").exists():
-            return folders[-1]
-        unpackaged = (folder for folder in folders if not (folder / "__init__.py").exists())
-        return next(filter(is_project_root, folders), None) or next(unpackaged, folders[-1])
+        return project_root(self._path.parent)
 
     def _refusal(self, path: Path) -> str | None:
         if reason := self._foreign(path):

@@ -21,13 +21,13 @@ class FileSource(Source):
 
     def __init__(self, path: Path, opener: Callable[[], BinaryIO]) -> None:
         super().__init__(str(path), opener)
-        self._stamp = _stamp(path)
+        self.stamp = _stamp(self.path)
 
     def resolve(self, path: str) -> str:
         return os.path.realpath(path)
 
     def has_changed(self) -> bool:
-        if _stamp(Path(self.path)) != self._stamp:
+        if _stamp(self.path) != self.stamp:
             return True
         # Two saves within one tick of the clock look alike, so bytes that are held are compared.
         return "data" in vars(self) and self.data != Path(self.path).read_bytes()
@@ -37,14 +37,47 @@ def file_source(path: Path) -> FileSource:
     return FileSource(path, lambda: path.open("rb"))
 
 
+class Files:
+    """Sources by path. An unchanged file stays the same object, so its parse can be kept."""
+
+    MAX_KEPT = 2048
+
+    def __init__(self, unsaved: Mapping[str, Source] | None = None) -> None:
+        self.unsaved = {} if unsaved is None else unsaved
+        self._kept: dict[str, FileSource] = {}
+
+    def with_unsaved(self, unsaved: Mapping[str, Source]) -> Files:
+        other = Files(unsaved)
+        other._kept = self._kept
+        return other
+
+    def has(self, path: str) -> bool:
+        return path in self.unsaved or (os.path.isfile(path) and os.access(path, os.R_OK))  # noqa: PTH113
+
+    def read(self, path: str) -> Source | None:
+        if path in self.unsaved:
+            return self.unsaved[path]
+        if not self.has(path):
+            return None
+        if path not in self._kept or self._kept[path].stamp != _stamp(path):
+            if len(self._kept) >= self.MAX_KEPT:
+                del self._kept[next(iter(self._kept))]
+            self._kept[path] = file_source(Path(path))
+        return self._kept[path]
+
+    def forget(self, path: str) -> None:
+        """Frees a file's text and syntax tree."""
+        self._kept.pop(path, None)
+
+
 def on_disk(source: Source) -> FileSource:
     assert isinstance(source, FileSource), "text that was not read from a file replaces none"
     return source
 
 
-def _stamp(path: Path) -> tuple[int, int, int] | None:
+def _stamp(path: str) -> tuple[int, int, int] | None:
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size, status.st_ino

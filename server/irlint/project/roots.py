@@ -18,3 +18,12 @@ def project_folders(folder: Path) -> Iterator[Path]:
 
 def is_project_root(folder: Path) -> bool:
     return any((folder / name).exists() for name in _ROOT_MARKS)
+
+
+def project_root(folder: Path) -> Path:
+    """The repository, or else the project, or else the nearest folder that is no package."""
+    folders = list(project_folders(folder))
+    if (folders[-1] / ".git").exists():
+        return folders[-1]
+    unpackaged = (each for each in folders if not (each / "__init__.py").exists())
+    return next(filter(is_project_root, folders), None) or next(unpackaged, folders[-1])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -30,6 +31,7 @@ class Overrides:
     isolated: bool = False
     python: Path | None = None
     """The environment to use when the configuration names none."""
+    cache: bool = True
 
     @classmethod
     def parse(
@@ -43,6 +45,7 @@ class Overrides:
         input_shapes: Iterable[str] = (),
         isolated: bool = False,
         python: Path | None = None,
+        cache: bool = True,
     ) -> Overrides:
         return cls(
             Request.parse(origin, toolchains, targets),
@@ -51,6 +54,7 @@ class Overrides:
             dict(map(_input_shape, input_shapes)),
             isolated,
             python,
+            cache,
         )
 
 
@@ -63,21 +67,34 @@ class Settings:
         self._requests = cache(self._project_requests)
         self._installed = cache(installed)
         self.pinned = cache(pinned)
+        self._folder_fingerprint = cache(self._describe_folder)
 
     def options(self, path: Path) -> Options:
+        select, ignore = self._rules(path)
+        return Options(
+            self.overrides.request,
+            lambda: self._requests(path.parent),
+            lambda rule: (not select or selects(select, rule)) and not selects(ignore, rule),
+        )
+
+    def fingerprint(self, path: Path) -> object:
+        """Plain data that differs whenever the settings of a Python file do."""
+        return self._rules(path), self._folder_fingerprint(path.parent)
+
+    def _describe_folder(self, folder: Path) -> str:
+        parts = self.overrides.request, self._requests(folder), list(self.config(folder).notices())
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+    def _rules(self, path: Path) -> tuple[Sequence[str], Sequence[str]]:
+        """What is selected, if not everything, and what is ignored."""
         config, flags = self.config(path.parent), self.overrides
         chosen = flags.select or config.select
-        select = (*chosen, *ABOUT_UNREAD_CODE) if chosen else ()
         # A rule that a flag selects is wanted, whatever the configuration ignores.
         ignore = [*flags.ignore, *(name for name in config.ignore if name not in flags.select)]
         for pattern, names in config.per_file_ignores.items():
             if config.path and matches((pattern,), config.path.parent, path):
                 ignore += names
-        return Options(
-            flags.request,
-            lambda: self._requests(path.parent),
-            lambda rule: (not select or selects(select, rule)) and not selects(ignore, rule),
-        )
+        return (*chosen, *ABOUT_UNREAD_CODE) if chosen else (), ignore
 
     def input_shapes(self, path: Path) -> Mapping[str, tuple[int, ...]]:
         return {**self.config(path.parent).input_shapes, **self.overrides.input_shapes}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from irlint_checks.evaluator.seeds.terms import portable
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Role, Value
 
@@ -30,3 +31,11 @@ class Namespace(Value):
             if value is not UNKNOWN:
                 self.set_attribute(name, UNKNOWN, site)
                 value.escape(site)
+
+
+portable(
+    "namespace",
+    Namespace,
+    lambda namespace: (list(namespace.attributes.items()),),
+    lambda pairs: Namespace(dict(pairs)),
+)

@@ -12,6 +12,7 @@ from irlint_checks.evaluator.flow import PathEnded
 from irlint_checks.evaluator.library import Library, Native, first_argument
 from irlint_checks.evaluator.limits import MAX_ITEMS
 from irlint_checks.evaluator.pure import pure
+from irlint_checks.evaluator.seeds.terms import portable
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.stdlib.namespace import Namespace
 from irlint_checks.evaluator.syntax.guards import Expecting
@@ -177,10 +178,18 @@ def _pairwise(call: Call) -> Value:
 class _NamedTuple(Tuple):
     def __init__(self, fields: dict[str, Value]) -> None:
         super().__init__(fields.values())
-        self._fields = fields
+        self.fields = fields
 
     def attribute(self, name: str, site: Site) -> Value:
-        return self._fields.get(name) or super().attribute(name, site)
+        return self.fields.get(name) or super().attribute(name, site)
+
+
+portable(
+    "namedtuple",
+    _NamedTuple,
+    lambda record: (list(record.fields.items()),),
+    lambda pairs: _NamedTuple(dict(pairs)),
+)
 
 
 def _named_tuple(call: Call) -> Value:

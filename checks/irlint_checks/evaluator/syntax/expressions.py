@@ -73,7 +73,12 @@ def _slice(evaluator: Evaluator, node: ast.Slice) -> Value:
 
 
 def _call(evaluator: Evaluator, node: ast.Call) -> Value:
-    callee = evaluator.evaluate(node.func)
+    function, method = node.func, None
+    if type(function) is ast.Attribute:
+        method = evaluator.evaluate(function.value), function.attr
+        callee = method[0].attribute(function.attr, evaluator.site(function))
+    else:
+        callee = evaluator.evaluate(function)
     args, complete = _spread(evaluator, node.args)
     call = Call(evaluator.site(node), args, more_args=not complete)
     for keyword in node.keywords:
@@ -85,7 +90,7 @@ def _call(evaluator: Evaluator, node: ast.Call) -> Value:
             call.more_keywords |= not value.entries.complete
         else:
             call.more_keywords = True
-    return evaluator.call(callee, call)
+    return evaluator.call(callee, call, method)
 
 
 def _spread(evaluator: Evaluator, nodes: Sequence[ast.expr]) -> tuple[list[Value], bool]:

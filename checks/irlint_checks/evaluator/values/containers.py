@@ -101,17 +101,17 @@ def tuple_of(values: Iterable[Value] | None) -> Value:
 class Mutable(Value):
     """An object whose whole content is one immutable value, replaced on each change."""
 
-    __slots__ = ("_store",)
+    __slots__ = ("store",)
 
     def __init__(self, content: Value) -> None:
-        self._store: Store = {"": content}
+        self.store: Store = {"": content}
 
     @property
     def content(self) -> Value:
-        return self._store[""]
+        return self.store[""]
 
     def replace(self, content: Value, site: Site) -> Value:
-        site.evaluator.flow.state.write(self._store, "", content)
+        site.evaluator.flow.state.write(self.store, "", content)
         return NONE
 
     def truth(self) -> bool | None:

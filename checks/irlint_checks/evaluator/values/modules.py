@@ -28,6 +28,11 @@ class Module(Value):
         self.comment_nodes: set[ast.AST] = set()
         """The expressions that were parsed from comments."""
 
+    @property
+    def start(self) -> Site:
+        """For what concerns no place in particular."""
+        return Site(self, ast.Pass(lineno=1, col_offset=0, end_lineno=1, end_col_offset=0))
+
     def in_comment(self, node: ast.AST) -> bool:
         return node in self.comment_nodes
 

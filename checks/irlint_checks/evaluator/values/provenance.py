@@ -76,6 +76,12 @@ def rewrites(
         site = literal.site
         # A value in an `irlint: values` comment only describes a call that is out of sight.
         if site and isinstance(site.node, ast.expr) and not site.module.in_comment(site.node):
+            if (
+                isinstance(site.node, ast.Constant)
+                and type(site.node.value) is int
+                and site.node.value != literal.value
+            ):
+                continue  # a caller that was edited since its seed was made
             text = repr(needed)
             double = isinstance(needed, str) and site.text.endswith('"')
             yield literal, site.replaced_by(f'"{text[1:-1]}"' if double else text)

@@ -23,6 +23,7 @@ from irlint_checks.tensors.torch.tensor import (
 )
 
 _DTYPE = re.compile(r"b?float\d+(_\w+)?|u?int\d+")
+_FLOAT32 = TorchDType("float32")
 _KEEP_THE_SHAPE = (
     "dropout", "gelu", "layer_norm", "log_softmax", "normalize", "relu", "rms_norm", "silu",
     "softmax",
@@ -50,7 +51,9 @@ _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
 class Model(Library):
     gives_facts = False
 
-    _default_dtype: Value = TorchDType("float32")
+    @property
+    def _default_dtype(self) -> Value:
+        return self.state.get("default dtype", _FLOAT32)
 
     def resolve(self, name: str, site: Site) -> Value | None:
         short = name.removeprefix("torch.")
@@ -96,7 +99,7 @@ class Model(Library):
             case "cuda.is_available":
                 return Const(True)  # on the machine where a kernel runs, it is
             case "set_default_dtype":
-                self._default_dtype = UNKNOWN
+                self.evaluator.flow.state.write(self.state, "default dtype", UNKNOWN)
         return _on_tensors(short, call)
 
     def inherited(self, base: str, instance: Value, name: str, site: Site) -> Value | None:

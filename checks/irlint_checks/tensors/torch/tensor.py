@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 from irlint_checks.evaluator.journal import Store
 from irlint_checks.evaluator.library import Native
+from irlint_checks.evaluator.seeds.terms import portable
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.syntax.operators import operate
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
@@ -304,3 +305,6 @@ METHODS: dict[str, Callable[[Tensor, Call], Value]] = {
     "unsqueeze": _unsqueeze,
     "squeeze": _squeeze,
 }
+
+portable("torch.dtype", TorchDType, lambda dtype: (dtype.name,))
+portable("torch.Tensor", Tensor, lambda tensor: (tensor.shape, tensor.dtype))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from irlint_checks.evaluator.library import External, Native
+from irlint_checks.evaluator.seeds.terms import portable
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import Const, Value, as_str
 from irlint_checks.tensors.dtypes import BOOL, FLOAT32, INT32, DType, parse_dtype
@@ -58,3 +59,14 @@ def dtype_of_number(value: Value) -> DType | None:
 
 def is_float8(dtype: DType) -> bool:
     return dtype.name.startswith("float8")
+
+
+def _recast(constant: Value, kind: type[Const]) -> Value:
+    if not isinstance(constant, Const):
+        return constant
+    result = kind(constant.value, constant.site)
+    result.guessed, result.name, result.role = constant.guessed, constant.name, constant.role
+    return result
+
+
+portable("tilelang.dtype", Type, lambda t: (_recast(t, Const),), lambda c: _recast(c, Type))

@@ -44,7 +44,7 @@ def _from_torch(op: Creation) -> Value:
         return Tensor()
     known = source if isinstance(source, TorchTensor) else TorchTensor(None, UNKNOWN)
     op.whole = None if known.shape is None else tuple(known.shape)
-    default = process_of(op.site).store["mesh_mapper"]
+    default = process_of(op.site).state["mesh_mapper"]
     op.mapper = op.get("mesh_mapper")
     if "mesh_mapper" not in op.arguments and not default.is_none():
         op.mapper = default

@@ -81,7 +81,7 @@ def _close(op: Operation) -> Value:
 @handles(FabricChange, "set_fabric_config", "initialize_fabric_config")
 def _set_fabric(op: FabricChange) -> Value:
     process, config = process_of(op.site), op.call.require(0, "config")
-    name, before = member_name(config, "FabricConfig"), process.store["fabric"]
+    name, before = member_name(config, "FabricConfig"), process.state["fabric"]
     known = before.is_none() or member_name(before, "FabricConfig")
     if known and name not in (None, "DISABLED", member_name(before, "FabricConfig")):
         op.still_open = next(iter(process.open_devices()), None)
@@ -134,7 +134,7 @@ def _open(op: Operation, shape: Shape | None, l1_small: Value | None) -> Device:
         Origin.OPENED,
         shape,
         l1_small=l1_small or Const(0),
-        fabric=process.store["fabric"],
+        fabric=process.state["fabric"],
         opening=None if op.name == "manage_device" else op.call,
     )
     return process.opened(device)

@@ -93,7 +93,7 @@ def _distribute(op: Operation) -> Value:
     process, default = process_of(op.site), op.call.require(0, "default")
     slots = {MAPPER: "mesh_mapper", COMPOSER: "mesh_composer"}
     keys = [slots[default.kind]] if isinstance(default, Mapping) else list(slots.values())
-    before = {key: process.store[key] for key in keys}
+    before = {key: process.state[key] for key in keys}
 
     def swap(values: dict[str, Value]) -> Value:
         for key, value in values.items():
@@ -126,7 +126,7 @@ class _Shards(Value):
 @handles(Readback, "to_torch", "Tensor.to_torch", "Tensor.to_numpy", "Tensor.to_list")
 @handles(Readback, "Tensor.item")
 def _read_back(op: Readback) -> Value:
-    tensor, default = op.tensor(), process_of(op.site).store["mesh_composer"]
+    tensor, default = op.tensor(), process_of(op.site).state["mesh_composer"]
     op.composer = op.get("mesh_composer")
     if op.name == "to_torch" and "mesh_composer" not in op.arguments and not default.is_none():
         op.composer = default

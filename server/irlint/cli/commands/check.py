@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, TextIO
 
 from irlint import output
 from irlint.cli import options, summary
-from irlint.cli.batch import Outcome, check_files, check_source
+from irlint.cli.batch import check_files, fixes_shown
 from irlint.engine import Engine
 from irlint.output.json import write_list
 from irlint.output.text import printable, shown_path
 from irlint.project.discovery import discover
-from irlint.project.files import absolute, file_source
+from irlint.project.files import absolute
+from irlint.project.result import Result
 from irlint_checks.core.finding import Finding, Level, Location, Notice, Severity
 from irlint_checks.core.wording import UsageError
 from irlint_grammars.source import Source
@@ -58,11 +59,11 @@ def run(arguments: argparse.Namespace) -> int:
         return _show_settings(engine, paths or list(unsaved))
     baseline = _baseline(arguments)
     found = list(discover(paths, engine.settings, force_exclude=arguments.force_exclude))
-    files = [path for path in found if isinstance(path, Path)]
-    outcomes = _outcomes(engine, files, stdin, unsaved, arguments)
-    findings = [finding for outcome in outcomes for finding in outcome.findings]
+    files = [*unsaved, *(str(path) for path in found if isinstance(path, Path))]
+    results, fixed = _results(engine, files, unsaved, arguments)
+    findings = [finding for result in results for finding in result.findings]
     notices = [notice for notice in found if isinstance(notice, Notice)]
-    notices += [notice for outcome in outcomes for notice in outcome.notices]
+    notices += [notice for result in results for notice in result.notices]
     failed = any(notice.level is Level.FAILURE for notice in notices)
     known = len(findings)
     if baseline:
@@ -70,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
             message = "not updated, as the check was not complete"
             notices.append(Notice(Level.NOTICE, message, Location(arguments.baseline)))
         elif arguments.update_baseline:
-            for file in baseline.update(engine, [*unsaved, *map(str, files)], findings):
+            for file in baseline.update(engine, files, findings):
                 where = Location(str(file.path))
                 notices.append(Notice(Level.NOTICE, f"updated{file.remarks}", where))
         findings = baseline.new(findings, engine.files.read)
@@ -80,9 +81,8 @@ def run(arguments: argparse.Namespace) -> int:
     out = sys.stderr if arguments.diff or (arguments.fix and stdin) else sys.stdout
     _report(engine, findings, out, arguments)
     options.print_notices(notices, verbose=arguments.verbose)
-    fixed = sum(outcome.fixed for outcome in outcomes)
     if arguments.output_format in output.FOR_PEOPLE and (findings or not failed):
-        relevant = sum(outcome.relevant for outcome in outcomes)
+        relevant = sum(result.relevant for result in results)
         totals = summary.totals(findings, relevant, fixed, dry_run=arguments.diff)
         print(totals + (f" The baseline holds {known:,} more." if known else ""), file=out)
     threshold = Severity[arguments.fail_on.upper()]
@@ -119,25 +119,19 @@ def _baseline(arguments: argparse.Namespace) -> Baseline | None:
     return Baseline(arguments.baseline, may_be_missing=arguments.update_baseline)
 
 
-def _outcomes(
-    engine: Engine,
-    files: Sequence[Path],
-    stdin: Source | None,
-    unsaved: dict[str, Source],
-    arguments: argparse.Namespace,
-) -> list[Outcome]:
-    shown = "concise" if arguments.statistics else arguments.output_format
+def _results(
+    engine: Engine, paths: Sequence[str], unsaved: dict[str, Source], arguments: argparse.Namespace
+) -> tuple[list[Result], int]:
+    """With the number of findings that were fixed."""
+    fixes_of = 0 if arguments.statistics else fixes_shown(arguments.output_format)
     if not (arguments.fix or arguments.diff):
-        return [check_source(engine, stdin, shown)] if stdin else check_files(engine, files, shown)
-    from irlint.cli.fix_files import Destination, fix_file
+        return check_files(engine, paths, fixes_of), 0
+    from irlint.cli.fix_files import Destination, fix_files
 
-    written = Destination.STDOUT if stdin else Destination.FILES
+    written = Destination.STDOUT if unsaved else Destination.FILES
     destination = Destination.DIFF if arguments.diff else written
     unsafe = arguments.unsafe_fixes
-    return [
-        fix_file(engine, source, unsaved, destination, unsafe=unsafe, output_format=shown)
-        for source in ([stdin] if stdin else map(file_source, files))
-    ]
+    return fix_files(engine, paths, unsaved, destination, unsafe=unsafe, fixes_of=fixes_of)
 
 
 def _report(

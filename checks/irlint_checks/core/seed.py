@@ -1,0 +1,18 @@
+"""How values reach a file from outside it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from irlint_checks.core.finding import Location
+
+
+class Seed(NamedTuple):
+    """A call into a module, as plain data. `evaluator/seeds` makes and replays these."""
+
+    module: str
+    """The path of the file that is called."""
+    steps: str
+    """JSON rows that build the arguments and make the call."""
+    places: tuple[Location, ...]
+    """Where the call and its values are written. The rows refer to these by position."""
