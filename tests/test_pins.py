@@ -102,6 +102,24 @@ def test_no_pin(tmp_path, files):
 
 
 @pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        (
+            pip("<<<<<<< a\ntilelang==0.1.9\n=======\ntilelang==0.1.10\n>>>>>>> b"),
+            "no release meets",
+        ),
+        (pip("-c limits.txt\ntilelang>0.1.10", limits="tilelang==0.1.9"), "no release meets"),
+        ({"uv.lock": "<<<<<<< a\n" + lock(("0.1.10", ""))}, "cannot read it as TOML"),
+        ({"environment.yml": "dependencies: [{"}, "cannot read it as YAML"),
+    ],
+)
+def test_pins_that_are_passed_over_get_a_notice(tmp_path, files, cause):
+    assert labels(tmp_path, files) is None
+    [notice] = pinned(tmp_path).notices
+    assert cause in notice.message
+
+
+@pytest.mark.parametrize(
     ("folder", "toolchain", "first", "last"),
     [
         ("tvm-0.25.dev0.dist-info", "tvm", "0.25", "0.25"),

@@ -8,7 +8,6 @@ from dataclasses import replace
 from irlint_checks.core.finding import Finding, Location, Severity
 from irlint_checks.core.selection import Selection
 from irlint_checks.core.toolchains import Toolchain
-from irlint_checks.core.verdict import SETTLE
 from irlint_checks.core.wording import counted
 
 
@@ -53,5 +52,5 @@ def _one_line(toolchain: Toolchain, findings: Sequence[Finding]) -> Finding:
     release, target = worst.example or (toolchain.known[-1], None)
     flags = f"--toolchain {toolchain.name}={release}" + (f" --target {target}" if target else "")
     count = counted(len(findings), f"{toolchain.title} finding")
-    message = f"{count}, shown with `{flags}`: {worst.message.partition(SETTLE)[0]}"
+    message = f"{count}, shown with `{flags}`: {worst.cause}"
     return Finding(worst.rule, Severity.INFO, message, worst.location)

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from irlint_checks.core.rule import Rule
-from irlint_checks.core.toolchains import TOOLCHAINS, Toolchain
+from irlint_checks.core.toolchains import BACK_ENDS, TOOLCHAINS, Toolchain
 from irlint_checks.core.wording import UsageError, unknown_name
 
 DOMAINS: dict[str, Toolchain] = {
@@ -15,10 +15,9 @@ DOMAINS: dict[str, Toolchain] = {
     "tuning": TOOLCHAINS["tvm"],
     "ttnn": TOOLCHAINS["ttnn"],
     "onnx": TOOLCHAINS["onnx"],
-    "onnxruntime": TOOLCHAINS["onnxruntime"],
-    "migraphx": TOOLCHAINS["migraphx"],
-    "tpu-mlir": TOOLCHAINS["tpu-mlir"],
+    **BACK_ENDS,
 }
+MODEL_DOMAINS = ("onnx", *BACK_ENDS)
 
 OWN_DOMAIN = "irlint"
 """For findings about the use of irlint itself, which depend on no toolchain."""
@@ -71,5 +70,4 @@ def load_rule(name: str) -> Rule:
 
 
 def _package(domain: str) -> str:
-    is_back_end = domain in DOMAINS and DOMAINS[domain].back_end
-    return "onnx.back_ends." * is_back_end + domain.replace("-", "_")
+    return "onnx.back_ends." * (domain in BACK_ENDS) + domain.replace("-", "_")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
@@ -10,14 +10,13 @@ from typing import NamedTuple
 from irlint_checks.core.finding import Finding, Notice, Severity
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.selection import Choice, Request
-from irlint_checks.core.toolchains import TOOLCHAINS, Release, Toolchain
+from irlint_checks.core.toolchains import BACK_ENDS, TOOLCHAINS, Release, Toolchain
+from irlint_checks.core.wording import UsageError, unknown_name
 from irlint_checks.onnx.back_ends.tpu_mlir.tables import is_measured, neighbours
 from irlint_checks.onnx.graph import Model
 from irlint_checks.report import Options, Report
 
 NOT_CHECKED = "not checked"
-_FIXED_SHAPES = ("migraphx", "tpu-mlir")
-"""These compile a model for one size of each input."""
 _ORIGIN = "`irlint compat`"
 
 
@@ -51,20 +50,31 @@ class Survey:
         self._report = report
         self._model = next((f for f in report.analysis.facts() if isinstance(f, Model)), None)
         self._asked = asked
-        self._chips = tuple(target for target in asked.targets if target.family == "tpu")
         self.notices: dict[Notice, None] = dict(report.notices)
         everywhere = self._judge(("onnx",), Request())
         self._invalid = {(f.rule, f.location) for f in everywhere if f.severity is Severity.ERROR}
 
+    def check_input_names(self, names: Iterable[str]) -> None:
+        inputs = [value.name for value in self._model.main.inputs] if self._model else None
+        for name in names:
+            if inputs is not None and name not in inputs:
+                raise UsageError(unknown_name("input", name, inputs))
+
     def rows(self) -> Iterator[Row]:
-        named = {*self._asked.toolchains, *(["tpu-mlir"] if self._chips else [])}
+        named = set(self._asked.toolchains)
+        for target in self._asked.targets:
+            takers = [name for name, each in BACK_ENDS.items() if each.supports(target)]
+            if not takers:
+                raise UsageError(f"`compat` knows of no back end for `{target.name}`")
+            named.update(takers)
         for name in self._report.analysis.domains:
             if name in named or not named:
                 yield from self._rows_of(TOOLCHAINS[name])
 
     def _rows_of(self, toolchain: Toolchain) -> list[Row]:
         choice = self._asked.toolchains.get(toolchain.name)
-        chips = (self._chips or toolchain.targets) if "tpu" in toolchain.families else (None,)
+        asked = tuple(filter(toolchain.supports, self._asked.targets))
+        chips = (asked or toolchain.targets) if toolchain.needs_target else (None,)
         rows: dict[object, Row] = {}
         for chip in chips:
             cells = [
@@ -95,11 +105,13 @@ class Survey:
         if chip and not all(is_measured(known, chip) for known in neighbours(release)):
             return Doubt(NOT_CHECKED, "this release was not measured on this chip")
         for node in model.nodes if model else ():
-            if not node.domain and not node.schema and not node.function:
+            # ONNX's checker lets the operators of other domains pass.
+            if (toolchain.back_end or not node.domain) and not node.schema and not node.function:
                 return Doubt(NOT_CHECKED, f"irlint's `onnx` does not define `{node.op}` here")
             if node.function and not node.body:
                 return Doubt(NOT_CHECKED, f"the call of `{node.op}` was not followed")
-        for value in model.main.inputs if model and toolchain.name in _FIXED_SHAPES else ():
+        fixed_shapes = toolchain.back_end and toolchain.back_end.fixed_shapes
+        for value in model.main.inputs if model and fixed_shapes else ():
             if value.type.sizes is None and not value.type.container:
                 return Doubt(
                     "needs input shapes", f"`{value.name}` is {value.type}; pass `--input-shape`"
@@ -119,12 +131,7 @@ class Survey:
             if f.rule.startswith(f"{toolchain.name}/") or (f.rule, f.location) in self._invalid
         ]
         # The row says where, so the messages need not.
-        where = f" on {toolchain.title} {release.label}", f" for {chip.name}" if chip else ""
-        plain = (
-            replace(f, message=f.message.removesuffix(where[1]).removesuffix(where[0]))
-            for f in found
-            if f.severity > Severity.INFO
-        )
+        plain = (replace(f, message=f.cause) for f in found if f.severity > Severity.INFO)
         return tuple(sorted(plain, key=lambda finding: -finding.severity))
 
     def _judge(self, domains: tuple[str, ...], request: Request) -> list[Finding]:

@@ -1,5 +1,7 @@
 """A safe fix gives the same results to all who use the value, on each release that is allowed."""
 
+import json
+
 import pytest
 
 SYMBOLIC = """\
@@ -100,5 +102,34 @@ def test_no_other_user_of_the_value_or_the_code_is_affected(
     (tmp_path / "k.py").write_text(text + more)
     (tmp_path / "other.py").write_text(other)
     flags = ("--toolchain=tilelang=0.1.16", "--toolchain=ttnn=0.81.1", "--target=sm_86")
-    [finding] = irlint("check", "k.py", "--output-format=json", *flags).json
+    findings = irlint("check", "k.py", "--output-format=json", *flags).json
+    assert {finding["fixes"][0]["safe"] for finding in findings} == {safe}
+
+
+def notebook(code):
+    return json.dumps({"cells": [{"cell_type": "code", "source": code.splitlines(True)}]})
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("n.ipynb", notebook("%time 1\nfrom sizes import NAME\nprint(NAME)")),
+        ("n.ipynb", notebook('import importlib\nprint(importlib.import_module("sizes").NAME)')),
+        ("late.py", "x = 1\n" * 5000 + "from sizes import NAME\nprint(NAME)"),
+        ("loader.py", "import importlib\ns = importlib.import_module('sizes')\nprint(s.NAME)"),
+        (".ci/hidden.py", "from sizes import NAME\nprint(NAME)"),
+        ("old/excluded.py", "from sizes import NAME\nprint(NAME)"),
+        ("tool", "#!/usr/bin/env python\nfrom sizes import NAME\nprint(NAME)"),
+    ],
+    ids=lambda value: value[:12],
+)
+@pytest.mark.parametrize(("used", "safe"), [("DEPTH", False), ("WIDTH", True)])
+def test_every_kind_of_file_counts_as_a_user(irlint, tmp_path, name, text, used, safe):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "irlint.toml").write_text('exclude = ["old"]\ntarget = "sm_86"')
+    (tmp_path / "sizes.py").write_text("DEPTH = 4\nWIDTH = 4\n")
+    (tmp_path / "k.py").write_text(GEMM)
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text(text.replace("NAME", used))
+    [finding] = irlint("check", "k.py", "--output-format=json", "--toolchain=tilelang=0.1.16").json
     assert finding["fixes"][0]["safe"] == safe

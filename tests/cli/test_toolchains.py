@@ -51,7 +51,7 @@ def severities(findings):
         ({"requirements.txt": "tilelang>=0.5"}, []),
         ({"pyproject.toml": '[project]\ndependencies = ["tilelang~=0.1.11"]'}, []),
         ({"uv.lock": '[[package]]\nname = "tilelang"\nversion = "0.1.9"'}, ["error"]),
-        ({"uv.lock": "not toml", "pyproject.toml": "project = 3"}, ["warning"]),
+        ({"uv.lock": "package = 3", "pyproject.toml": "project = 3"}, ["warning"]),
     ],
 )
 def test_sources_of_the_version(verdict, files, expected):

@@ -8,6 +8,7 @@ from irlint.engine import Engine
 from irlint.output import FORMATS
 from irlint.project.files import file_source
 from irlint.project.settings import Overrides
+from support.kernels import FACTORY
 
 CODE = "import ttnn\nname = 'größe'\n"
 NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": CODE}]}, ensure_ascii=False)
@@ -48,3 +49,24 @@ def test_only_ignore_switches_it_off(irlint, tmp_path):
     (tmp_path / "k.py").write_text(f"{CODE}x = (\n")
     assert irlint("check", "--select", "ttnn").status == 1
     assert irlint("check", "--ignore", "irlint/syntax-error").status == 0
+
+
+def test_a_conflict_in_an_imported_module_is_named_and_gives_no_values(irlint, tmp_path):
+    (tmp_path / "k.py").write_text(f"from sizes import N\n{FACTORY}stage(N)\n")
+    flags = "--toolchain=tilelang=0.1.10", "--output-format=json"
+    (tmp_path / "sizes.py").write_text("N = 96\n")
+    assert len(irlint("check", *flags).json) == 1
+    (tmp_path / "sizes.py").write_text("<<<<<<< a\nN = 128\n=======\nN = 96\n>>>>>>> b\n")
+    run = irlint("check", *flags)
+    assert run.json == []
+    assert "sizes.py:1:1: this marks a merge conflict" in run.err
+
+
+def test_a_baseline_keeps_what_an_unparsed_part_hides(irlint, tmp_path):
+    update = "check", "--toolchain=tilelang=0.1.10", "--baseline=b.json", "--update-baseline"
+    (tmp_path / "k.py").write_text(f"{FACTORY}stage(96)\n")
+    assert "1 added, 0 dropped" in irlint(*update).err
+    (tmp_path / "k.py").write_text(f"{FACTORY}stage(96\n")
+    assert "1 added, 0 dropped" in irlint(*update).err
+    (tmp_path / "k.py").write_text(f"{FACTORY}stage(128)\n")
+    assert "0 added, 2 dropped" in irlint(*update).err

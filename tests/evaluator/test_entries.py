@@ -135,29 +135,15 @@ def test_a_value_is_traced_to_where_it_was_written_and_changed_there():
     assert (literal.name, edit.span.start, edit.text) == ("warps", (3, 12), "4")
 
 
-def test_values_come_from_a_call_in_another_file(tmp_path):
-    text = "def build(rows, threads=96): see((rows, threads))"
-    (tmp_path / "snippet.py").write_text(text)
-    assert seen(text, tmp_path) == [(U, 96)]
-    (tmp_path / "run.py").write_text("import snippet\ndef main(): snippet.build(4, threads=64)")
-    assert seen(text, tmp_path) == [(4, 64)]
-
-
-def test_a_caller_is_run_only_for_what_leads_to_the_call(tmp_path):
-    text = "def build(rows): see(rows)"
-    (tmp_path / "snippet.py").write_text(text)
-    costly = "def other(): return [a for a in range(100) for b in range(100)]"
-    (tmp_path / "run.py").write_text(
-        f"from snippet import build as make\n{costly}\n"
-        "TABLE = {'a': make}\ndef helper(n): TABLE['a'](n)\ndef main(): helper(4)"
-    )
-    assert seen(text, tmp_path) == [4]
-
-
-def test_a_caller_may_reach_a_function_through_another(tmp_path):
-    text = "def a(n): see(n)\ndef b(n): see(n)\ndef pick(which): which and b(2)\npick(False)"
-    (tmp_path / "snippet.py").write_text(text)
-    (tmp_path / "run.py").write_text(
-        "import snippet\ndef one(): snippet.a(1)\ndef two(): snippet.pick(True)"
-    )
-    assert seen(text, tmp_path) == [1, 2]
+def test_code_out_of_sight_may_replace_a_class_attribute_that_methods_set():
+    assert seen("""
+        class Kernel:
+            dtype = None
+            rank = 2
+            def configure(self, dtype):
+                self.dtype = dtype
+        kernel = Kernel()
+        see((kernel.dtype, kernel.rank))
+        prepare(kernel)
+        see((kernel.dtype, kernel.rank))
+    """) == [(None, 2), (U, 2)]

@@ -75,3 +75,26 @@ def test_silence_is_not_called_working(irlint, tmp_path, flags, status, result):
     path = save(model("net (float[N,4] x) => (float[N,4] y) { y = Relu(x) }"), tmp_path / "m.onnx")
     run = irlint("compat", path, "--output-format=json", *flags.split())
     assert (run.status, {row["result"] for row in run.json}) == (status, {result})
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"), [("--target=H100", "no back end for `sm_90`"), ("--input-shape=z=4", "`z`")]
+)
+def test_what_cannot_apply_is_refused(irlint, tmp_path, flag, cause):
+    run = irlint("compat", save(WAVE, tmp_path / "net.onnx"), flag)
+    assert (run.status, run.out, cause in run.err) == (2, "", True)
+
+
+def test_a_gpu_names_the_back_end_that_takes_it(irlint, tmp_path):
+    path = save(WAVE, tmp_path / "net.onnx")
+    run = irlint("compat", path, "--target=MI300X", "--output-format=json")
+    assert (run.status, [row["toolchain"] for row in run.json]) == (0, ["migraphx"])
+
+
+def test_an_operator_with_no_schema_is_not_checked(irlint, tmp_path):
+    (tmp_path / "net.onnxtxt").write_text(
+        '<ir_version: 8, opset_import: ["" : 17, "com.microsoft" : 1]>\n'
+        "net (float[2,3] x) => (float[2,2] y) { y = com.microsoft.FusedMatMul(x, x) }"
+    )
+    run = irlint("compat", "net.onnxtxt", "--toolchain=onnxruntime=1.22", "--output-format=json")
+    assert (run.status, [row["result"] for row in run.json]) == (2, ["not checked"])

@@ -7,6 +7,7 @@ import pytest
 from irlint.engine import Engine
 from irlint.project.files import file_source
 from irlint.project.settings import Overrides
+from irlint.runner.data_files import named_files
 from irlint.runner.jobs import prepare
 
 FILES = (
@@ -83,6 +84,28 @@ def test_a_job_says_what_it_got_and_what_it_lacks(remote, irlint, tmp_path):
     run = irlint("validate", "t.py", "--runner=far", "--run", "--send=w.npy")
     assert run.status == 0
     assert ("sent to `far`: sizes.py, t.py and w.npy" in run.err) == (remote.kind != "local")
+
+
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [("import os; os.path.exists('w.txt')", 0), ("raise OSError('w.txt' + ' not found')", 2)],
+)
+def test_a_file_that_stayed_behind_is_named(remote, irlint, tmp_path, code, status):
+    (tmp_path / ".gitignore").write_text("w.txt\n")
+    (tmp_path / "w.txt").touch()
+    (tmp_path / "t.py").write_text(f"import ttnn\n{code}\n")
+    run = irlint("validate", "t.py", "--runner=far", "--run")
+    assert (run.status, "pass `--send w.txt`" in run.err) == (status, True)
+
+
+@pytest.mark.usefixtures("job")
+@pytest.mark.parametrize(("folder", "sent"), [("run", "b.npy"), ("configs", "a.json")])
+def test_a_named_folder_keeps_its_secrets(tmp_path, folder, sent):
+    project = tmp_path / "project"
+    (project / ".gitignore").write_text("configs/\nw.npy\n")
+    (project / folder / ".env").touch()
+    subprocess.run(["git", "init", "-q"], cwd=project, check=True)
+    assert [path.name for path in named_files(project / folder)] == [sent]
 
 
 def test_working_folder_is_where_the_data_is_found_from(job):

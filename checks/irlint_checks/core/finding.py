@@ -60,6 +60,8 @@ class Finding:
     proposals: Proposals | None = field(default=None, compare=False, repr=False)
     fixes: tuple[Fix, ...] = field(default=(), compare=False)
     """Empty until `Verifier.with_fixes` has verified the proposals."""
+    cause: str = field(default="", compare=False)
+    """The rule's own words: the message without the releases and targets."""
 
 
 class Level(IntEnum):

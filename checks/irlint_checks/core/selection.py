@@ -20,6 +20,8 @@ class Choice(NamedTuple):
     """Named releases must all work. Otherwise this is a range, of which the user has one."""
     fork: str | None = None
     """Set if the package is not the toolchain's own."""
+    packages: tuple[str, ...] = ()
+    """The distributions that it was found in, if any."""
 
     @property
     def oldest(self) -> Release:
@@ -98,9 +100,8 @@ class Selection:
                 among = _members(targets, toolchain)
                 return cls(toolchain, choice, (), request.origin, bool(asked), among=among)
             if targets:
-                # A GPU serves many tools, but only TPU-MLIR compiles for a TPU.
-                implied = any(target.family == "tpu" for target in targets)
-                return cls(toolchain, choice, targets, request.origin, bool(asked) or implied)
+                requested = bool(asked) or toolchain.needs_target
+                return cls(toolchain, choice, targets, request.origin, requested)
         return cls(toolchain, choice, (), "", bool(asked))
 
     def for_target(self, target: Target | None) -> Selection:

@@ -41,6 +41,15 @@ class Release(NamedTuple):
         return "dev" in self.label
 
 
+class BackEnd(NamedTuple):
+    """One of several tools that may read a model, so that a user need not have it at all."""
+
+    fixed_shapes: bool
+    """It compiles a model for one size of each input."""
+    needs_target: bool
+    """It compiles for one chip, and naming such a chip names the tool."""
+
+
 @dataclass(frozen=True)
 class Toolchain:
     name: str
@@ -48,8 +57,7 @@ class Toolchain:
     distributions: tuple[str, ...]
     """Patterns for the names of the packages that provide it."""
     families: tuple[str, ...]
-    back_end: bool
-    """One of several tools that may read a model, so that a user need not have it at all."""
+    back_end: BackEnd | None
     known: tuple[str, ...]
     usual_targets: tuple[Target, ...] = ()
     """If given, those that stand for "any target" when the user names none."""
@@ -70,6 +78,10 @@ class Toolchain:
     def targets(self) -> tuple[Target, ...]:
         """Those of its targets that are common."""
         return tuple(filter(is_common, filter(self.supports, TARGETS.values())))
+
+    @property
+    def needs_target(self) -> bool:
+        return bool(self.back_end and self.back_end.needs_target)
 
     def supports(self, target: Target) -> bool:
         return target.family in self.families
@@ -95,13 +107,15 @@ TOOLCHAINS = {
         row["title"],
         tuple(row["distributions"]),
         tuple(row["families"]),
-        row.get("back_end", False),
+        BackEnd(**row["back_end"]) if "back_end" in row else None,
         tuple(row["releases"].split()),
         tuple(TARGETS[target] for target in row.get("usual_targets", "").split()),
         tuple((glob, fork) for fork, globs in row.get("forks", {}).items() for glob in globs),
     )
     for name, row in json.loads(read_data(__package__, "toolchains.json"))["toolchains"].items()
 }
+
+BACK_ENDS = {name: toolchain for name, toolchain in TOOLCHAINS.items() if toolchain.back_end}
 
 
 def parse_toolchain(name: str) -> Toolchain:

@@ -15,9 +15,6 @@ from irlint_checks.core.selection import Selection
 from irlint_checks.core.toolchains import Release
 from irlint_checks.core.wording import listing
 
-SETTLE = "; name your"
-"""Starts the advice that ends the message of a fault on only some setups."""
-
 
 class _Hit(NamedTuple):
     """A fault, and a block of setups on all of which the rule finds it."""
@@ -88,7 +85,16 @@ def _finding(rule: Rule, fact: Fact, selection: Selection, hits: list[_Hit]) -> 
     target = lead.targets[0] if lead.by_target else None
     example = (lead.releases[-1].label, target.name if target else None)
     related = tuple(fault.related)
-    return Finding(rule.name, severity, message, fault.location, related, example, fault.fixes)
+    return Finding(
+        rule.name,
+        severity,
+        message,
+        fault.location,
+        related,
+        example,
+        fault.fixes,
+        cause=fault.message,
+    )
 
 
 def _certain(hits: Sequence[_Hit], selection: Selection) -> bool:
@@ -134,5 +140,5 @@ def _runs(order: Sequence[str], chosen: set[str], one_by_one: bool) -> str:
 def _how_to_settle(hits: Sequence[_Hit], selection: Selection) -> str:
     failing = {release.label for hit in hits for release in hit.releases}
     if not selection.choice.named and len(failing) < len(selection.choice.releases):
-        return f"{SETTLE} release with `--toolchain {selection.toolchain.name}=VERSION`"
-    return f"{SETTLE} target with `--target`"
+        return f"; name your release with `--toolchain {selection.toolchain.name}=VERSION`"
+    return "; name your target with `--target`"

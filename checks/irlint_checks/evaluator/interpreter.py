@@ -24,6 +24,7 @@ from irlint_checks.evaluator.syntax.statements import STATEMENTS
 from irlint_checks.evaluator.values import UNKNOWN, Role, Unknown, Value
 from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.evaluator.values.modules import Module, Pending
+from irlint_grammars.python.tree import is_conflict
 from irlint_grammars.source import Source
 
 MakeLibrary = Callable[["Evaluator"], Library]
@@ -252,7 +253,11 @@ class Evaluator:
         self.importing += 1
         try:
             module = Module(self, source, name or "<package>")
-            self.run_module(module)
+            # Which side of a merge will stay is unknown.
+            if any(is_conflict(source, flaw) for flaw in module.tree.flaws):
+                self.modules[source.path] = module
+            else:
+                self.run_module(module)
             self.collector.imported(module)
         finally:
             self.flow, self.frames, self.dialect, self._calls = outer

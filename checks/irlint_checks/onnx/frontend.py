@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import PurePath
 
+from irlint_checks.catalog import MODEL_DOMAINS
 from irlint_checks.core.analysis import Analysis, Context
 from irlint_checks.core.directives import MARKER
 from irlint_checks.core.facts import Fact
@@ -14,7 +15,6 @@ from irlint_grammars.onnx.document import Document, UnreadableError
 from irlint_grammars.onnx.forms import OWN_SUFFIXES, Form, form_of, read_model
 from irlint_grammars.source import Source
 
-DOMAINS = ("onnx", "onnxruntime", "migraphx", "tpu-mlir")
 _OLDEST_IR_VERSION = b"\x08\x03"
 
 
@@ -30,7 +30,7 @@ def analyze(source: Source, context: Context) -> Analysis | None:
             return None  # with no producer's name either, it is some other protobuf
         facts = [Unreadable(location=Location(source.path, error.span), cause=str(error))]
     marked = list(comments(source, MARKER)) if form in (Form.TEXT, Form.TEXTPROTO) else []
-    return Analysis(DOMAINS, lambda: facts, marked)
+    return Analysis(MODEL_DOMAINS, lambda: facts, marked)
 
 
 def _facts(document: Document, context: Context) -> list[Fact | Notice]:

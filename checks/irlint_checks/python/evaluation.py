@@ -20,7 +20,7 @@ from irlint_checks.evaluator.scope import Frame
 from irlint_checks.evaluator.seeds.editing import seeds_after
 from irlint_checks.evaluator.values.modules import Module
 from irlint_checks.python.outline import replaced_names
-from irlint_checks.python.reading import unread_parts
+from irlint_checks.python.reading import unread_import, unread_parts
 from irlint_grammars.comments import comments
 from irlint_grammars.edits import Edit, TextEdit, apply_edits
 from irlint_grammars.source import Source
@@ -39,6 +39,13 @@ def evaluate(source: Source, context: Context) -> Analysis:
     evaluator.facts += unread_parts(source)
     _run_printed_imports(module)
     run_file(evaluator, module, context.seeds)
+    for path, other in evaluator.modules.items():
+        if (
+            other is not module
+            and other.tree.flaws
+            and not context.workspace.contact(path).uses_dsl
+        ):
+            evaluator.facts += unread_import(other.source)
     for library in list(evaluator.libraries.values()):
         library.finish()
     used = {

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from irlint_checks.core.facts import Fact
 from irlint_checks.core.finding import Level, Location, Notice
 from irlint_grammars.python.decoding import START, Flaw, decoding_flaw
-from irlint_grammars.python.tree import parse
+from irlint_grammars.python.tree import is_conflict, parse
 from irlint_grammars.source import Source
 
-_CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+_PYTHON = f"Python {sys.version_info.major}.{sys.version_info.minor}"
 
 
 @dataclass(kw_only=True, eq=False)
@@ -25,7 +25,7 @@ class Unparsed(Fact):
     @classmethod
     def of(cls, source: Source, flaw: Flaw, language: str) -> Unparsed:
         cause = f"this does not parse as {language}: {flaw.cause}"
-        if source.lines[flaw.span.line - 1].startswith(_CONFLICT_MARKERS):
+        if is_conflict(source, flaw):
             cause = "this marks a merge conflict that is not resolved"
         return cls(location=Location(source.path, flaw.span), cause=cause)
 
@@ -51,6 +51,14 @@ def unread_parts(source: Source) -> Iterator[Fact | Notice]:
         yield Unreadable.of(source, flaw)
     if tree.abandoned:
         yield Notice(Level.NOTICE, f"not checked: {tree.abandoned}", Location(source.path))
-    language = f"Python {sys.version_info.major}.{sys.version_info.minor}"
     for flaw in tree.flaws:
-        yield Unparsed.of(source, flaw, language)
+        yield Unparsed.of(source, flaw, _PYTHON)
+
+
+def unread_import(source: Source) -> Iterator[Notice]:
+    """For a module whose values a DSL file needs, and which has no check of its own."""
+    for flaw in parse(source).flaws[:1]:
+        part = Unparsed.of(source, flaw, _PYTHON)
+        yield Notice(
+            Level.NOTICE, f"{part.cause}; what needs its values is not checked", part.location
+        )

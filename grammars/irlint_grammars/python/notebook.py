@@ -52,10 +52,16 @@ class Notebook:
         return offsets[min(column, len(offsets) - 1)]
 
 
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
 def quoted_code(source: Source) -> Source:
     """Each JSON string on a line, which shows what a notebook that does not load would import."""
     strings = (token[1][1:-1] for token in _TOKEN.finditer(source.text) if token[1])
-    return Source.from_text(source.path, "\n".join(strings).replace("\\n", "\n"))
+    return Source.from_text(
+        source.path, "\n".join(strings).replace("\\n", "\n").replace('\\"', '"')
+    )
 
 
 def _is_meant_to_run(cell: Any) -> bool:

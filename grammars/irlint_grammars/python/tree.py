@@ -44,6 +44,10 @@ def parse(source: Source) -> Tree:
     return _trees[source]
 
 
+def is_conflict(source: Source, flaw: Flaw) -> bool:
+    return source.lines[flaw.span.line - 1].startswith(("<<<<<<<", "|||||||", "=======", ">>>>>>>"))
+
+
 def span_of(source: Source, node: ast.AST) -> Span:
     assert isinstance(node, (ast.expr, ast.stmt, ast.arg, ast.keyword, ast.alias))
     line, end_line = node.lineno, node.end_lineno or node.lineno

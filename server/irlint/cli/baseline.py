@@ -15,9 +15,10 @@ from irlint.output import Read
 from irlint.output.fingerprints import fingerprints
 from irlint.project.bounds import Bounds
 from irlint.project.files import absolute, file_source
-from irlint.writing import Change, Written, write
+from irlint.writing import Change, write
 from irlint_checks import back_ends
-from irlint_checks.core.finding import Finding, Level
+from irlint_checks.catalog import ABOUT_UNREAD_CODE
+from irlint_checks.core.finding import Finding, Level, Location, Notice
 from irlint_checks.core.wording import UsageError
 
 FORMAT = 1
@@ -52,7 +53,7 @@ class Baseline:
 
     def update(
         self, engine: Engine, checked: Collection[str], findings: Sequence[Finding]
-    ) -> list[Written]:
+    ) -> list[Notice]:
         """An entry goes only if its file is gone, or its rule ran there and no longer finds it."""
         if reason := Bounds(self._path).refusal(str(self._path)):
             raise UsageError(f"{self._path}: the baseline was not written, as it {reason}")
@@ -66,10 +67,15 @@ class Baseline:
                 else:
                     stays = (self._path.parent / entry.file).exists()
                 counts[entry] = count if stays else counts[entry]
+        added, dropped = (counts - self._counts).total(), (self._counts - counts).total()
         self._counts = +counts
         rows = (json.dumps({**e._asdict(), "count": n}) for e, n in sorted(self._counts.items()))
         text = f'{{"format": {FORMAT}, "findings": [\n' + ",\n".join(rows) + "\n]}\n"
-        return write([Change(self._path, [text.encode()], self._source)])
+        message = f"updated: {added:,} added, {dropped:,} dropped"
+        return [
+            Notice(Level.NOTICE, message + file.remarks, Location(str(file.path)))
+            for file in write([Change(self._path, [text.encode()], self._source)])
+        ]
 
     def _entries(self, findings: Iterable[Finding], read: Read) -> Iterable[_Entry]:
         for finding, digest in fingerprints(findings, read):
@@ -89,7 +95,8 @@ def _judged(engine: Engine, path: str) -> Callable[[str], bool]:
     if source is None or source.is_lfs_pointer:
         return lambda rule: False
     checked = engine.check(source)
-    if any(notice.level > Level.DETAIL for notice in checked.notices):
+    unread = any(finding.rule in ABOUT_UNREAD_CODE for finding in checked.findings)
+    if unread or any(notice.level > Level.DETAIL for notice in checked.notices):
         return lambda rule: False
     enabled = engine.settings.options(Path(path)).enabled
     unasked = back_ends.unasked(checked.report.selections) if checked.report else ()

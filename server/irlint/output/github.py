@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TextIO
 
 from irlint.output import Read
-from irlint.output.text import place, printable, repository_path
+from irlint.output.text import printable, repository_path, repository_place
 from irlint_checks.core.finding import Finding, Severity
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
@@ -22,8 +22,11 @@ def write(findings: Iterable[Finding], out: TextIO, read: Read) -> None:
             if span.line == span.end_line:  # GitHub refuses columns on several lines
                 properties |= {"col": span.column + 1, "endColumn": span.end_column + 1}
         # The place is repeated for those who read the log.
-        lines = [f"{place(location)}: {finding.message}"]
-        lines += [f"{place(related.location)}: {related.message}" for related in finding.related]
+        lines = [f"{repository_place(location)}: {finding.message}"]
+        lines += [
+            f"{repository_place(related.location)}: {related.message}"
+            for related in finding.related
+        ]
         head = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
         print(f"::{_COMMANDS[finding.severity]} {head}::{'%0A'.join(map(_data, lines))}", file=out)
 

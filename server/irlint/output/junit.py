@@ -7,7 +7,7 @@ from typing import TextIO
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from irlint.output import Read
-from irlint.output.text import place, printable, repository_path
+from irlint.output.text import printable, repository_path, repository_place
 from irlint_checks.core.finding import Finding
 
 
@@ -30,13 +30,15 @@ def write(findings: Iterable[Finding], out: TextIO, read: Read) -> None:
 
 
 def _add_case(suite: Element, finding: Finding, file: str) -> None:
-    where = place(finding.location)
+    where = repository_place(finding.location)
     case = SubElement(suite, "testcase", name=_text(f"{finding.rule} {where}"), classname=file)
     failure = SubElement(
         case, "failure", type=str(finding.severity), message=_text(finding.message)
     )
     lines = [f"{where}: {finding.message}"]
-    lines += [f"{place(related.location)}: {related.message}" for related in finding.related]
+    lines += [
+        f"{repository_place(related.location)}: {related.message}" for related in finding.related
+    ]
     failure.text = "\n".join(map(_text, lines))
 
 

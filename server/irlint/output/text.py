@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import TextIO
@@ -54,14 +55,18 @@ def with_node(finding: Finding) -> str:
     )
 
 
-def place(location: Location) -> str:
+def place(location: Location, name: Callable[[str], str] = shown_path) -> str:
     """`k.py:11:25`, or `model.onnx: node /Cos` where there are no lines."""
-    text = shown_path(location.path)
+    text = name(location.path)
     if location.span:
         return f"{text}:{location.span.line}:{location.span.column + 1}"
     if location.node:
         return f"{text}: node {location.node}"
     return f"{text}: {location.node_path}" if location.node_path else text
+
+
+def repository_place(location: Location) -> str:
+    return place(location, repository_path)
 
 
 class Painter:

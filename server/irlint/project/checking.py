@@ -32,6 +32,7 @@ class Checked:
     """None if the file is none of irlint's business, or could not be checked."""
     findings: list[Finding] = field(default_factory=list)
     failure: Notice | None = None
+    about_settings: Sequence[Notice] = ()
     bounds: Bounds | None = None
     """The files that its fixes may edit."""
     _verifier: Verifier | None = None
@@ -39,7 +40,7 @@ class Checked:
     @property
     def notices(self) -> list[Notice]:
         own = [self.failure] if self.failure else []
-        return own + (list(self.report.notices) if self.report else [])
+        return [*own, *(self.report.notices if self.report else ()), *self.about_settings]
 
     def with_fixes(self, finding: Finding) -> Finding:
         assert self.report is not None and self.bounds is not None
@@ -74,7 +75,7 @@ def check_file(
         report = check(source, context, settings.options(path))
         checked.report, checked.findings = report, report.findings if report else []
         if report:
-            report.notices |= dict.fromkeys(settings.config(path.parent).notices())
+            checked.about_settings = settings.notices(path.parent)
 
     try:
         with_room(run)

@@ -12,7 +12,7 @@ _BITBLAS_TILELANG = "0.1.0"
 
 
 def provided_by(distribution: str) -> Toolchain | None:
-    name = _normal(distribution)
+    name = normal_name(distribution)
     for toolchain in TOOLCHAINS.values():
         if any(fnmatchcase(name, pattern) for pattern in toolchain.distributions):
             return toolchain
@@ -21,11 +21,11 @@ def provided_by(distribution: str) -> Toolchain | None:
 
 def is_bundled(distribution: str) -> bool:
     """Whether the toolchain is only a part of the package, so that its own package outranks it."""
-    return _normal(distribution) == "bitblas"
+    return normal_name(distribution) == "bitblas"
 
 
 def fork_in(distribution: str, toolchain: Toolchain, version: str = "") -> str | None:
-    return toolchain.fork_with(f"package={_normal(distribution)}-{version}")
+    return toolchain.fork_with(f"package={normal_name(distribution)}-{version}")
 
 
 def releases_of(distribution: str, toolchain: Toolchain, version: str) -> tuple[Release, ...]:
@@ -34,11 +34,11 @@ def releases_of(distribution: str, toolchain: Toolchain, version: str) -> tuple[
         return (toolchain.release(_BITBLAS_TILELANG),)
     release = toolchain.release(version)
     # MLC's builds follow TVM's main branch, and kept the number 0.20 for over a year.
-    if _normal(distribution).startswith("mlc-ai"):
+    if normal_name(distribution).startswith("mlc-ai"):
         later = (each.known for each in toolchain.releases if each.version > release.version)
         return (release, *(toolchain.release(f"{known}.dev0") for known in later))
     return (release,)
 
 
-def _normal(distribution: str) -> str:
+def normal_name(distribution: str) -> str:
     return re.sub(r"[-_.]+", "-", distribution).lower()

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from irlint.project.distributions import fork_in, is_bundled, provided_by, releases_of
+from irlint.project.distributions import fork_in, is_bundled, normal_name, provided_by, releases_of
 from irlint.project.roots import project_folders
 from irlint_checks.core.selection import Choice, Request
 from irlint_checks.core.wording import UsageError
@@ -50,7 +50,8 @@ def installed(prefix: Path) -> Request:
                 releases = releases_of(name, toolchain, version)
                 fork = fork_in(name, toolchain, version)
                 origin = f"`{name}` in the environment {prefix}"
-                found[toolchain.name] = Choice(releases, origin, len(releases) == 1, fork)
+                exact, packages = len(releases) == 1, (normal_name(name),)
+                found[toolchain.name] = Choice(releases, origin, exact, fork, packages)
     return Request(str(prefix), found)
 
 

@@ -19,6 +19,7 @@ from irlint_checks.core.analysis import Contact
 from irlint_checks.python.outline import Outline, imported_paths, joined, outline_of
 from irlint_grammars.python.decoding import as_meant
 from irlint_grammars.python.imports import Import
+from irlint_grammars.python.notebook import is_notebook, quoted_code
 from irlint_grammars.source import Source
 
 MAX_HOPS = 3
@@ -131,17 +132,9 @@ class Modules:
         return mentions
 
 
-def is_notebook(path: str) -> bool:
-    return path.lower().endswith(".ipynb")
-
-
 def _code_in(source: Source) -> Source:
     legible, _ = as_meant(source)
-    if is_notebook(source.path):
-        from irlint_grammars.python.notebook import quoted_code
-
-        return quoted_code(legible)
-    return legible
+    return quoted_code(legible) if is_notebook(source.path) else legible
 
 
 def _names_in(outline: Outline) -> Iterator[str]:

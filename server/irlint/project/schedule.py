@@ -17,13 +17,14 @@ from typing import NamedTuple
 from irlint.project.checking import check_file
 from irlint.project.files import file_source
 from irlint.project.graph import Graph
-from irlint.project.modules import Modules, is_notebook
+from irlint.project.modules import Modules
 from irlint.project.reads import Recorder, read_paths, still_hold
 from irlint.project.result import Result
 from irlint_checks.core.analysis import Cancelled
 from irlint_checks.core.finding import Level
 from irlint_checks.core.seed import Seed
 from irlint_checks.core.wording import UsageError
+from irlint_grammars.python.notebook import is_notebook
 from irlint_grammars.source import Source
 
 

@@ -15,6 +15,7 @@ from irlint.project.pins import pinned
 from irlint.project.roots import project_folders
 from irlint_checks.catalog import ABOUT_UNREAD_CODE, check_selector
 from irlint_checks.core.directives import selects
+from irlint_checks.core.finding import Notice
 from irlint_checks.core.selection import Request
 from irlint_checks.core.wording import UsageError
 from irlint_checks.report import Options
@@ -77,12 +78,18 @@ class Settings:
             lambda rule: (not select or selects(select, rule)) and not selects(ignore, rule),
         )
 
+    def notices(self, folder: Path) -> list[Notice]:
+        """About what was passed over in the settings and pins for a folder."""
+        folders = () if self.overrides.isolated else project_folders(folder)
+        of_pins = (notice for up in folders for notice in self.pinned(up).notices)
+        return [*self.config(folder).notices(), *of_pins]
+
     def fingerprint(self, path: Path) -> object:
         """Plain data that differs whenever the settings of a Python file do."""
         return self._rules(path), self._folder_fingerprint(path.parent)
 
     def _describe_folder(self, folder: Path) -> str:
-        parts = self.overrides.request, self._requests(folder), list(self.config(folder).notices())
+        parts = self.overrides.request, self._requests(folder), self.notices(folder)
         return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
     def _rules(self, path: Path) -> tuple[Sequence[str], Sequence[str]]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from irlint.project.roots import is_project_root, project_folders
-from irlint.runner.data_files import files_at, path_strings
+from irlint.runner.data_files import files_at, path_strings, withheld_at
 from irlint_checks.core.analysis import Workspace
 from irlint_checks.core.wording import listing
 from irlint_grammars.python.imports import imports_in
@@ -33,6 +33,8 @@ class Bundle:
     import_roots: list[Path] = field(default_factory=list)
     imports: set[str] = field(default_factory=set)
     """The outside packages that the files import."""
+    withheld: list[Path] = field(default_factory=list)
+    """Files that the code names, but that are hidden or ignored."""
 
     def __post_init__(self) -> None:
         self.files[self.main.path] = self.main
@@ -154,8 +156,11 @@ def _data_files(
     """A relative path may start at its module, at the main file or at the project."""
     near = (beside, Path(bundle.main.path).parent)
     for base in dict.fromkeys((*near, project)):
-        if files := files_at(Path(os.path.normpath(base / text)), project, named):
+        path = Path(os.path.normpath(base / text))
+        if files := files_at(path, project, named):
             if base not in near:
                 bundle.folder = project
             return files
+        if withheld_at(path, project) and path not in bundle.withheld:
+            bundle.withheld.append(path)
     return []

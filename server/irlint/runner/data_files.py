@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from irlint.project.ignores import ignored_under, is_ignored
+from irlint.project.roots import project_root
 
 MAX_FOLDER_BYTES = 256 << 20
 MAX_FOLDER_FILES = 2000
@@ -48,6 +49,22 @@ def files_at(path: Path, project: Path, named: Collection[Path]) -> list[Path]:
         return []
 
 
+def named_files(path: Path) -> list[Path]:
+    """A folder goes without its hidden files, its links out, and what git ignores in it."""
+    if not path.is_dir():
+        return [path]
+    is_wanted_whole = is_ignored(path, project_root(path.parent))
+    return list(_walk(path, path, () if is_wanted_whole else (project_root(path), path)))
+
+
+def withheld_at(path: Path, project: Path) -> bool:
+    """Whether it is a file of the project's that does not travel unless it is named."""
+    try:
+        return path.is_relative_to(project) and path.is_file() and not _may_travel(path, project)
+    except (OSError, ValueError):
+        return False
+
+
 def _path_parts(node: ast.AST) -> list[Any]:
     parts: list[Any] = []
     while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
@@ -78,24 +95,31 @@ def _may_be_relative(text: str) -> bool:
 
 
 def _folder_files(folder: Path, project: Path) -> list[Path]:
+    found: list[Path] = []
+    total = 0
     # The folder may be in a submodule, or in a project that is no repository.
-    tests = ignored_under(project), ignored_under(folder)
+    for path in _walk(folder, project, (project, folder)):
+        found.append(path)
+        total += path.stat().st_size
+        if total > MAX_FOLDER_BYTES or len(found) > MAX_FOLDER_FILES:
+            return []
+    return found
+
+
+def _walk(folder: Path, bounds: Path, ignoring: Collection[Path]) -> Iterator[Path]:
+    """Without what git ignores as seen from the folders in `ignoring`, and links out of bounds."""
+    tests = list(map(ignored_under, ignoring))
 
     def ignored(path: Path, is_folder: bool) -> bool:
         return any(test(path, is_folder) for test in tests)
 
-    found: list[Path] = []
-    total = 0
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if _is_entered(Path(parent, name))]
         folders[:] = [name for name in folders if not ignored(Path(parent, name), True)]
         for path in (Path(parent, name) for name in sorted(names) if name[0] != "."):
-            if not ignored(path, False) and (not path.is_symlink() or _may_travel(path, project)):
-                total += path.stat().st_size if path.is_file() else 0
-                found.append(path)
-            if total > MAX_FOLDER_BYTES or len(found) > MAX_FOLDER_FILES:
-                return []
-    return found
+            stays = ignored(path, False) or (path.is_symlink() and not _may_travel(path, bounds))
+            if not stays and path.is_file():
+                yield path
 
 
 def _is_entered(folder: Path) -> bool:

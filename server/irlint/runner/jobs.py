@@ -11,12 +11,12 @@ from irlint.engine import Engine
 from irlint.runner.bundle import Bundle, bundle_python
 from irlint.runner.conversion import to_binary_apart
 from irlint.runner.scripts import domain_of, script_options
-from irlint_checks.catalog import DOMAINS, selector_names
+from irlint_checks.catalog import DOMAINS, MODEL_DOMAINS, selector_names
 from irlint_checks.core.analysis import Workspace
 from irlint_checks.core.directives import MARKER, read_directives
 from irlint_checks.core.finding import Level
 from irlint_checks.core.selection import Request, Selection
-from irlint_checks.core.toolchains import Release, Toolchain
+from irlint_checks.core.toolchains import BACK_ENDS, Release, Toolchain
 from irlint_checks.core.wording import UsageError
 from irlint_checks.formats import analyze
 from irlint_grammars.comments import comments
@@ -24,8 +24,6 @@ from irlint_grammars.source import Source
 
 if TYPE_CHECKING:
     from irlint.runner.models import Convert, Model
-
-_BACK_ENDS = ("onnxruntime", "migraphx", "tpu-mlir")
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +81,7 @@ def prepare(
     context = engine.context(Path(source.path))
     if domain == "tuning":
         return _database(source, context.workspace)
-    if domain in ("onnx", *_BACK_ENDS):
+    if domain and domain in MODEL_DOMAINS:
         from irlint.runner.models import Model
 
         model = Model(source)
@@ -95,11 +93,9 @@ def prepare(
 
 def _for_back_ends(job: Job, named: Sequence[Request], every: Sequence[Request]) -> Iterator[Job]:
     asked = [
-        domain
-        for domain in ("onnx", *_BACK_ENDS)
-        if Selection.resolve(DOMAINS[domain], named).requested
+        domain for domain in MODEL_DOMAINS if Selection.resolve(DOMAINS[domain], named).requested
     ]
-    for domain in asked or ("onnxruntime", "migraphx"):
+    for domain in asked or [name for name, each in BACK_ENDS.items() if not each.needs_target]:
         yield from _for_each_setup(replace(job, domain=domain, optional=not asked), named, every)
 
 
@@ -112,8 +108,9 @@ def _for_each_setup(job: Job, named: Sequence[Request], every: Sequence[Request]
     targets = (
         [] if job.domain == "tuning" else targets or sorted({t.family for t in selection.among})
     )
-    if job.domain == "tpu-mlir" and not targets:
-        raise UsageError("TPU-MLIR compiles for one chip; name it, as in `--target bm1684x`")
+    if toolchain.needs_target and not targets:
+        flag = f"--target {toolchain.targets[-1].name}"
+        raise UsageError(f"{toolchain.title} compiles for one chip; name it, as in `{flag}`")
     preferred = selection.choice.releases if selection.requested else ()
     for release in preferred if is_named else (None,):
         for target in targets or (None,):

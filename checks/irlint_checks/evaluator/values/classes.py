@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 
 from irlint_checks.evaluator.journal import Store
 from irlint_checks.evaluator.library import External
@@ -22,6 +23,9 @@ class Descriptor(Value):
     def __init__(self, kind: str, function: Value) -> None:
         self.kind = kind
         self.function = function
+
+
+_METHODS = (Function, Descriptor)
 
 
 class Field(Value):
@@ -60,6 +64,14 @@ class Class(Value):
             if not index_of(statement.annotation).mentions("ClassVar")
         )
         return [name for name in dict.fromkeys(names) if name != "_"]
+
+    @cached_property
+    def placeholders(self) -> list[str]:
+        """The class attributes that its methods replace with attributes of the object."""
+        classes = [each for each in self.order if isinstance(each, Class)]
+        data = {n for c in classes for n, v in c.members.items() if not isinstance(v, _METHODS)}
+        stores = (store for each in classes for store in index_of(each.node).stores) if data else ()
+        return sorted({name for owner, name in stores if owner == "self" and name in data})
 
     def lookup(
         self, name: str, receiver: Value, site: Site, after: Class | None = None
@@ -196,6 +208,9 @@ class Instance(Value):
         if self._escaping:
             return
         self._escaping = True
+        for name in self.kind.placeholders:
+            if name not in self.attributes:
+                self.set_attribute(name, UNKNOWN, site)
         for name, value in list(self.attributes.items()):
             if value is not UNKNOWN:
                 site.evaluator.flow.state.write(self.attributes, name, UNKNOWN)

@@ -13,6 +13,7 @@ from irlint_grammars.source import Source
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _REFLECTION = ("locals", "globals", "vars", "eval", "exec")
+_LOADERS = ("import_module", "__import__", "importorskip")
 
 
 class Variable(NamedTuple):
@@ -37,6 +38,8 @@ class Names:
         self.module = ast.Module(tree.body, [])
         self.parents: dict[ast.AST, ast.AST] = {}
         self.imports: list[ast.alias] = []
+        self.loads: dict[ast.Call, str] = {}
+        """The calls that import a module by its name."""
         self.complete = not (tree.damaged or tree.abandoned)
         self._mentions: dict[str, list[ast.AST]] = {}
         self._declared: dict[Variable, ast.Global | ast.Nonlocal] = {}
@@ -48,6 +51,8 @@ class Names:
                 self.imports.append(node)
             elif isinstance(node, (ast.Global, ast.Nonlocal)):
                 self._declared |= {Variable(self.scope_of(node), n): node for n in node.names}
+            elif isinstance(node, ast.Call) and (module := _loaded_by(node)):
+                self.loads[node] = module
         self._local: dict[str, set[ast.AST]] = {}
 
     def outwards(self, node: ast.AST) -> Iterator[ast.AST]:
@@ -184,6 +189,13 @@ def defaults_of(signature: ast.arguments) -> dict[ast.arg, ast.expr]:
     return dict(zip(positional, reversed(signature.defaults), strict=False)) | {
         parameter: default for parameter, default in named if default
     }
+
+
+def _loaded_by(call: ast.Call) -> str:
+    match call:
+        case ast.Call(ast.Name(name) | ast.Attribute(_, name), [ast.Constant(str(module)), *_]):
+            return module if name in _LOADERS else ""
+    return ""
 
 
 def _binds(node: ast.AST) -> bool:

@@ -23,6 +23,7 @@ from irlint_checks.python.sharing.names import (
     names_in,
     parameter_for,
 )
+from irlint_grammars.python.notebook import Notebook, is_notebook, quoted_code
 from irlint_grammars.source import Source
 
 MAX_STEPS = 2000
@@ -122,6 +123,11 @@ class Tracer:
 
     def _names(self, path: str) -> Names | None:
         source = self._open.get(path) or self._workspace.read(path)
+        if source and path not in self._open and is_notebook(path):
+            try:
+                source = Notebook(source).code
+            except ValueError:
+                source = quoted_code(source)
         return names_in(source) if source else None
 
     def _from_variable(
@@ -148,9 +154,10 @@ class Tracer:
         for other in filter(None, map(self._names, importers)):
             if not other.complete and other is not names:
                 yield _lost(other)
+            for call, module in other.loads.items():
+                yield from (_Step(other, call, rest) for rest in _after(whole, module))
             for alias in other.imports:
-                steps = other.imported(alias).lstrip(".").removesuffix("*").split(".")
-                for rest in _after(whole, tuple(map(_Attribute, filter(None, steps)))):
+                for rest in _after(whole, other.imported(alias).removesuffix("*")):
                     if alias.name != "*":
                         yield _Step(other, other.variable(alias), rest)
                     elif rest and isinstance(rest[0], _Attribute):
@@ -218,8 +225,9 @@ def _is_flat(items: list[ast.expr]) -> bool:
     return not any(isinstance(item, ast.Starred) for item in items)
 
 
-def _after(whole: _Route, part: _Route) -> Iterator[_Route]:
-    """What follows each occurrence of a part."""
+def _after(whole: _Route, dotted: str) -> Iterator[_Route]:
+    """What follows each occurrence of a dotted name."""
+    part = tuple(map(_Attribute, filter(None, dotted.split("."))))
     ends = range(len(part), len(whole) + 1)
     return (whole[end:] for end in ends if whole[end - len(part) : end] == part)
 

@@ -71,9 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
             message = "not updated, as the check was not complete"
             notices.append(Notice(Level.NOTICE, message, Location(arguments.baseline)))
         elif arguments.update_baseline:
-            for file in baseline.update(engine, files, findings):
-                where = Location(str(file.path))
-                notices.append(Notice(Level.NOTICE, f"updated{file.remarks}", where))
+            notices += baseline.update(engine, files, findings)
         findings = baseline.new(findings, engine.files.read)
     known -= len(findings)
 

@@ -39,6 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not checked.report or "onnx" not in checked.report.analysis.domains:
         raise UsageError(f"{shown_path(source.path)}: not an ONNX model")
     survey = Survey(checked.report, overrides.request)
+    survey.check_input_names(overrides.input_shapes)
     rows = list(survey.rows())
     if not rows:
         raise UsageError("none of the named toolchains reads ONNX models")

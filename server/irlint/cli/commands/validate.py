@@ -15,6 +15,7 @@ from irlint.output.text import printable, shown_path
 from irlint.project.discovery import discover
 from irlint.project.files import absolute, file_source
 from irlint.runner.agent.messages import ACCEPTED, REJECTED, WRONG
+from irlint.runner.data_files import named_files
 from irlint_checks.core.finding import Level, Location, Notice, Severity
 from irlint_checks.core.wording import UsageError, counted, listing
 
@@ -71,7 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _files_at(path: Path) -> list[Path]:
     if not path.exists():
         raise UsageError(f"{shown_path(str(path))}: No such file or directory")
-    return sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+    return named_files(path)
 
 
 def _summary(runner: str, verdicts: Counter[str | None]) -> str:

@@ -13,8 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from irlint.project.distributions import fork_in, is_bundled, provided_by, releases_of
+from irlint.project.distributions import fork_in, is_bundled, normal_name, provided_by, releases_of
 from irlint.project.pins.files import READERS, Install, Pin
+from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.core.selection import Choice, Request
 from irlint_checks.core.toolchains import TOOLCHAINS, Release, Toolchain
 from irlint_checks.core.wording import UsageError
@@ -37,42 +38,62 @@ class Pinned(NamedTuple):
     """One for each kind of file, the most exact first."""
     files: set[Path]
     """Those that they came from, or would if they existed."""
+    notices: list[Notice]
+    """About pins that had to be passed over."""
 
 
 def pinned(folder: Path) -> Pinned:
     """What the files in this very folder allow."""
     files: set[Path] = set()
     requests: list[Request] = []
+    problems: dict[Path, str] = {}
     unlimited: dict[str, Choice] = {}
     for patterns, read in READERS:
         files.update(folder / pattern for pattern in patterns if "*" not in pattern)
         paths = [path for pattern in patterns for path in sorted(folder.glob(pattern))]
-        installs = [each for path in paths if path.is_file() for each in read(path, files)]
+        installs: list[Install] = []
+        for path in filter(Path.is_file, paths):
+            try:
+                installs += read(path, files)
+            except UsageError as error:
+                problems[path] = f"its pins are not used: {error}"
         files.update(paths)
         limited: dict[str, Choice] = {}
         for name, toolchain in TOOLCHAINS.items() if installs else ():
-            if choice := _choice(toolchain, installs):
+            applying = _pins_of(toolchain, installs)
+            if choice := _choice(toolchain, applying):
                 (unlimited if choice.releases == toolchain.releases else limited)[name] = choice
+            elif applying:
+                problems[applying[0][0].path] = f"no release meets {_listed(applying)}"
         requests.append(Request(str(folder), limited))
     requests.append(Request(str(folder), unlimited))
-    return Pinned([request for request in requests if request.toolchains], files)
+    notices = [Notice(Level.NOTICE, text, Location(str(path))) for path, text in problems.items()]
+    return Pinned([request for request in requests if request.toolchains], files, notices)
 
 
-def _choice(toolchain: Toolchain, installs: Sequence[Install]) -> Choice | None:
+def _pins_of(toolchain: Toolchain, installs: Sequence[Install]) -> list[tuple[Pin, ...]]:
     lists = [[pin for pin in each if provided_by(pin.name) is toolchain] for each in installs]
     if not all(is_bundled(pin.name) for pins in lists for pin in pins):
         lists = [[pin for pin in pins if not is_bundled(pin.name)] for pins in lists]
     applying = _applying(lists, {}) or _applying(lists, _LINUX)
     # A list that only names the package, as for the docs, takes nothing from another's pin.
-    applying = [pins for pins in applying if any(pin.specifier for pin in pins)] or applying
+    return [pins for pins in applying if any(pin.specifier for pin in pins)] or applying
+
+
+def _listed(applying: Sequence[Sequence[Pin]]) -> str:
+    texts = (f"`{pin.name}{pin.specifier}` in {pin.path}" for pins in applying for pin in pins)
+    return ", ".join(dict.fromkeys(texts))
+
+
+def _choice(toolchain: Toolchain, applying: Sequence[Sequence[Pin]]) -> Choice | None:
     releases = {each.version: each for pins in applying for each in _allowed(toolchain, pins)}
     if not releases:
         return None
-    pins = [pin for pins in applying for pin in pins]
-    forks = {fork_in(pin.name, toolchain, pin.specifier) for pin in pins}
-    origin = ", ".join(dict.fromkeys(f"`{pin.name}{pin.specifier}` in {pin.path}" for pin in pins))
+    forks = {fork_in(pin.name, toolchain, pin.specifier) for pins in applying for pin in pins}
     ordered = tuple(releases[version] for version in sorted(releases))
-    return Choice(ordered, origin, named=False, fork=forks.pop() if len(forks) == 1 else None)
+    fork = forks.pop() if len(forks) == 1 else None
+    packages = tuple(sorted({normal_name(pins[0].name) for pins in applying}))
+    return Choice(ordered, _listed(applying), named=False, fork=fork, packages=packages)
 
 
 def _applying(lists: Iterable[Install], machine: Mapping[str, str]) -> list[tuple[Pin, ...]]:

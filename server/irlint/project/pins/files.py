@@ -1,4 +1,4 @@
-"""Reads other tools' files. One that is broken only gives no pins: it is not irlint's to report."""
+"""Reads other tools' files. A reader raises `UsageError` for one that it cannot read at all."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ Install = list[Pin]
 
 def _lock_file(path: Path, seen: set[Path]) -> Iterator[Install]:
     """A lock may list a package once for each kind of machine."""
-    lock = _toml(path)
+    lock = read_toml(path)
     for package in _items(lock.get("package") or lock.get("packages"), dict):
         name = str(package.get("name"))
         if "version" in package and provided_by(name):
@@ -77,7 +77,7 @@ def _conda_file(path: Path, seen: set[Path]) -> Iterator[Install]:
         # This loader keeps every scalar as text.
         document = yaml.load(path.read_bytes(), yaml.BaseLoader)
     except (OSError, RecursionError, yaml.YAMLError):
-        return
+        raise UsageError("cannot read it as YAML") from None
     dependencies = _at(document, "dependencies")
     pins = [pin for text in _items(dependencies, str) for pin in _conda_pin(path, text)]
     for line in (each for table in _items(dependencies, dict) for each in _strings(table, "pip")):
@@ -98,7 +98,7 @@ def _conda_pin(path: Path, text: str) -> Iterator[Pin]:
 
 def _pyproject(path: Path, seen: set[Path]) -> Iterator[Install]:
     """The dependencies alone, and with each extra or group."""
-    table = _toml(path)
+    table = read_toml(path)
     poetry = _at(table, "tool", "poetry")
     always = [
         *_requirements(path, _strings(table, "project", "dependencies")),
@@ -212,12 +212,6 @@ def _release_at(url: str) -> tuple[str, object] | None:
             return "", Version(tag)
         return parse_sdist_filename(name)
     return None
-
-
-def _toml(path: Path) -> dict[str, Any]:
-    with suppress(UsageError):
-        return read_toml(path)
-    return {}
 
 
 def _at(table: object, *keys: str) -> Any:

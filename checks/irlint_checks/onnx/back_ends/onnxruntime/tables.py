@@ -13,6 +13,9 @@ from irlint_checks.onnx.graph import Node
 
 KNOWN = TOOLCHAINS["onnxruntime"].known
 OPEN_END = 99
+_CPU_BUILDS = frozenset(
+    ("onnxruntime", "onnxruntime-azure", "onnxruntime-training-cpu", "ort-nightly")
+)
 
 
 class Limits(NamedTuple):
@@ -33,7 +36,7 @@ class Kernel(NamedTuple):
 
 def has_gpu(setup: Setup) -> bool:
     """Whether the build that was found has another provider, which may take the node."""
-    return re.match(r"`onnxruntime[-_]gpu`", setup.selection.choice.origin) is not None
+    return not _CPU_BUILDS.issuperset(setup.selection.choice.packages)
 
 
 def beyond(release: Release) -> bool:

@@ -41,7 +41,7 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
     if first is None and not setup.ask(lambda r: r.stands_in and r.known != "2.9"):
         message = f"there is no parser for `{node.op}`"
     elif first and setup.before(first):
-        message = f"`{node.op}` has a parser from {first} on, but none"
+        message = f"`{node.op}`, which can be parsed from {first} on, has no parser"
     else:
         return
     yield Fault(node.location, message, fixes=rewriting(node, spelt_out))
