@@ -2,8 +2,8 @@
 
 usage: python scripts/tilelang_api.py PYTHON...
 
-Give one interpreter for each known release. Up to 0.1.7, importing TileLang needs the CUDA runtime,
-NVRTC and a `libcuda.so.1` on the library path; a stub will do for the last.
+Give one interpreter for each release; the others keep their rows. Up to 0.1.7, importing TileLang
+needs the CUDA runtime, NVRTC and a `libcuda.so.1` on the library path; a stub will do for the last.
 """
 
 import importlib
@@ -12,10 +12,10 @@ import inspect
 import json
 import subprocess
 import sys
-from collections import defaultdict
 from pathlib import Path
 
-TABLE = Path(__file__).parent.parent / "checks/irlint_checks/tilelang/data/api.json"
+from api_table import update, words_of
+
 MODULES = (
     *("", ".language", ".autotuner", ".intrinsics", ".layout", ".profiler"),
     *(".utils", ".utils.target"),
@@ -27,41 +27,12 @@ FUNCTIONS = ("jit", "compile", "autotune")
 def main(pythons):
     from irlint_checks.core.toolchains import TOOLCHAINS
 
-    toolchain = TOOLCHAINS["tilelang"]
-    builds = {}
+    described = {}
     for python in pythons:
         answer = subprocess.check_output([python, __file__, "--ask"], text=True)
-        build = json.loads(answer.splitlines()[-1])
-        builds[toolchain.release(build["release"]).known] = build
-    names, signatures = defaultdict(list), defaultdict(lambda: defaultdict(list))
-    for release in toolchain.known:
-        for owner, members in builds[release]["names"].items():
-            for member in members:
-                names[owner, member].append(release)
-        for name, signature in builds[release]["signatures"].items():
-            signatures[name][signature].append(release)
-    grouped = defaultdict(lambda: defaultdict(list))
-    for (owner, member), releases in sorted(names.items()):
-        grouped[owner][runs(releases, toolchain.known)].append(member)
-    table = {
-        "source": "Written by scripts/tilelang_api.py. Keys such as 0.1.4-0.1.7 are releases.",
-        "names": {o: {r: " ".join(m) for r, m in rows.items()} for o, rows in grouped.items()},
-        "signatures": {
-            name: {runs(releases, toolchain.known): text for text, releases in variants.items()}
-            for name, variants in sorted(signatures.items())
-        },
-    }
-    TABLE.write_text(json.dumps(table, indent=1) + "\n")
-
-
-def runs(releases, known):
-    found = []
-    for release in releases:
-        if found and known.index(release) == known.index(found[-1][1]) + 1:
-            found[-1][1] = release
-        else:
-            found.append([release, release])
-    return " ".join(f"{first}-{last}" for first, last in found)
+        release, api = json.loads(answer.splitlines()[-1])
+        described[TOOLCHAINS["tilelang"].release(release).known] = api
+    update("tilelang", described)
 
 
 def ask():
@@ -86,32 +57,24 @@ def ask():
             names[f"tilelang{suffix}"] = {*dir(owner), *vars(owner)}
     functions = {f"tilelang.language.{n}": f for n, f in vars(tilelang.language).items()}
     functions |= {f"tilelang.{name}": getattr(tilelang, name, None) for name in FUNCTIONS}
-    signatures = {name: spell(f) for name, f in functions.items() if "._" not in name}
-    return {
-        "release": importlib.metadata.version("tilelang").split("+")[0],
-        "names": {o: [n for n in found if not n.startswith("_")] for o, found in names.items()},
-        "signatures": {name: text for name, text in signatures.items() if text is not None},
-    }
+    public = (f"{owner}.{n}" for owner, found in names.items() for n in found if n[0] != "_")
+    api = {name: overloads(functions.get(name)) for name in public}
+    return importlib.metadata.version("tilelang").split("+")[0], api
 
 
-def spell(function):
-    """As in `a b= * c= **`, with `*_` for further positional arguments. None if it is not plain."""
+def overloads(function):
+    """None for anything but a plain function."""
     if not inspect.isfunction(function):
-        return None
+        return []
     drops_dtype = "_op_wrapper" in function.__code__.co_qualname
     if hasattr(function, "__wrapped__") and not drops_dtype:
-        return None
-    words, keywords = [], ["dtype="] if drops_dtype else []
-    star = "*"
-    for each in inspect.signature(function).parameters.values():
-        word = each.name + "=" * (each.default is not each.empty)
-        if each.kind is each.VAR_POSITIONAL:
-            star = "*_"
-        elif each.kind in (each.KEYWORD_ONLY, each.VAR_KEYWORD):
-            keywords.append(word if each.kind is each.KEYWORD_ONLY else "**")
-        else:
-            words.append(word)
-    return " ".join([*words, star, *keywords])
+        return []
+    words = words_of(inspect.signature(function))
+    if drops_dtype and not any(word.partition("=")[0] == "dtype" for word in words):
+        more = words[-1:] == ["**kwargs"]
+        starred = any(word in ("*", "*args") for word in words)
+        words[len(words) - more : len(words) - more] = ["dtype="] if starred else ["*", "dtype="]
+    return [words]
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
     python scripts/ttnn_api.py FOLDER...
 
 Run it with a Python that has ttnn's dependencies. Each folder holds one release, as made by
-`pip install --no-deps --target FOLDER ttnn==VERSION`. Give them oldest first.
+`pip install --no-deps --target FOLDER ttnn==VERSION`. The other releases keep their rows.
 """
 
 import enum
@@ -17,7 +17,8 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-TABLE = Path(__file__).parent.parent / "checks/irlint_checks/ttnn/data/api.json"
+from api_table import default_text, update, words_of
+
 MODULES = ("", "experimental", "transformer", "kv_cache")
 CLASSES = ("Tensor", "MeshDevice", "Shape")
 ENUMS = (
@@ -82,9 +83,9 @@ def kinds(annotation):
 
 
 def from_binding(text):
-    """`x:Tensor * dim:int= -> Tensor` from the signature that pybind11 or nanobind prints."""
+    """The words for the signature that pybind11 or nanobind prints."""
     if " -> " not in text or "\\*" in text:  # written by hand
-        return OPEN_DEVICE if text.startswith("def open_device(") else None
+        return OPEN_DEVICE.split() if text.startswith("def open_device(") else None
     inside, _, result = text[text.index("(") + 1 :].rpartition(") -> ")
     words = []
     for parameter in split(inside, ","):
@@ -94,25 +95,22 @@ def from_binding(text):
         if name == "*":
             words.append(name)
         elif name != "/":
-            annotation, optional, _ = rest.partition(" = ")
+            annotation, optional, default = rest.partition(" = ")
             options = "|".join(dict.fromkeys(kinds(annotation or "object")))
-            words.append(
-                f"{name.partition('=')[0]}:{options}" + "=" * bool(optional or "=" in name)
-            )
-    return " ".join([*words, "-> Tensor"] if kinds(result) == ["Tensor"] else words)
+            ending = f"={default_text(default)}" if optional or "=" in name else ""
+            words.append(f"{name.partition('=')[0]}:{options}{ending}")
+    return [*words, "-> Tensor"] if kinds(result) == ["Tensor"] else words
 
 
 def from_python(name, function):
-    words = []
-    for parameter in inspect.signature(function).parameters.values():
-        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            return None
-        if parameter.kind is parameter.KEYWORD_ONLY and "*" not in words:
-            words.append("*")
-        optional = parameter.default is not parameter.empty
-        options = HANDED_ON.get(name, {}).get(parameter.name, "any")
-        words.append(f"{parameter.name}:{options}" + "=" * optional)
-    return " ".join(words)
+    def typed(word):
+        parameter, equals, default = word.partition("=")
+        return f"{parameter}:{HANDED_ON.get(name, {}).get(parameter, 'any')}{equals}{default}"
+
+    words = words_of(inspect.signature(function))
+    if {"*args", "**kwargs"} & set(words):
+        return None
+    return [word if word == "*" else typed(word) for word in words]
 
 
 def overloads(name, target):
@@ -132,9 +130,9 @@ def overloads(name, target):
             texts = texts if "Overloaded function." in documentation else texts[:1]
         found = [from_binding(text) for text in texts]
         if constructs or wrapped:
-            found = [each and each.partition(" ")[2] for each in found]
+            found = [each and each[1:] for each in found]
     usable = None not in found and not isinstance(target, enum.EnumMeta)
-    return list(dict.fromkeys(found)) if usable else []
+    return list(dict.fromkeys(map(tuple, found))) if usable else []
 
 
 def describe():
@@ -164,26 +162,8 @@ def measure(folder):
         return json.loads(output.read_text())
 
 
-def history(name, releases):
-    """For each overload, a 1 for every release that has it. The empty key is the name itself."""
-    texts = dict.fromkeys(text for each in releases[::-1] for text in each["api"].get(name, ()))
-    marks = {"": "".join(str(int(name in each["api"])) for each in releases)}
-    for text in texts:
-        have = (text in each["api"].get(name, ()) for each in releases)
-        marks[f"({text})"] = "".join(str(int(has)) for has in have)
-    return marks
-
-
 def main(folders):
-    releases = [measure(folder) for folder in folders]
-    names = sorted({name for each in releases for name in each["api"]})
-    rows = ",\n".join(
-        f"{json.dumps(name)}: {json.dumps(history(name, releases))}" for name in names
-    )
-    labels = json.dumps([each["release"] for each in releases])
-    TABLE.write_text(
-        f'{{"source": "scripts/ttnn_api.py",\n"releases": {labels},\n"names": {{\n{rows}\n}}}}\n'
-    )
+    update("ttnn", {each["release"]: each["api"] for each in map(measure, folders)})
 
 
 if __name__ == "__main__":

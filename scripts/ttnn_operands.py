@@ -148,38 +148,44 @@ def measure(python, cluster, folder):
     return json.loads(kept.read_text())
 
 
-def refusals(name, releases, parameters):
+def runs(labels, flags):
+    from irlint_checks.core.releases import Measured
+
+    return Measured(labels).write(list(itertools.compress(labels, flags)))
+
+
+def refusals(name, releases, labels, parameters):
     """For each parameter, the states that it may not have, keyed by the releases that say so."""
     table = {}
     for key in dict.fromkeys(key for sample in SAMPLES[name] for key in tensors(sample)):
         found = defaultdict(list)
         for field, state in ((kind, each) for kind in STATES for each in STATES[kind]):
-            marks = ""
+            failing = []
             for results in releases:
                 valid = [s for s in SAMPLES[name] if key in tensors(s) and results[repr((name, s))]]
                 tried = [each for s in valid for each in variants(name, s, key, field, state)]
-                marks += str(int(bool(tried) and not any(results[repr((name, t))] for t in tried)))
-            if "1" in marks and (name, key, state) not in CONDITIONAL:
-                found[marks].append(state)
+                failing.append(tried and not any(results[repr((name, t))] for t in tried))
+            if any(failing) and (name, key, state) not in CONDITIONAL:
+                found[runs(labels, failing)].append(state)
         if found:
             table[parameters.get(key, key)] = {m: " ".join(states) for m, states in found.items()}
     return table
 
 
-def mixtures(name, releases):
+def mixtures(name, releases, labels):
     """The pairs of dtypes that fail together, although each works."""
     found = defaultdict(list)
     for left, right in itertools.permutations(STATES["dtype"], 2):
-        marks = ""
+        failing = []
         for results in releases:
             works = [
                 any(results[repr((name, mixed(sample, pair)))] for sample in SAMPLES[name][:2])
                 for pair in ((left, left), (right, right), (left, right))
             ]
-            marks += str(int(works == [True, True, False]))
-        if "1" in marks:
-            found[marks].append(f"{left}+{right}")
-    return {marks: " ".join(pairs) for marks, pairs in found.items()}
+            failing.append(works == [True, True, False])
+        if any(failing):
+            found[runs(labels, failing)].append(f"{left}+{right}")
+    return {key: " ".join(pairs) for key, pairs in found.items()}
 
 
 def outcomes(name, releases):
@@ -199,14 +205,14 @@ def main(python, cluster, *folders):
     folders = [Path(folder).resolve() for folder in folders]
     releases = [measure(python, Path(cluster).resolve(), folder) for folder in folders]
     labels = [next(f.glob("ttnn-*.dist-info")).stem.removeprefix("ttnn-") for f in folders]
-    api = json.loads((DATA / "api.json").read_text())["names"]
+    from irlint_checks.ttnn.api import overloads
+
     rows = []
     for name in sorted(SAMPLES):
-        words = next(text for text in api[name] if text)[1:].partition("*")[0].split()
-        parameters = dict(enumerate(word.partition(":")[0] for word in words))
+        parameters = dict(enumerate(overloads(name)[0].positional))
         row = {"elementwise": name in ELEMENTWISE, **outcomes(name, releases)}
-        row["refuses"] = refusals(name, releases, parameters)
-        row["unmixable"] = mixtures(name, releases) if name in BINARY.split() else {}
+        row["refuses"] = refusals(name, releases, labels, parameters)
+        row["unmixable"] = mixtures(name, releases, labels) if name in BINARY.split() else {}
         rows.append(f"{json.dumps(name)}: {json.dumps(row)}")
     head = f'{{"source": "scripts/ttnn_operands.py",\n"releases": {json.dumps(labels)},\n'
     body = ",\n".join(rows)

@@ -12,7 +12,7 @@ from irlint_checks.core.hardware import Target
 from irlint_checks.core.selection import Choice, Request
 from irlint_checks.core.toolchains import BACK_ENDS, TOOLCHAINS, Release, Toolchain
 from irlint_checks.core.wording import UsageError, unknown_name
-from irlint_checks.onnx.back_ends.tpu_mlir.tables import is_measured, neighbours
+from irlint_checks.onnx.back_ends.tpu_mlir.tables import RELEASES, is_measured
 from irlint_checks.onnx.graph import Model
 from irlint_checks.report import Options, Report
 
@@ -102,7 +102,7 @@ class Survey:
         model = self._model
         if release.stands_in:
             return Doubt(NOT_CHECKED, f"irlint knows {toolchain.known[0]} to {toolchain.known[-1]}")
-        if chip and not all(is_measured(known, chip) for known in neighbours(release)):
+        if chip and not all(is_measured(known, chip) for known in RELEASES.around(release)):
             return Doubt(NOT_CHECKED, "this release was not measured on this chip")
         for node in model.nodes if model else ():
             # ONNX's checker lets the operators of other domains pass.

@@ -55,7 +55,7 @@ def call(name, choose):
         return f"{choose.choice(TENSORS)}[{', '.join(choose.choices(indices, k=2))}]"
     receiver = {"Tensor": choose.choice(TENSORS), "MeshDevice": "mesh"}.get(owner)
     known = overloads(name)
-    parameters = [p for p in known[0].by_name.values() if p.name != "self"] if known else []
+    parameters = [p for p in known[0].parameters.values() if p.name != "self"] if known else []
     words, in_order = [], True
     for parameter in parameters:
         given = not parameter.optional or choose.random() < 0.25

@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from irlint_checks.core.facts import Fork, Reach
+from irlint_checks.core.releases import Narrowing
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.library import Library, Native, first_argument
 from irlint_checks.evaluator.pure import pure
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 
 _IN_LANGUAGE = re.compile(r"(?:tilelang(?:\.(cuda|rocm|cpu|metal))?|tvm\.tl)\.language\.([\w.]+)")
 _BUNDLED = re.compile(r"^bitblas\.(?=tvm\.tl|tilelang)")
+_FIRST = frozenset(api.RELEASES.labels[:1])
 
 
 class Model(Library):
@@ -56,16 +58,14 @@ class Model(Library):
         self._swept: dict[Site, Reach] = {}
         self._forked: set[Value] = set()
         """The modules that are written for a fork."""
-        self._allowed = api.EVERY
-        self._recent = api.EVERY
-        """The releases that have all the present API that the file may use."""
+        self._releases = Narrowing(api.RELEASES.every, api.RELEASES.newest)
 
     def resolve(self, name: str, site: Site) -> Value | None:
         self._note_fork(fork_of_name(name), site)
         if api.is_dated(name):
             self._note_name(name, site)
         if name.startswith("tvm.tl") and not self.evaluator.flow.guards:
-            self._allowed &= {api.KNOWN[0]}
+            self._releases.use(_FIRST, Reach.SURE)
         make = _value_named(name)
         return make(site) if make else None
 
@@ -84,7 +84,7 @@ class Model(Library):
         if short in ("prim_func", "macro"):
             return self._decorate(short, call)
         if name.endswith(SCHEDULER):
-            self._allowed &= {api.KNOWN[0]}
+            self._releases.use(_FIRST, Reach.SURE)
             return Scheduler(call)
         return self._call_outside_language(
             _BUNDLED.sub("", name).replace("tvm.tl", "tilelang"), call
@@ -157,7 +157,7 @@ class Model(Library):
         return isinstance(fact, (Kernel, Misuse, ApiName)) and fact.site.module in self._forked
 
     def allows(self, release: Release) -> bool:
-        return release.known in (self._allowed & self._recent or self._allowed)
+        return release.known in self._releases.allowed
 
     def _decorate(self, kind: str, call: Call) -> Value:
         function = call.get(0, "func")
@@ -209,24 +209,17 @@ class Model(Library):
             return
         self._names[key] = ApiName(site=site, name=name, trail=self.evaluator.trail)
         self.evaluator.emit(self._names[key])
-        self._narrow(api.releases_with(name) or api.EVERY)
+        self._releases.use(api.TABLE.having(name) or api.RELEASES.every, key[1])
 
     def _note_call(self, name: str, call: Call) -> None:
         count, keywords = len(call.args), tuple(call.keywords)
-        if refusing := api.objections(name, count, keywords):
+        if refusing := api.TABLE.objections(name, count, keywords):
             trail = self.evaluator.trail
             self.evaluator.emit(
                 ApiCall(site=call.site, name=name, positional=count, keywords=keywords, trail=trail)
             )
-            self._narrow((api.releases_with(name) or api.EVERY) - refusing.keys())
-
-    def _narrow(self, willing: frozenset[str]) -> None:
-        """Code that may not run can be left over from an old release, but not from a later one."""
-        reach = self.evaluator.flow.reach
-        if willing and reach is Reach.SURE:
-            self._allowed &= willing
-        elif api.KNOWN[-1] in willing and reach is Reach.MAYBE:
-            self._recent &= willing
+            having = api.TABLE.having(name) or api.RELEASES.every
+            self._releases.use(having.difference(refusing), trail.reach)
 
 
 @lru_cache(maxsize=2048)
@@ -253,8 +246,8 @@ def _value_named(name: str) -> Callable[[Site], Value] | None:
 
 
 def _is_gone(fact: ApiName) -> bool:
-    releases = api.releases_with(fact.name)
-    return bool(releases and api.KNOWN[-1] not in releases and fact.trail.reach is Reach.SURE)
+    releases = api.TABLE.having(fact.name)
+    return bool(releases and api.RELEASES.newest not in releases and fact.trail.reach is Reach.SURE)
 
 
 def _dtype(call: Call) -> Value:

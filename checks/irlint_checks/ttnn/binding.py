@@ -67,10 +67,10 @@ def _names(name: str, call: Call) -> Sequence[str]:
     fitting = (
         each
         for each in roomy
-        if all(p.optional or p.name in call.keywords for p in each.positional[count:])
+        if all(each.parameters[p].optional or p in call.keywords for p in each.positional[count:])
     )
     chosen = next(fitting, None) or next(iter(roomy or overloads(name)), None)
-    names = [parameter.name for parameter in chosen.positional] if chosen else []
+    names = chosen.positional if chosen else ()
     return [*names, *map(str, range(len(names), count))]
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from irlint_checks.core.facts import Fact, Note
 from irlint_checks.core.hardware import Target
+from irlint_checks.core.releases import Labels
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
 from irlint_checks.ttnn.signatures import Mismatch, mismatches
@@ -79,7 +80,7 @@ class Operation(Fact):
         return self.result if isinstance(self.result, Tensor) else Tensor()
 
     @cached_property
-    def mismatches(self) -> Mapping[Mismatch, str]:
+    def mismatches(self) -> Mapping[Mismatch, Labels]:
         return mismatches(self.name, self.call)
 
     @property

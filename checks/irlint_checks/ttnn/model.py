@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from irlint_checks.core.facts import Reach
+from irlint_checks.core.releases import Labels, Narrowing
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.interpreter import Evaluator
 from irlint_checks.evaluator.site import Call, Site
@@ -21,25 +22,22 @@ from irlint_checks.ttnn.values.constants import TILE_SIZE, find_member
 from irlint_checks.ttnn.values.memory import CONFIGS
 from irlint_checks.ttnn.values.process import Process
 
+_EARLIER = frozenset(("earlier",))
+"""Stands for the releases before the first that was measured."""
+
 
 class Model(Process):
     def __init__(self, evaluator: Evaluator) -> None:
         super().__init__(evaluator)
-        self._needed: dict[str, NameUse] = {}
-        """The names that the code cannot run without, and that some releases lack."""
-        self._recent: set[str] = set()
-        """Those of the newest release that it may use. They cannot be left over from before."""
+        self._releases = Narrowing(api.RELEASES.every | _EARLIER, api.RELEASES.newest)
+        self._old: NameUse | None = None
+        """The first name that the code cannot run without, and that the newest release lacks."""
 
     def resolve(self, name: str, site: Site) -> Value | None:
         name = name.removeprefix("ttnn.")
-        marks = api.presence(name) if name != "ttnn" else None
-        if marks and "0" in marks:
-            use = NameUse(name=name, site=site, trail=self.evaluator.trail)
-            self.evaluator.emit(use)
-            if use.trail.reach is Reach.SURE and ("1" in marks or name in RETIRED):
-                self._needed.setdefault(name, use)
-            elif use.trail.reach is Reach.MAYBE and marks.endswith("1"):
-                self._recent.add(name)
+        having = api.TABLE.having(name) if name != "ttnn" else None
+        if having is not None and having != api.RELEASES.every:
+            self._note(NameUse(name=name, site=site, trail=self.evaluator.trail), having)
         if name == "TILE_SIZE":
             return Const.computed(TILE_SIZE, ())
         member = find_member(name)
@@ -69,17 +67,17 @@ class Model(Process):
             )
 
     def finish(self) -> None:
-        for use in self._needed.values():
-            if (api.presence(use.name) or "").endswith("0"):
-                self.evaluator.emit(OldName(name=use.name, site=use.site, trail=use.trail))
-                return
+        if use := self._old:
+            self.evaluator.emit(OldName(name=use.name, site=use.site, trail=use.trail))
 
     def allows(self, release: Release) -> bool:
+        return not self._releases.allowed.isdisjoint(api.RELEASES.around(release) or _EARLIER)
+
+    def _note(self, use: NameUse, having: Labels) -> None:
         """Before the first measured release, its names stand in, with those retired earlier."""
-        rows = api.RELEASES.around(release)
-        is_old = any((api.presence(name) or "").endswith("0") for name in self._needed)
-        return all(
-            any((api.presence(name) or "")[row] == "1" for row in rows or (0,))
-            or (not rows and name in RETIRED)
-            for name in (self._needed if is_old else (*self._needed, *self._recent))
-        )
+        self.evaluator.emit(use)
+        if api.RELEASES.labels[0] in having or use.name in RETIRED:
+            having |= _EARLIER
+        self._releases.use(having, use.trail.reach)
+        if having and api.RELEASES.newest not in having and use.trail.reach is Reach.SURE:
+            self._old = self._old or use

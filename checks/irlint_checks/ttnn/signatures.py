@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
-from irlint_checks.core.wording import counted, listing, nearest_name
+from irlint_checks.api.signature import Parameter, Problem, Signature
+from irlint_checks.core.releases import Labels
+from irlint_checks.core.wording import listing, nearest_name
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import Const, Value, as_int
 from irlint_checks.evaluator.values.containers import Slice, Tuple
 from irlint_checks.tensors.torch.tensor import Tensor as TorchTensor
 from irlint_checks.tensors.torch.tensor import TorchDType
 from irlint_checks.ttnn import api
-from irlint_checks.ttnn.api import Overload, Parameter
 from irlint_checks.ttnn.values.constants import Member
 from irlint_checks.ttnn.values.devices import Device, Origin
 from irlint_checks.ttnn.values.memory import Memory
@@ -61,62 +63,59 @@ class Mismatch(NamedTuple):
     argument: int | str | None = None
     of_type: bool = False
     surplus: bool = False
+    wanted: tuple[str, ...] = ()
+    """The kinds that the parameter takes."""
 
 
-def mismatches(name: str, call: Call) -> dict[Mismatch, str]:
-    """What is wrong with a call, each with a 1 for the measured releases on which that is so."""
+def mismatches(name: str, call: Call) -> dict[Mismatch, Labels]:
+    """What is wrong with a call, each with the measured releases on which that is so."""
     results = []
-    for overload in api.overloads(name):
-        found = _misfit(overload, call) or _wrong_type(overload, call)
-        if found is None and "0" not in overload.marks:
+    for signature, releases in api.TABLE.overloads(name):
+        found = _misfit(signature, call) or _wrong_type(signature, call)
+        if found is None and releases == api.RELEASES.every:
             return {}
-        results.append((overload.marks, found))
+        results.append((releases, found))
     if all(found is None for _, found in results):
         return {}
-    best: list[Mismatch | None] = []
-    for index in range(len(api.RELEASES.labels)):
-        tried = [found for marks, found in results if marks[index] == "1"]
-        failed = [found for found in tried if found]
-        fails = failed and len(failed) == len(tried)
-        best.append(max(failed, key=_progress) if fails else None)
-    last = {found.of_type: found for found in best if found}
+    best: dict[str, Mismatch] = {}
+    for label in api.RELEASES.labels:
+        tried = [found for releases, found in results if label in releases]
+        if tried and None not in tried:
+            best[label] = max(filter(None, tried), key=_progress)
+    last = {found.of_type: found for found in best.values()}
     return {
-        found: "".join(str(int(bool(each and each.of_type == found.of_type))) for each in best)
+        found: frozenset(label for label, each in best.items() if each.of_type == found.of_type)
         for found in last.values()
     }
 
 
-def _progress(found: Mismatch) -> tuple[bool, int, bool]:
+def _progress(found: Mismatch) -> tuple[bool, float, bool]:
     """The overload that gets furthest with the arguments is the one that was meant."""
-    position = found.argument if isinstance(found.argument, int) else 99
-    return found.of_type, position, found.text.startswith("takes a `ttnn.Tensor`")
+    position = found.argument if isinstance(found.argument, int) else math.inf
+    return found.of_type, position, found.wanted[:1] == ("Tensor",)
 
 
-def _misfit(overload: Overload, call: Call) -> Mismatch | None:
-    names = [parameter.name for parameter in overload.positional]
-    if len(call.args) > len(names):
-        count = counted(len(names) - (names[:1] == ["self"]), "positional argument")
-        return Mismatch(f"takes {count}, and any others only by name", len(names))
-    given = names[: len(call.args)]
-    for keyword in call.keywords:
-        if keyword in given:
-            return Mismatch(f"gets `{keyword}` twice", keyword)
-        if keyword not in overload.by_name and keyword not in _QUEUES:
-            nearest = nearest_name(keyword, overload.by_name.keys() - call.keywords.keys(), 0.8)
-            hint = f" (did you mean `{nearest}`?)" if nearest else ""
-            return Mismatch(f"has no parameter `{keyword}`{hint}", keyword, surplus=True)
-    missing = [
-        f"`{name}`"
-        for name, parameter in overload.by_name.items()
-        if not (parameter.optional or name in given or name in call.keywords)
-    ]
-    return Mismatch(f"needs {listing(missing)}") if missing and call.complete else None
+def _misfit(signature: Signature, call: Call) -> Mismatch | None:
+    known = signature.parameters
+    keywords = {k: v for k, v in call.keywords.items() if k in known or k not in _QUEUES}
+    objections = signature.bind(call.args, keywords, more_keywords=not call.complete).objections
+    for problem, text, _ in objections:
+        if problem is Problem.TOO_MANY:
+            return Mismatch(f"{text}; others go by name", len(signature.positional))
+    for problem, text, keyword in objections:
+        surplus = problem is Problem.UNKNOWN_KEYWORD
+        nearest = surplus and nearest_name(keyword or "", known.keys() - keywords.keys(), 0.8)
+        return Mismatch(
+            f"{text} (did you mean `{nearest}`?)" if nearest else text, keyword, False, surplus
+        )
+    return None
 
 
-def _wrong_type(overload: Overload, call: Call) -> Mismatch | None:
+def _wrong_type(signature: Signature, call: Call) -> Mismatch | None:
+    known = signature.parameters
     pairs: list[tuple[int | str, Parameter, Value]] = [
-        *((index, overload.positional[index], value) for index, value in enumerate(call.args)),
-        *((k, overload.by_name[k], v) for k, v in call.keywords.items() if k in overload.by_name),
+        *((i, known[signature.positional[i]], value) for i, value in enumerate(call.args)),
+        *((name, known[name], value) for name, value in call.keywords.items() if name in known),
     ]
     for argument, parameter, value in pairs:
         refused = [_refused(kind, value) for kind in parameter.kinds]
@@ -124,11 +123,11 @@ def _wrong_type(overload: Overload, call: Call) -> Mismatch | None:
             text = f"takes `ttnn.UnaryOpType`s for `{parameter.name}`, not strings"
             return Mismatch(text, argument, of_type=True)
         if all(refused):
-            kinds = [kind for kind in parameter.kinds if kind != "None"]
+            kinds = tuple(kind for kind in parameter.kinds if kind != "None")
             named = "" if parameter.name.startswith("arg") else f" for `{parameter.name}`"
             given = max(filter(None, refused), key=len)
             text = f"takes {listing(map(_words, kinds), 'or')}{named}, not {given}"
-            return Mismatch(text, argument, of_type=True)
+            return Mismatch(text, argument, of_type=True, wanted=kinds)
     return None
 
 

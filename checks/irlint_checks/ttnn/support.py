@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
 from irlint_checks.core.data import read_data
 from irlint_checks.core.finding import Severity
+from irlint_checks.core.releases import Labels, Measured
 from irlint_checks.core.rule import Setup
-from irlint_checks.ttnn.measured import Measured
 
 
 class Support(NamedTuple):
@@ -19,9 +19,9 @@ class Support(NamedTuple):
     """Its result never shares an operand's memory."""
     gives: Mapping[str, str]
     """The result's layout or dtype, by that of the first operand."""
-    refuses: Mapping[str, Mapping[str, str]]
-    """For a parameter and a place, layout or dtype: a 1 for each release that refuses it."""
-    unmixable: Mapping[str, str]
+    refuses: Mapping[str, Mapping[str, Labels]]
+    """For a parameter and a place, layout or dtype: the releases that refuse it."""
+    unmixable: Mapping[str, Labels]
     """The same for pairs of dtypes, written `A+B`."""
 
 
@@ -34,24 +34,24 @@ _UNMEASURED = Support(False, False, {}, {}, {})
 def support(name: str) -> Support:
     if (row := _TABLE["operations"].get(name)) is None:
         return _UNMEASURED
-    refuses = {parameter: _by_state(marks) for parameter, marks in row["refuses"].items()}
+    refuses = {parameter: _by_state(groups) for parameter, groups in row["refuses"].items()}
     return Support(
         row["elementwise"], row["fresh"], row["gives"], refuses, _by_state(row["unmixable"])
     )
 
 
-def refusal(name: str, parameter: str, state: str | None) -> str:
-    """A 1 for each measured release on which an operand may not be in a state."""
-    return support(name).refuses.get(parameter, {}).get(state or "", "")
+def refusal(name: str, parameter: str, state: str | None) -> Labels:
+    """The measured releases on which an operand may not be in a state."""
+    return support(name).refuses.get(parameter, {}).get(state or "", frozenset())
 
 
-def _by_state(groups: Mapping[str, str]) -> dict[str, str]:
-    return {state: marks for marks, states in groups.items() for state in states.split()}
+def _by_state(groups: Mapping[str, str]) -> dict[str, Labels]:
+    return {each: RELEASES.read(runs) for runs, states in groups.items() for each in states.split()}
 
 
-def severity_of(marks: str, setup: Setup) -> Severity | None:
+def severity_of(failing: Collection[str], setup: Setup) -> Severity | None:
     """What every measured release refuses is taken to be refused by older ones too."""
-    return RELEASES.severity(marks, setup, lasting=True)
+    return Severity.ERROR if failing == RELEASES.every else RELEASES.severity(failing, setup)
 
 
 Condition = tuple[object, str] | tuple[object, str, str]
@@ -66,5 +66,4 @@ def first_failure(conditions: Iterable[Condition], setup: Setup) -> tuple[str, S
 
 
 def severity_since(first: str, setup: Setup) -> Severity | None:
-    start = RELEASES.labels.index(first)
-    return severity_of("0" * start + "1" * (len(RELEASES.labels) - start), setup)
+    return severity_of(RELEASES.since(first), setup)

@@ -6,16 +6,17 @@ go by their usual letters (`T`, `R.nn`) however they were imported. A release is
 
 from __future__ import annotations
 
-import json
-from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from irlint_checks.core.data import read_data
-from irlint_checks.core.toolchains import TOOLCHAINS, Release
+from irlint_checks.api.signature import Objection
+from irlint_checks.api.table import Table
+from irlint_checks.core.releases import Labels
+from irlint_checks.core.toolchains import Release, version
 
-OLDEST = 12
-NEWEST = TOOLCHAINS["tvm"].releases[-1].version.minor
+TABLE = Table(__package__)
+OLDEST = version(TABLE.releases.labels[0]).minor
+NEWEST = version(TABLE.releases.newest).minor
 RELEASES = frozenset(range(OLDEST, NEWEST + 1))
 
 _ALIASES = {
@@ -29,8 +30,6 @@ _ALIASES = {
     **dict.fromkeys(("tvm.ir.IRModule", "tvm.ir.module.IRModule"), "tvm.IRModule"),
 }
 
-_Rows = dict[str, list[tuple[range, str]]]
-
 
 class Member(NamedTuple):
     space: str
@@ -42,19 +41,10 @@ class Member(NamedTuple):
     @property
     def releases(self) -> frozenset[int]:
         """Those that have it."""
-        return frozenset(n for span, _ in _rows(self.space).get(self.name, ()) for n in span)
+        return _numbers(TABLE.members(self.space).get(self.name, frozenset()))
 
-    def signature(self, release: int) -> str | None:
-        return next(
-            (s for span, s in _rows(self.space).get(self.name, ()) if release in span), None
-        )
-
-
-class Objection(NamedTuple):
-    """What Python has against the arguments of a call."""
-
-    reason: str
-    keyword: str | None = None
+    def parameters(self, release: int) -> list[str]:
+        return TABLE.parameters(str(self), f"0.{release}")
 
 
 def number(release: Release) -> int:
@@ -103,56 +93,19 @@ def exists(name: str, release: int) -> bool:
 
 
 def names_in(space: str, release: int) -> list[str]:
-    return [name for name, rows in _rows(space).items() if any(release in r for r, _ in rows)]
+    return TABLE.members_in(space, f"0.{release}")
 
 
-@lru_cache(maxsize=4096)
 def objections(member: Member, count: int, keywords: tuple[str, ...]) -> dict[int, list[Objection]]:
     """For each release that refuses so many positional arguments with these keywords, why."""
-    return {
-        release: found
-        for span, signature in _rows(member.space).get(member.name, ())
-        if (found := list(_bind(signature, count, keywords)))
-        for release in span
-    }
-
-
-def parameters(signature: str) -> list[str]:
-    return [word.rstrip("=") for word in signature.split(",") if word.strip("*;")]
-
-
-def _bind(signature: str, count: int, keywords: Collection[str]) -> Iterator[Objection]:
-    words, named = signature.split(","), parameters(signature)
-    positional = parameters(signature.partition("*")[0].partition(";")[0])
-    unknown = [keyword for keyword in keywords if keyword not in named and "**" not in words]
-    for keyword in unknown:
-        yield Objection(f"has no parameter `{keyword}`", keyword)
-    for keyword in keywords:
-        if keyword in positional[:count]:
-            yield Objection(f"gets `{keyword}` twice", keyword)
-    if count > len(positional) and "*" not in words:
-        yield Objection(f"is given {count} positional arguments, but takes {len(positional)}")
-    given = {*positional[:count], *keywords}
-    if not unknown and (missing := [name for name in named if name in words and name not in given]):
-        yield Objection(f"needs an argument for `{missing[0]}`")
+    found = TABLE.objections(str(member), count, keywords)
+    return dict(sorted((version(label).minor, each) for label, each in found.items()))
 
 
 @cache
-def _table() -> dict[str, list[tuple[int, int, str, str]]]:
-    table = json.loads(read_data(__package__, "names.json"))
-    return dict(table["spaces"])
+def _numbers(labels: Labels) -> frozenset[int]:
+    return frozenset(version(label).minor for label in labels)
 
 
-@lru_cache(maxsize=256)
-def _rows(space: str) -> _Rows:
-    rows: _Rows = {}
-    for first, last, signature, names in _table().get(space, ()):
-        for name in names.split():
-            rows.setdefault(name, []).append((range(first, last + 1), signature))
-    return rows
-
-
-@lru_cache(maxsize=256)
 def _covered(space: str) -> frozenset[int]:
-    spans = {(first, last) for first, last, _, _ in _table().get(space, ())}
-    return frozenset(release for first, last in spans for release in range(first, last + 1))
+    return _numbers(TABLE.covering(space))

@@ -6,10 +6,11 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from irlint_checks.api.signature import Objection
 from irlint_checks.core.facts import Fact, Reach
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.tvmscript import names
-from irlint_checks.tvmscript.names import NEWEST, OLDEST, RELEASES, Member, Objection
+from irlint_checks.tvmscript.names import NEWEST, OLDEST, RELEASES, Member
 from irlint_grammars.python.imports import imports_in
 from irlint_grammars.source import Source
 
@@ -113,7 +114,7 @@ class Usage:
     def note_objection(self, member: Member, call: Call, reason: str) -> None:
         """One that holds in every release."""
         if isinstance(call.site.node, ast.Call) and self._is_new(reason, call.site):
-            objections = {release: [Objection(reason)] for release in RELEASES}
+            objections = {release: [Objection(None, reason)] for release in RELEASES}
             trail = call.site.evaluator.trail
             self._uses.append(
                 ArgumentUse(trail=trail, member=member, call=call, objections=objections)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from irlint_checks.api.signature import Signature
 from irlint_checks.evaluator.flow import Exit
 from irlint_checks.evaluator.scope import Frame, Scope
 from irlint_checks.evaluator.site import Call, Site
@@ -53,6 +54,10 @@ class Function(Value):
         return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
 
     @cached_property
+    def _signature(self) -> Signature:
+        return Signature.of(self.node.args)
+
+    @cached_property
     def index(self) -> Index:
         return index_of(self.node)
 
@@ -92,38 +97,21 @@ class Function(Value):
                 scope.variables[name].escape(site)
 
     def bind(self, call: Call) -> Binding:
-        arguments = self.node.args
-        positional = [parameter.arg for parameter in (*arguments.posonlyargs, *arguments.args)]
-        by_name = {parameter.arg for parameter in (*arguments.args, *arguments.kwonlyargs)}
-        values = dict(zip(positional, call.args, strict=False))
-        problems = []
-        surplus = call.args[len(positional) :]
-        if surplus and not arguments.vararg:
-            problems.append(f"takes {len(positional)} positional arguments, not {len(call.args)}")
-        others = {}
-        for name, value in call.keywords.items():
-            if name in by_name and name in values:
-                problems.append(f"gets `{name}` twice")
-            elif name in by_name:
-                values[name] = value
-            elif arguments.kwarg:
-                others[name] = value
-            else:
-                problems.append(f"has no parameter `{name}`")
-        values = {name: value.named(name, Role.ARGUMENT) for name, value in values.items()}
-        for name in (parameter.arg for parameter in self.parameters if parameter.arg not in values):
-            if call.more_keywords or (call.more_args and name in positional):
-                values[name] = Unknown(name)
-            elif name in self.defaults:
-                values[name] = self.defaults[name]
-            else:
-                values[name] = Unknown(name)
-                problems.append(f"needs an argument for `{name}`")
+        signature, arguments = self._signature, self.node.args
+        bound = signature.bind(
+            call.args, call.keywords, more_args=call.more_args, more_keywords=call.more_keywords
+        )
+        values = {name: value.named(name, Role.ARGUMENT) for name, value in bound.values.items()}
+        for name in signature.parameters if len(values) < len(signature.parameters) else ():
+            if name not in values:
+                hidden = call.more_keywords or (call.more_args and name in signature.positional)
+                values[name] = (not hidden and self.defaults.get(name)) or Unknown(name)
         if arguments.vararg:
-            values[arguments.vararg.arg] = tuple_of(None if call.more_args else surplus)
+            values[arguments.vararg.arg] = tuple_of(None if call.more_args else bound.other_args)
         if arguments.kwarg:
-            values[arguments.kwarg.arg] = Dict.of(others, complete=not call.more_keywords)
-        return Binding(values, problems[0] if problems else None)
+            complete = not call.more_keywords
+            values[arguments.kwarg.arg] = Dict.of(bound.other_keywords, complete=complete)
+        return Binding(values, bound.objections[0].text if bound.objections else None)
 
     def run(self, values: Mapping[str, Value], site: Site, dialect: Dialect | None = None) -> Value:
         """Runs the body with the parameters bound. `site` is the call."""

@@ -61,14 +61,14 @@ def check(call: BadCall, setup: Setup) -> Iterator[Fault]:
     elif isinstance(call, OutputShape):
         yield fault(call.site, "`T.empty` needs this shape as a tuple or a list")
     elif isinstance(call, ApiCall):
-        objections = api.objections(call.name, call.positional, call.keywords)
-        problem = setup.ask(lambda release: objections.get(release.known))
-        if problem:
-            names = api.parameters_of(call.name, setup.selection.choice.newest.known)
+        objections = api.TABLE.objections(call.name, call.positional, call.keywords)
+        found = setup.ask(lambda release: objections.get(release.known))
+        if found:
+            names = api.TABLE.parameters(call.name, setup.selection.choice.newest.known)
             certain = setup.ask(api.is_measured)
             yield fault(
                 call.site,
-                f"`{api.shown(call.name)}` {problem}",
+                f"`{api.shown(call.name)}` {found[0].text}",
                 severity=None if certain else Severity.WARNING,
                 fixes=partial(_renamings, call.site, names),
             )

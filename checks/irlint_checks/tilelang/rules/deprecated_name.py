@@ -33,7 +33,7 @@ from irlint_checks.tilelang.rule_kinds import fault
 @rule("tilelang/deprecated-name", ApiName, Severity.INFO)
 def check(use: ApiName, setup: Setup) -> Iterator[Fault]:
     new = api.DEPRECATED.get(use.name)
-    releases = api.releases_with(f"{api.LANGUAGE}.{new}") or frozenset()
+    releases = api.TABLE.having(f"{api.LANGUAGE}.{new}") or frozenset()
     if new and all(release.known in releases for release in setup.selection.choice.releases):
         site, old = use.site, use.name.rpartition(".")[2]
         fixes = None

@@ -45,8 +45,8 @@ _SUCCESSORS = {
 
 @rule("tilelang/unknown-name", ApiName)
 def check(use: ApiName, setup: Setup) -> Iterator[Fault]:
-    releases, choice = api.releases_with(use.name) or frozenset(), setup.selection.choice
-    name, having = api.shown(use.name), [each for each in api.KNOWN if each in releases]
+    releases, choice = api.TABLE.having(use.name) or frozenset(), setup.selection.choice
+    name, having = api.shown(use.name), api.RELEASES.in_order(releases)
     fixes = partial(_renamings, use, choice.newest.known)
     if not choice.named and not having:
         yield fault(
@@ -66,9 +66,9 @@ def check(use: ApiName, setup: Setup) -> Iterator[Fault]:
 
 def _renamings(use: ApiName, release: str) -> Iterator[Fix]:
     owner, _, member = use.name.rpartition(".")
-    present = [name for name, releases in api.members_of(owner).items() if release in releases]
+    present = api.TABLE.members_in(owner, release)
     # A name that was removed on purpose is no misspelling, and its neighbour may mean the opposite.
-    near = None if api.releases_with(use.name) else nearest_name(member, present, 0.8)
+    near = None if api.TABLE.having(use.name) else nearest_name(member, present, 0.8)
     other = _SUCCESSORS.get(member, near)
     if other in present and isinstance(use.site.node, ast.Attribute):
         edit = use.site.replaced_by(f"{use.site.text.removesuffix(member)}{other}")

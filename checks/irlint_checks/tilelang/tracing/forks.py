@@ -14,7 +14,7 @@ _fork_with = lru_cache(maxsize=4096)(TOOLCHAINS["tilelang"].fork_with)
 
 def fork_of_name(name: str) -> str | None:
     fork = _fork_with(name)
-    return fork if fork and not api.releases_with(name) else None
+    return fork if fork and not api.TABLE.having(name) else None
 
 
 def fork_of_call(call: Call) -> str | None:

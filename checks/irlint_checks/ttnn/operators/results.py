@@ -8,7 +8,7 @@ from dataclasses import replace
 from irlint_checks.evaluator.values import UNKNOWN, Unknown, Value
 from irlint_checks.ttnn.api import overloads
 from irlint_checks.ttnn.facts import Operation
-from irlint_checks.ttnn.support import refusal, support
+from irlint_checks.ttnn.support import RELEASES, refusal, support
 from irlint_checks.ttnn.values.buffers import Buffer
 from irlint_checks.ttnn.values.constants import BLOCK_FLOATS, ROW_MAJOR, member_name
 from irlint_checks.ttnn.values.memory import DRAM, Memory
@@ -30,10 +30,10 @@ def unknown_result(op: Operation) -> Value:
     known = overloads(op.name)
     if not known:
         return op.call.escape()
-    if not all(overload.gives_tensor for overload in known):
+    if not all(overload.gives == "Tensor" for overload in known):
         return UNKNOWN
     # One that takes a memory configuration and no device runs where its operands are.
-    first, parameters = op.tensor(), known[0].by_name
+    first, parameters = op.tensor(), known[0].parameters
     runs = "memory_config" in parameters and not op.devices and "mesh_coords" not in parameters
     if runs and first.place.name == DEVICE and not op.get(*OUTPUTS):
         spread = Spread(joint_spread(op).shards)
@@ -62,7 +62,7 @@ def result(
     layout = layout or _follow(op, first.layout)
     if dtype.name in BLOCK_FLOATS and layout.name == ROW_MAJOR:
         layout = Trait()
-    device_only = any("0" not in (refusal(op.name, name, HOST) or "0") for name in op.arguments)
+    device_only = any(refusal(op.name, name, HOST) == RELEASES.every for name in op.arguments)
     devices = {operand.tensor.device for operand in op.operands} - {None}
     on_device = first.place.name == DEVICE or device_only
     return Tensor(
@@ -141,5 +141,5 @@ def _follow(op: Operation, source: Trait) -> Trait:
 
 
 def _takes_tensor(op: Operation, name: str) -> bool:
-    parameters = (each.by_name[name] for each in overloads(op.name) if name in each.by_name)
+    parameters = (each.parameters[name] for each in overloads(op.name) if name in each.parameters)
     return any(kind in ("Tensor", "[Tensor]") for each in parameters for kind in each.kinds)

@@ -51,8 +51,8 @@ _INSTEAD = {"Tensor.__neg__": "neg", "Tensor.__pow__": "pow"}
 def check(op: Operation, setup: Setup) -> Iterator[Fault]:
     if function := _INSTEAD.get(op.name):
         yield fault(op, f"a ttnn tensor has no such operator; use `ttnn.{function}`")
-    for found, marks in op.mismatches.items():
-        if found.of_type and (severity := api.RELEASES.severity(marks, setup)):
+    for found, failing in op.mismatches.items():
+        if found.of_type and (severity := api.RELEASES.severity(failing, setup)):
             if isinstance(found.argument, int):
                 value, at = op.call.args[found.argument], positional_site(op.call, found.argument)
             else:
@@ -70,7 +70,7 @@ def _fixes(op: Operation, found: Mismatch, value: Value, at: Site) -> Iterator[F
     if isinstance(value, Slice):
         shape = positional_site(op.call, 0)
         yield Fix("Make it a tuple first", True, (shape.replaced_by(f"tuple({shape.text})"),))
-    elif isinstance(value, Tuple) and "MeshShape" in found.text:
+    elif isinstance(value, Tuple) and "MeshShape" in found.wanted:
         name, imports = spelling(at, "MeshShape")
         edits = (*imports, at.replaced_by(f"{name}({at.text})"))
         yield Fix("Make it a `MeshShape`", is_written_as(at, ast.Tuple), edits)

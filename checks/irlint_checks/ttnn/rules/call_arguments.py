@@ -46,8 +46,8 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
     if op.name == "as_tensor" and op.devices and not op.get("memory_config"):
         message = "`as_tensor` needs a `memory_config` when it is given a device"
         yield Fault(op.site.location, message, fixes=partial(_in_dram, op))
-    for found, marks in op.mismatches.items():
-        if found.of_type or not (severity := api.RELEASES.severity(marks, setup)):
+    for found, failing in op.mismatches.items():
+        if found.of_type or not (severity := api.RELEASES.severity(failing, setup)):
             continue
         # A release after the newest may have gained the parameter.
         if not (found.surplus and setup.ask(lambda release: release.stands_in)):
@@ -85,8 +85,8 @@ def _fixes(op: Operation, found: Mismatch, at: Site) -> Iterator[Fix]:
         overload = api.overloads(op.name)[0]
         names = [
             n
-            for n, each in overload.by_name.items()
-            if kind in each.kinds and each not in overload.positional
+            for n, each in overload.parameters.items()
+            if kind in each.kinds and n not in overload.positional
         ]
         for name in names[:1]:
             yield Fix(f"Pass it as `{name}`", False, (at.replaced_by(f"{name}={at.text}"),))

@@ -79,8 +79,8 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
 
 def _mixed(op: Elementwise, setup: Setup) -> Iterator[Fault]:
     dtypes = [each.dtype for each in inputs_of(op) if isinstance(each, Tensor)]
-    marks = support(op.name).unmixable.get("+".join(str(each.name) for each in dtypes), "")
-    if severity := severity_of(marks, setup):
+    failing = support(op.name).unmixable.get("+".join(str(each.name) for each in dtypes), ())
+    if severity := severity_of(failing, setup):
         names = [str(each.name).lower() for each in dtypes]
         related = [
             r

@@ -38,17 +38,16 @@ from irlint_checks.ttnn.facts import NameUse
 from irlint_checks.ttnn.retired import RETIRED
 from irlint_grammars.python.index import index_of_file
 
-_FLIP = str.maketrans("01", "10")
-
 
 @rule("ttnn/unknown-name", NameUse)
 def check(use: NameUse, setup: Setup) -> Iterator[Fault]:
-    marks = api.presence(use.name) or ""
+    having = api.TABLE.having(use.name) or frozenset()
+    lacking, labels = api.RELEASES.every - having, api.RELEASES.labels
     owner, _, member = use.name.rpartition(".")
-    ever = "1" in marks or use.name in RETIRED
+    ever = bool(having) or use.name in RETIRED
     if owner == "MeshDevice" and not ever:
         return
-    severity = api.RELEASES.severity(marks.translate(_FLIP), setup)
+    severity = api.RELEASES.severity(lacking, setup)
     if not severity or (not ever and setup.ask(lambda release: release.stands_in)):
         return
     if _is_assigned(use, member) or use.site.evaluator.is_replaced(member):
@@ -56,13 +55,12 @@ def check(use: NameUse, setup: Setup) -> Iterator[Fault]:
     successor, nearest = RETIRED.get(use.name), None
     if successor:
         note = successor.advice
-    elif marks.endswith("1"):
-        note = f"it is there from {api.RELEASES.labels[marks.rindex('0') + 1]}"
+    elif labels[-1] in having:
+        note = f"it is there from {labels[max(map(labels.index, lacking)) + 1]}"
     elif ever:
-        note = f"{api.RELEASES.labels[marks.rindex('1')]} was the last with it"
+        note = f"{max(having, key=labels.index)} was the last with it"
     else:
-        others = (name.rpartition(".")[2] for name in api.siblings(use.name, -1))
-        nearest = nearest_name(member, others, 0.8)
+        nearest = nearest_name(member, api.TABLE.members_in(owner, labels[-1]), 0.8)
         note = f"did you mean `{nearest}`?" if nearest else ""
     message = f"`ttnn.{use.name}` does not exist" + (f" ({note})" if note else "")
     fixes = partial(_fixes, use, successor.name if successor else nearest, safe=bool(successor))

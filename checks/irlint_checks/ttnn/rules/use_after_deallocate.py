@@ -47,6 +47,7 @@ from irlint_checks.ttnn.operators.results import may_do_nothing
 from irlint_checks.ttnn.support import support
 from irlint_checks.ttnn.values.buffers import Freed
 from irlint_checks.ttnn.values.tensor import Tensor
+from irlint_grammars.python.index import index_of
 
 _CONVERSIONS = ("to_layout", "to_memory_config", "to_device", "Tensor.to", "to_dtype")
 
@@ -71,7 +72,7 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
 
 
 def _reads(op: Operation) -> bool:
-    gives_tensor = any(overload.gives_tensor for overload in overloads(op.name))
+    gives_tensor = any(overload.gives == "Tensor" for overload in overloads(op.name))
     return gives_tensor or isinstance(op, Readback) or isinstance(op.result, (Tensor, Tuple))
 
 
@@ -87,5 +88,5 @@ def _may_pass(op: Operation, tensor: Tensor) -> bool:
 
 def _fixes(freed: Freed) -> Iterator[Fix]:
     site = freed.event.site
-    if "deallocate(" in site.text and (edit := without_statement(site)):
+    if index_of(site.node).mentions("deallocate") and (edit := without_statement(site)):
         yield Fix("Delete the `deallocate`", True, (edit,))

@@ -33,7 +33,7 @@ class Options(Value):
         if made is None or made.name.startswith("Matmul"):
             self.escape(site)
             return
-        if made.name == "Conv2dConfig" and any(name in o.by_name for o in overloads(made.name)):
+        if made.name == "Conv2dConfig" and any(name in o.parameters for o in overloads(made.name)):
             # Its attributes are its constructor's parameters, and take the same values.
             call_ttnn(made.name, Call(site, (), {name: value}, more_keywords=True))
         arguments = {**made.arguments, name: Argument(value, site)}

@@ -26,6 +26,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from irlint_checks.api.signature import Objection
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.toolchains import Release
@@ -39,28 +40,27 @@ from irlint_checks.tvmscript.usage import ArgumentUse
 
 @rule("tvmscript/call-arguments", ArgumentUse)
 def check(use: ArgumentUse, setup: Setup) -> Iterator[Fault]:
-    objections, signature = setup.ask(partial(_objections, use))
+    objections, accepted = setup.ask(partial(_objections, use))
     site = use.call.site
     assert isinstance(site.node, ast.Call)
     for objection in objections:
         keyword = next(
             (k for k in site.node.keywords if k.arg and k.arg == objection.keyword), None
         )
-        message = f"`{use.member}` {objection.reason}"
+        message = f"`{use.member}` {objection.text}"
         if keyword is None:
             yield fault(site, message)
         else:
-            accepted = names.parameters(signature)
             yield fault(site.at(keyword), message, fixes=partial(_fixes, site, keyword, accepted))
 
 
-def _objections(use: ArgumentUse, release: Release) -> tuple[Sequence[names.Objection], str]:
+def _objections(use: ArgumentUse, release: Release) -> tuple[Sequence[Objection], Sequence[str]]:
     """A development build may have the arguments of the release before."""
     number = names.number(release)
     if release.stands_in or (release.is_dev and number - 1 not in use.objections):
-        return (), ""
+        return (), ()
     found = use.objections.get(number, ())
-    return found, (use.member.signature(number) or "") if found else ""
+    return found, use.member.parameters(number) if found else ()
 
 
 def _fixes(site: Site, keyword: ast.keyword, accepted: Sequence[str]) -> Iterator[Fix]:

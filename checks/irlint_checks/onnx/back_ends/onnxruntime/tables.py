@@ -6,12 +6,14 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from irlint_checks.core.data import read_data
+from irlint_checks.core.data import read_rows
+from irlint_checks.core.releases import Measured
 from irlint_checks.core.rule import Setup
 from irlint_checks.core.toolchains import TOOLCHAINS, Release
 from irlint_checks.onnx.graph import Node
 
 KNOWN = TOOLCHAINS["onnxruntime"].known
+_RELEASES = Measured(KNOWN)
 OPEN_END = 99
 _CPU_BUILDS = frozenset(
     ("onnxruntime", "onnxruntime-azure", "onnxruntime-training-cpu", "ort-nightly")
@@ -46,7 +48,7 @@ def beyond(release: Release) -> bool:
 
 @cache
 def limits(release: str) -> Limits:
-    ir_version, opset, ml_opset = map(int, _table("limits.tsv")[release][0].split("\t"))
+    ir_version, opset, ml_opset = map(int, _table("limits.tsv")[release][0])
     return Limits(ir_version, {"": opset, "ai.onnx.ml": ml_opset, "com.microsoft": 1})
 
 
@@ -74,16 +76,14 @@ def kernels(op: str, release: str) -> list[Kernel]:
 
 
 def _rows(table: str, op: str, release: str) -> list[list[str]]:
-    rows = (line.split("\t") for line in _table(table).get(op, ()))
-    at = KNOWN.index(release)
-    return [row[2:] for row in rows if KNOWN.index(row[0]) <= at <= KNOWN.index(row[1])]
+    rows = _table(table).get(op, ())
+    return [rest for first, last, *rest in rows if release in _RELEASES.read(f"{first}-{last}")]
 
 
 @cache
-def _table(name: str) -> dict[str, list[str]]:
-    """The rest of each line by its first column, split further only when it is asked for."""
-    table: dict[str, list[str]] = {}
-    for line in read_data(__package__, name).splitlines():
-        key, _, rest = line.partition("\t")
+def _table(name: str) -> dict[str, list[list[str]]]:
+    """The rest of each row, by its first column."""
+    table: dict[str, list[list[str]]] = {}
+    for key, *rest in read_rows(__package__, name):
         table.setdefault(key, []).append(rest)
     return table

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.onnx.back_ends.tpu_mlir.forms import Form, forms
 from irlint_checks.onnx.back_ends.tpu_mlir.rewrites import rewrites
 from irlint_checks.onnx.back_ends.tpu_mlir.tables import (
     ANY_CHIP,
     KNOWN,
+    RELEASES,
     measured_as,
-    neighbours,
     outcome,
     outcomes,
 )
@@ -27,7 +26,7 @@ def failure(node: Node, setup: Setup, kind: str, say: Callable[[Form], str]) -> 
         chip = ANY_CHIP if kind == "import" else measured_as(setup.target)
         if kind == "wrong" and outcome(form.probe, KNOWN[-1], ANY_CHIP) == kind:
             chip = ANY_CHIP  # the importer is at fault, so no chip gets it right
-        severity = severity_on(setup, partial(_came_to, kind, form.probe, chip))
+        severity = RELEASES.severity_if(partial(_came_to, kind, form.probe, chip), setup)
         if severity is None:
             continue
 
@@ -39,14 +38,6 @@ def failure(node: Node, setup: Setup, kind: str, say: Callable[[Form], str]) -> 
         fixes = rewriting(node, alike)
         yield Fault(node.location, say(form), severity=severity, guessed=unsure, fixes=fixes)
         return
-
-
-def severity_on(setup: Setup, fails: Callable[[str], bool]) -> Severity | None:
-    """Between two measured releases that disagree, it is not known when the change came."""
-    verdicts = setup.ask(lambda release: {fails(known) for known in neighbours(release)})
-    return (
-        None if True not in verdicts else Severity.WARNING if False in verdicts else Severity.ERROR
-    )
 
 
 def _came_to(kind: str, probe: str, chip: str, release: str) -> bool:

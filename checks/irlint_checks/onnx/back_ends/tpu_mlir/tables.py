@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from functools import cache
 
-from irlint_checks.core.data import read_data
+from irlint_checks.core.data import read_rows
 from irlint_checks.core.hardware import Target
-from irlint_checks.core.toolchains import TOOLCHAINS, Release, version
+from irlint_checks.core.releases import Measured
+from irlint_checks.core.toolchains import TOOLCHAINS
 
 KNOWN = TOOLCHAINS["tpu-mlir"].known
+RELEASES = Measured(KNOWN)
 CV18XX = ("cv180x", "cv181x", "cv182x", "cv183x")
 """These share one lowering. cv184x and cv186x, despite their names, do not."""
 ANY_CHIP = "bm1684x"
@@ -16,12 +18,12 @@ ANY_CHIP = "bm1684x"
 
 @cache
 def first_releases(table: str) -> dict[str, str]:
-    return {row[0]: row[1] for row in _rows(table)}
+    return {row[0]: row[1] for row in read_rows(__package__, table)}
 
 
 def has(table: str, name: str, release: str) -> bool:
     first = first_releases(table).get(name)
-    return first is not None and version(first) <= version(release)
+    return first is not None and release in RELEASES.since(first)
 
 
 def outcomes(probe: str) -> set[str]:
@@ -42,19 +44,7 @@ def is_measured(release: str, target: Target) -> bool:
     return outcome("Relu", release, measured_as(target)) is not None
 
 
-def neighbours(release: Release) -> tuple[str, ...]:
-    """The measured release, or the two around one that was not measured."""
-    at = KNOWN.index(release.known)
-    between = release.version != version(release.known)
-    return KNOWN[at : at + 1 + between]
-
-
 @cache
 def _outcomes() -> dict[str, dict[str, str]]:
-    (_, *columns), *rows = _rows("outcomes.tsv")
+    (_, *columns), *rows = read_rows(__package__, "outcomes.tsv")
     return {probe: dict(zip(columns, cells, strict=True)) for probe, *cells in rows}
-
-
-def _rows(table: str) -> list[list[str]]:
-    lines = read_data(__package__, table).splitlines()
-    return [line.split("\t") for line in lines if not line.startswith("#")]

@@ -23,7 +23,7 @@ Export at an older opset, which spells the operator out. The fix for `Mish` does
 from collections.abc import Iterator
 from functools import cache
 
-from irlint_checks.core.data import read_data
+from irlint_checks.core.data import read_rows
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.onnx.fixes.formulas import spelt_out
@@ -49,5 +49,4 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
 
 @cache
 def _parsers() -> dict[str, str]:
-    lines = read_data("irlint_checks.onnx.back_ends.migraphx", "parsers.tsv").splitlines()
-    return dict(line.split("\t") for line in lines if not line.startswith("#"))
+    return dict(read_rows("irlint_checks.onnx.back_ends.migraphx", "parsers.tsv"))

@@ -29,9 +29,8 @@ Export at opset 17, which spells `Gelu` and `Mish` out. The fixes do that too, a
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.onnx.back_ends.tpu_mlir.failures import severity_on
 from irlint_checks.onnx.back_ends.tpu_mlir.forms import folds
-from irlint_checks.onnx.back_ends.tpu_mlir.tables import KNOWN, has
+from irlint_checks.onnx.back_ends.tpu_mlir.tables import KNOWN, RELEASES, has
 from irlint_checks.onnx.fixes.formulas import spelt_out
 from irlint_checks.onnx.fixes.rewrite import rewriting
 from irlint_checks.onnx.graph import Node
@@ -44,7 +43,7 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
         return
     if not node.computed and folds(node.model) and node.op != "Size":
         return
-    severity = severity_on(setup, lambda release: not has("converters.tsv", name, release))
+    severity = RELEASES.severity_if(lambda each: not has("converters.tsv", name, each), setup)
     if severity is not None and not setup.ask(lambda r: r.stands_in and r.known == KNOWN[-1]):
         yield Fault(
             node.location,

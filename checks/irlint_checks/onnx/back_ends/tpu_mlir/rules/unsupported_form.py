@@ -37,9 +37,9 @@ computation in a form that imports, are safe.
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.onnx.back_ends.tpu_mlir.failures import failure, severity_on
+from irlint_checks.onnx.back_ends.tpu_mlir.failures import failure
 from irlint_checks.onnx.back_ends.tpu_mlir.forms import normal_equation
-from irlint_checks.onnx.back_ends.tpu_mlir.tables import has
+from irlint_checks.onnx.back_ends.tpu_mlir.tables import RELEASES, has
 from irlint_checks.onnx.fixes.formulas import spelt_out
 from irlint_checks.onnx.fixes.rewrite import rewriting
 from irlint_checks.onnx.graph import Node
@@ -49,7 +49,7 @@ from irlint_checks.onnx.graph import Node
 def check(node: Node, setup: Setup) -> Iterator[Fault]:
     if node.op == "Einsum" and node.computed and not node.graph.is_function:
         equation = normal_equation(node)
-        severity = severity_on(setup, lambda release: not has("equations.tsv", equation, release))
+        severity = RELEASES.severity_if(lambda r: not has("equations.tsv", equation, r), setup)
         if severity is not None:
             message = f"`Einsum` with the equation `{node.text('equation')}` cannot be imported"
             yield Fault(node.location, message, severity=severity, fixes=rewriting(node, spelt_out))

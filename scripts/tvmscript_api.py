@@ -1,6 +1,6 @@
 """Writes the table of TVM's names and signatures by release.
 
-    python scripts/tvmscript_names.py 0.27=ENV/bin/python 0.23=CHECKOUT/python
+    python scripts/tvmscript_api.py 0.27=ENV/bin/python 0.23=CHECKOUT/python
 
 A release with a wheel is imported in its own interpreter. An older one is read from the `python`
 folder of its source. Releases that are not named keep their rows.
@@ -16,7 +16,8 @@ import sys
 from functools import cache
 from pathlib import Path
 
-TABLE = Path(__file__).parents[1] / "checks/irlint_checks/tvmscript/data/names.json"
+from api_table import default_text, update, words_of
+
 SCRIPT_SPACES = {
     "T": ("tvm.script.parser.tirx", "tvm.script.tirx", "tvm.script.parser.tir", "tvm.script.tir"),
     "T.axis": ("tvm.script.tirx.axis", "tvm.script.tir.axis"),
@@ -35,53 +36,18 @@ PACKAGES = (
 SPACES = {**SCRIPT_SPACES, **{f"tvm{name}": (f"tvm{name}",) for name in PACKAGES}}
 SIGNED = ("tvm.build", "tvm.compile", "tvm.relax.build")
 """The functions outside the script's own spaces whose signatures are kept."""
-ANY = "*,**"
-"""A signature lists parameters: `a=` has a default, `*` takes any more, `;` starts keyword-only."""
 LAZY_NAMES = ["tirx", "relax", "ir", "ir_module", "from_source", "parse"]
 
 
 def main(arguments):
-    rows = read_table()
+    described = {}
     for release, _, place in (argument.partition("=") for argument in arguments):
         if Path(place).is_dir():
-            rows[release] = from_source(Path(place))
+            described[release] = from_source(Path(place))
         else:
             command = [place, __file__, "--installed"]
-            rows[release] = json.loads(subprocess.check_output(command))
-    write_table(rows)
-
-
-def read_table():
-    """Release -> space -> name -> signature."""
-    rows = {}
-    spaces = json.loads(TABLE.read_text())["spaces"] if TABLE.exists() else {}
-    for space, groups in spaces.items():
-        for first, last, signature, names in groups:
-            for minor in range(first, last + 1):
-                row = rows.setdefault(f"0.{minor}", {}).setdefault(space, {})
-                row.update(dict.fromkeys(names.split(), signature))
-    return rows
-
-
-def write_table(rows):
-    parts = []
-    for space in SPACES:
-        runs = {}
-        for minor in sorted(int(release[2:]) for release in rows):
-            for name, signature in rows[f"0.{minor}"].get(space, {}).items():
-                own = runs.setdefault(name, [])
-                if own and own[-1][1:] == [minor - 1, signature]:
-                    own[-1][1] = minor
-                else:
-                    own.append([minor, minor, signature])
-        groups = {}
-        for name in sorted(runs):
-            for run in runs[name]:
-                groups.setdefault(tuple(run), []).append(name)
-        lines = ",\n".join(json.dumps([*run, " ".join(groups[run])]) for run in sorted(groups))
-        parts.append(f'"{space}": [\n{lines}\n]')
-    note = "Written by scripts/tvmscript_names.py. Rows: first and last 0.N, signature, names."
-    TABLE.write_text(f'{{"note": "{note}", "spaces": {{\n' + ",\n".join(parts) + "\n}}\n")
+            described[release] = json.loads(subprocess.check_output(command))
+    update("tvmscript", described)
 
 
 def from_installed():
@@ -92,7 +58,7 @@ def from_installed():
             names |= {each.name for each in pkgutil.iter_modules(getattr(owner, "__path__", []))}
             for name in (name for name in names if not name.startswith("__")):
                 signature = installed_signature(space, getattr(owner, name, None))
-                row.setdefault(space, {})[name] = signature if is_signed(space, name) else ANY
+                row[f"{space}.{name}"] = signature if is_signed(space, name) else []
     return row
 
 
@@ -110,30 +76,26 @@ def imported(path):
 
 def installed_signature(space, value):
     if not callable(value) or inspect.isclass(value):
-        return ANY
+        return []
     try:
         # The wrappers of `T` take keywords that the functions inside them do not.
-        parameters = inspect.signature(value, follow_wrapped=space != "T").parameters.values()
+        signature = inspect.signature(value, follow_wrapped=space != "T")
     except (TypeError, ValueError):
-        return ANY
-    words = []
-    for each in parameters:
-        if each.kind is each.KEYWORD_ONLY and not {"*", ";"} & set(words):
-            words.append(";")
-        stars = {each.VAR_POSITIONAL: "*", each.VAR_KEYWORD: "**"}.get(each.kind)
-        words.append(stars or each.name + ("" if each.default is each.empty else "="))
-    return ",".join(word for word in words if word != "self")
+        return []
+    return as_overloads(words_of(signature))
+
+
+def as_overloads(words):
+    return [] if words == ["*args", "**kwargs"] else [[word for word in words if word != "self"]]
 
 
 def from_source(root):
     row = {}
     for space, paths in SPACES.items():
         for members in filter(None, (members_of(root, path) for path in paths)):
-            row[space] = row.get(space, {}) | {
-                name: source_signature(followed(root, member)) if is_signed(space, name) else ANY
-                for name, member in members.items()
-                if not name.startswith("__")
-            }
+            for name in (name for name in members if not name.startswith("__")):
+                definition = followed(root, members[name]) if is_signed(space, name) else None
+                row[f"{space}.{name}"] = source_signature(definition)
     return row
 
 
@@ -205,16 +167,19 @@ def import_bindings(root, package, node):
 
 def source_signature(node):
     if not isinstance(node, ast.FunctionDef):
-        return ANY
+        return []
     if {ast.unparse(each) for each in node.decorator_list} - {"type_checked", "staticmethod"}:
-        return ANY
+        return []
     arguments = node.args
-    required = len(arguments.args) - len(arguments.defaults)
-    words = [each.arg + "=" * (index >= required) for index, each in enumerate(arguments.args)]
-    words += ["*"] if arguments.vararg else [";"] if arguments.kwonlyargs else []
-    defaults = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
-    words += [each.arg + "=" * (default is not None) for each, default in defaults]
-    return ",".join(word for word in words + ["**"] * bool(arguments.kwarg) if word != "self")
+
+    def word(parameter, default):
+        return parameter.arg + (f"={default_text(ast.unparse(default))}" if default else "")
+
+    required = [None] * (len(arguments.args) - len(arguments.defaults))
+    words = list(map(word, arguments.args, [*required, *arguments.defaults]))
+    words += ["*args"] if arguments.vararg else ["*"] if arguments.kwonlyargs else []
+    words += map(word, arguments.kwonlyargs, arguments.kw_defaults)
+    return as_overloads(words + ["**kwargs"] * bool(arguments.kwarg))
 
 
 if __name__ == "__main__":
