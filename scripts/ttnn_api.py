@@ -1,8 +1,8 @@
 """Writes the table of ttnn's names and signatures, release by release.
 
-    python scripts/ttnn_api.py FOLDER...
+    python scripts/ttnn_api.py PYTHON FOLDER...
 
-Run it with a Python that has ttnn's dependencies. Each folder holds one release, as made by
+PYTHON must have ttnn's dependencies. Each folder holds one release, as made by
 `pip install --no-deps --target FOLDER ttnn==VERSION`. The other releases keep their rows.
 """
 
@@ -152,22 +152,23 @@ def describe():
     return {"release": version("ttnn"), "api": api}
 
 
-def measure(folder):
+def measure(python, folder):
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "api.json")
-        command = [sys.executable, Path(__file__).resolve(), "--describe", output]
+        command = [python, Path(__file__).resolve(), "--describe", output]
         root = Path(folder).resolve()
         environment = {**os.environ, "PYTHONPATH": str(root), "TT_METAL_HOME": str(root / "ttnn")}
         subprocess.run(command, cwd=scratch, env=environment, check=True, capture_output=True)
         return json.loads(output.read_text())
 
 
-def main(folders):
-    update("ttnn", {each["release"]: each["api"] for each in map(measure, folders)})
+def main(python, *folders):
+    measured = (measure(Path(python).absolute(), folder) for folder in folders)
+    update("ttnn", {each["release"]: each["api"] for each in measured})
 
 
 if __name__ == "__main__":
     if sys.argv[1] == "--describe":
         Path(sys.argv[2]).write_text(json.dumps(describe()))
     else:
-        main(sys.argv[1:])
+        main(*sys.argv[1:])

@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -21,6 +22,8 @@ BARRED = [
     ("checks/irlint_checks/core", None, (*DOMAINS, "irlint_checks.evaluator")),
     ("checks/irlint_checks/evaluator", None, (*DOMAINS, "irlint_checks.python")),
     ("checks/irlint_checks/python", None, DOMAINS),
+    ("checks/irlint_checks/api", None, (*DOMAINS, "irlint_checks.evaluator")),
+    ("checks/irlint_checks/tensors", None, DOMAINS),
     ("checks/irlint_checks/tir", None, DSLS),
     *((f"checks/{own.replace('.', '/')}", None, set(DSLS) - {own}) for own in DSLS),
     ("server/irlint", "lsp", LSP),
@@ -73,3 +76,37 @@ def test_unrelated_files_are_not_even_parsed(tmp_path):
     (tmp_path / "package.json").write_text('{"name": "tvm"}')
     modules = modules_after_checking(tmp_path)
     assert not [name for name in modules if "evaluator" in name or "tuning" in name]
+
+
+def run_time_imports(tree):
+    """Those in functions too, but not those that only a type checker makes."""
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        yield from imported(node)
+        if not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+            pending += ast.iter_child_nodes(node)
+
+
+def test_no_module_outside_the_evaluator_imports_itself_by_way_of_others():
+    paths = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts[1:]).removesuffix(".__init__"): path
+        for folder in ("checks/irlint_checks", "grammars/irlint_grammars", "server/irlint")
+        for path in (ROOT / folder).rglob("*.py")
+        if "evaluator" not in path.relative_to(ROOT).parts
+    }
+    graph = {
+        module: {
+            name if name in paths else name.rpartition(".")[0]
+            for name in run_time_imports(ast.parse(path.read_bytes()))
+        }
+        - {module}
+        for module, path in paths.items()
+    }
+    assert len(list(TopologicalSorter(graph).static_order())) >= len(paths)
+
+
+def test_models_do_not_probe_the_dialect():
+    calls = ((p, node) for p, node in nodes("checks/irlint_checks") if isinstance(node, ast.Call))
+    probes = ((p, call.args[0]) for p, call in calls if ast.unparse(call.func) == "getattr")
+    assert [path for path, owner in probes if ast.unparse(owner).endswith("dialect")] == []

@@ -1,7 +1,7 @@
 """Holds every case under `tests/rules` against its real compiler, where that is installed.
 
-A case with an error mark must be rejected, one with no mark accepted, and the fixed text accepted.
-`docs/contributing.md` lists the flags by which a case says why not.
+A case with an error mark must be rejected for the predicted reason, one with no mark accepted, and
+the fixed text accepted. `docs/contributing.md` lists the flags by which a case says why not.
 """
 
 import os
@@ -13,6 +13,7 @@ import pytest
 from irlint.engine import Engine
 from irlint.fixing import fix
 from irlint.project.files import file_source
+from irlint.runner.confirmation import MIN_PHRASES, shared_phrases
 from irlint_checks.catalog import DOMAINS
 from irlint_checks.core.finding import Severity
 from support.cases import Case, all_cases
@@ -66,17 +67,25 @@ def questions(claim, path):
             yield Question(path, domain, release, target, nvcc, run and domain != "onnx")
 
 
+def is_as_predicted(case, answer):
+    """Whether the compiler uses words that the rule's page quotes, or the case itself."""
+    if case.says:
+        return case.says in answer.words
+    return shared_phrases(case.rule, answer.words) >= MIN_PHRASES
+
+
 def is_newest(question):
     toolchain = DOMAINS[question.domain].name
     return installed(toolchain, question.release) == installed(toolchain)
 
 
 def write_fixed(case, path):
-    """False if the fixes leave an error, so that nothing says the text should now work."""
+    """Gives the errors that are left."""
     fixed = fix(Engine(case.overrides), file_source(path), unsafe=True)
     for name, source in fixed.changed.items():
         path.parent.joinpath(name).write_bytes(source.data)
-    return fixed.count and all(f.severity < Severity.ERROR for f in fixed.checked.findings)
+    assert fixed.count, f"{case} has no fix"
+    return [f.message for f in fixed.checked.findings if f.severity is Severity.ERROR]
 
 
 @pytest.fixture(scope="module")
@@ -87,14 +96,13 @@ def verdicts(request, tmp_path_factory):
         for item in request.session.items
         if getattr(item, "function", None) is test_compiler_agrees and hasattr(item, "callspec")
     ]
-    asked, skipped = {}, {}
+    asked, skipped, left = {}, {}, {}
     for claim in selected:
         folder = tmp_path_factory.mktemp("case", numbered=True)
         wanted = list(questions(claim, claim.case.write(folder)))
         possible = [question for question in wanted if not lacking(question)]
         skipped[id(claim)] = list(filter(None, map(lacking, wanted)))
-        if possible and claim.expected == "fixed" and not write_fixed(claim.case, wanted[0].path):
-            possible, skipped[id(claim)] = [], ["an error is left after the fixes"]
+        left[id(claim)] = claim.expected == "fixed" and write_fixed(claim.case, wanted[0].path)
         asked[id(claim)] = possible
     everything = [question for some in asked.values() for question in some]
     answers = dict(zip(everything, ask(everything), strict=True))
@@ -103,19 +111,22 @@ def verdicts(request, tmp_path_factory):
         idle = [q for q in some if answers[q].stage == "start" and not is_newest(q)]
         skipped[key] += [answers[question].message for question in idle]
         asked[key] = [answers[question] for question in some if question not in idle]
-    return {key: (some, skipped[key]) for key, some in asked.items()}
+    return {key: (some, skipped[key], left[key]) for key, some in asked.items()}
 
 
 @pytest.mark.parametrize("claim", [c for case in all_cases() for c in claims(case)], ids=str)
 def test_compiler_agrees(claim, verdicts):
-    answers, skipped = verdicts[id(claim)]
+    answers, skipped, left = verdicts[id(claim)]
+    assert not left, "the fixes leave an error"
     said = "\n".join(f"{a.verdict} at line {a.line}: {a.message}" for a in answers)
     seen = {answer.verdict for answer in answers}
     if not answers or (claim.expected == "fails" and skipped and seen == {"accepted"}):
         pytest.skip(skipped[0])
     if claim.expected == "fails":
         # A run that fails on made-up inputs gives a user no verdict, but a case vouches for them.
-        assert any(a.verdict in FAILED or a.stage == "run" for a in answers), said
+        failed = [a for a in answers if a.verdict in FAILED or a.stage == "run"]
+        assert failed, said
+        assert any(is_as_predicted(claim.case, answer) for answer in failed), said
     elif claim.expected == "miscompiles":
         assert seen <= {"accepted", "wrong"}, said
     else:

@@ -14,7 +14,7 @@ from irlint_checks.core.analysis import Analysis, Cancelled, Context, Facts
 from irlint_checks.core.directives import Directives, UnusedSuppression, read_directives, selects
 from irlint_checks.core.facts import Fact, Fork, Note, Reach
 from irlint_checks.core.finding import Finding, Level, Location, Notice, Related, Severity
-from irlint_checks.core.rule import Rule
+from irlint_checks.core.rule import Refusal, Rule, refusals_only
 from irlint_checks.core.selection import Request, Selection
 from irlint_checks.core.verdict import judge
 from irlint_checks.core.wording import internal_error
@@ -80,7 +80,7 @@ class Report:
             for name in rule_names(domain)
             if options.enabled(name)
         ]
-        self._readers: dict[type[Fact], list[tuple[Rule, Selection]]] = {}
+        self._readers: dict[object, list[tuple[Rule, Selection]]] = {}
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -134,7 +134,7 @@ class Report:
         targets = tuple(dict.fromkeys(t for s in self.selections.values() for t in s.targets))
         for fact in () if self.analysis.embed or self._forks else self.analysis.facts():
             if isinstance(fact, Fact):
-                for note in fact.notes((fact.target,) if fact.target else targets):
+                for note in self.analysis.notes(fact, (fact.target,) if fact.target else targets):
                     if note.location.path == self.source.path:
                         yield note
 
@@ -146,7 +146,7 @@ class Report:
         embed = self.analysis.embed
         if fact.trail.reach is Reach.GUARDED:
             return
-        for rule, selection in self._rules_for(type(fact)):
+        for rule, selection in self._rules_for(fact):
             try:
                 for finding in judge(rule, fact, selection):
                     if own := self._in_this_file(finding, fact):
@@ -173,14 +173,15 @@ class Report:
                 fact = UnusedSuppression(location=location, selectors=unused)
                 yield from judge(load_rule(_UNUSED), fact, _NO_MATTER)
 
-    def _rules_for(self, kind: type[Fact]) -> list[tuple[Rule, Selection]]:
-        if kind not in self._readers:
-            self._readers[kind] = [
-                (rule, self._selection_for(rule.domain))
-                for rule in self.rules
-                if issubclass(kind, rule.reads)
-            ]
-        return self._readers[kind]
+    def _rules_for(self, fact: Fact) -> list[tuple[Rule, Selection]]:
+        key = fact.rule if isinstance(fact, Refusal) else type(fact)
+        if key not in self._readers:
+            if isinstance(fact, Refusal):
+                rules = [refusals_only(r.name, r.module) for r in self.rules if r.name == key]
+            else:
+                rules = [rule for rule in self.rules if isinstance(fact, rule.reads)]
+            self._readers[key] = [(rule, self._selection_for(rule.domain)) for rule in rules]
+        return self._readers[key]
 
     def _selection_for(self, domain: str) -> Selection:
         return _NO_MATTER if domain == OWN_DOMAIN else self.selections[DOMAINS[domain].name]

@@ -13,7 +13,7 @@ from irlint.project.settings import Overrides
 from irlint_checks.core.finding import Severity
 from irlint_checks.tuning.files import RECORD_FILE, WORKLOAD_FILE
 from support.compilers import installed, needs
-from support.paths import ROOT, SHARED, needs_shared
+from support.paths import PUBLISHED, REFERENCE, ROOT, needs_published
 
 DESTINATIONS = [pytest.param(r, marks=needs("tvm", r)) for r in ("0.25", "0.26", "0.27")]
 FUNCTIONS = 23
@@ -74,11 +74,11 @@ def test_tuned_schedules_compute_what_they_did(old, tmp_path):
     assert ask("0.27", "apply", folders) == [True, True]
 
 
-@needs_shared
+@needs_published
 @needs("tvm", "0.27")
 def test_published_databases_load_replay_and_answer(tmp_path):
-    sources = [path.parent for path in sorted(SHARED.glob(f"tuning/data/**/{WORKLOAD_FILE}"))]
-    sources.append(SHARED / "tuning/cases/attr_count_05")  # from TVM 0.9
+    sources = [path.parent for path in sorted(PUBLISHED.glob(f"tuning/data/**/{WORKLOAD_FILE}"))]
+    sources.append(REFERENCE / "tuning/cases/attr_count_05")  # from TVM 0.9
     counts = [len((source / RECORD_FILE).read_bytes().splitlines()) for source in sources]
     answers = ask("0.27", "replay", [migrated(source, "0.27", tmp_path) for source in sources])
     assert answers == [{"records": count, "answered": count} for count in counts]

@@ -15,9 +15,9 @@ from irlint_checks.onnx.back_ends.onnxruntime import tables as onnxruntime
 from irlint_checks.onnx.back_ends.tpu_mlir import tables as tpu_mlir
 from irlint_grammars.source import Source
 from support.models import engine, model
-from support.paths import ROOT, SHARED, needs_shared
+from support.paths import REFERENCE, ROOT
 
-SWEEPS = SHARED / "onnx/sweeps"
+SWEEPS = REFERENCE / "onnx/sweeps"
 PROBES = runpy.run_path(str(ROOT / "scripts/tpu_mlir_tables.py"))["probes"]()
 TPU_RULES = {
     "unknown": "tpu-mlir/unknown-operator",
@@ -56,7 +56,6 @@ def test_tpu_probes(release, chip):
             assert expected in found, name
 
 
-@needs_shared
 def test_tpu_sweep():
     other_names = {
         "Conv-no-kernel_shape": "Conv/no-kernel_shape",
@@ -85,7 +84,6 @@ def test_tpu_sweep():
                 assert bool(found - {TPU_RULES["wrong"]}) == (said != "ok"), (name, column)
 
 
-@needs_shared
 def test_tpu_lists():
     for row in sweep("tpu_mlir_converters.tsv"):
         for release in tpu_mlir.KNOWN:
@@ -94,7 +92,6 @@ def test_tpu_lists():
     assert set(tpu_mlir.first_releases("equations.tsv")) == set(equations)
 
 
-@needs_shared
 def test_migraphx_reductions():
     for row in sweep("migraphx_reduce_sum_f32.tsv"):
         sizes, axes = row["shape"].replace("x", ","), row["axes"]
@@ -109,7 +106,6 @@ def test_migraphx_reductions():
             assert ("migraphx/unroll-limit" in said) == ("UNROLL" in row[column])
 
 
-@needs_shared
 def test_migraphx_parsers():
     rows = sweep("migraphx_onnx_parsers.tsv")
     nodes = " ".join(f"y{index} = {row['op']}(x)" for index, row in enumerate(rows))
@@ -122,7 +118,6 @@ def test_migraphx_parsers():
         assert named == {row["op"] for row in rows if row[release] == "no"}
 
 
-@needs_shared
 def test_onnxruntime_limits():
     for release, *highest in (row.values() for row in sweep("ort_version_limits.tsv")):
         ours = onnxruntime.limits(release.rpartition(".")[0])
@@ -131,7 +126,6 @@ def test_onnxruntime_limits():
         )
 
 
-@needs_shared
 def test_onnxruntime_kernels():
     rows = sweep("ort_cpu_kernel_probe_opset17.tsv")
     checkers = {release: engine(f"onnxruntime={release}") for release in list(rows[0])[2:]}

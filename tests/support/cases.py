@@ -10,6 +10,7 @@ RULES = Path(__file__).parent.parent / "rules"
 _FILE_NAMES = {"python": "case.py", "onnx": "case.onnxtxt", "json": "database_tuning_record.json"}
 _FENCE = re.compile(r"^```(\w+)([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 _MARK = re.compile(r"( *)(\^+) (error|warning|info): (.*)")
+_SAYS = re.compile(r"^> (.*)", re.MULTILINE)
 _FIX = re.compile(r" *= ((?:unsafe )?fix: .*)")
 
 
@@ -34,6 +35,8 @@ class Case:
     targets: list = field(default_factory=list)
     flags: set = field(default_factory=set)
     fixed: str | None = None
+    says: str = ""
+    """Words of the compiler's, if they are not among those that the rule's page quotes."""
 
     def __str__(self):
         return f"{self.rule}: {self.title}"
@@ -66,6 +69,7 @@ def read_cases(path):
         case.name = ""
         for fence in _FENCE.findall(section):
             _add_file(case, *fence)
+        case.says = "".join(_SAYS.findall(section))
         yield case
 
 

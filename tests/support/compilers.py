@@ -32,7 +32,7 @@ from irlint.runner.session import agent_sources
 from irlint_checks.catalog import DOMAINS
 from irlint_checks.core.toolchains import version
 from irlint_checks.core.wording import UsageError
-from support.paths import ROOT, SHARED
+from support.paths import PUBLISHED, ROOT
 
 FOLDER = Path(os.environ.get("IRLINT_TOOLCHAINS") or ROOT / ".toolchains").absolute()
 CACHE = ROOT / ".verdict_cache"
@@ -42,7 +42,9 @@ CLUSTERS = {
         ("wormhole_b0", "t3k_cluster_desc.yaml"),
         ("blackhole", "blackhole_8xP150.yaml"),
     )
-    if (path := Path(os.environ.get("IRLINT_TTNN_CLUSTERS") or SHARED / "ttnn/data", name)).exists()
+    if (
+        path := Path(os.environ.get("IRLINT_TTNN_CLUSTERS") or PUBLISHED / "ttnn/data", name)
+    ).exists()
 }
 _JOBS_PER_PROCESS = 40
 
@@ -65,6 +67,8 @@ class Answer(NamedTuple):
     line: int | None = None
     node: str | None = None
     stage: str | None = None
+    words: str = ""
+    """All that the toolchain said."""
 
 
 @cache
@@ -115,7 +119,7 @@ def ask(questions):
         try:
             job = prepare(engine, file_source(question.path), question.domain, to_binary)
         except ParseError as error:
-            answers[question] = Answer(REJECTED, str(error), stage="parse")
+            answers[question] = Answer(REJECTED, str(error), stage="parse", words=str(error))
             continue
         except UsageError as error:
             answers[question] = Answer(UNABLE, str(error))
@@ -158,9 +162,10 @@ def _answer(reply):
     if failed := results.failure(reply):
         finding = failed[0]
         span, node = finding.location.span, finding.location.node
-        return Answer(outcome.verdict, finding.message, span and span.line, node, outcome.stage)
+        place, words = (span and span.line, node), f"{finding.message} {outcome.text[:2000]}"
+        return Answer(outcome.verdict, finding.message, *place, outcome.stage, words)
     message = "; ".join([outcome.text or outcome.done, *outcome.notes])
-    return Answer(outcome.verdict, message, stage=outcome.stage)
+    return Answer(outcome.verdict, message, stage=outcome.stage, words=message)
 
 
 def _key(job, prefix, run):

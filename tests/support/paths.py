@@ -7,6 +7,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
-SHARED = Path(os.environ.get("IRLINT_REFERENCE", ROOT.parent / "shared"))
+REFERENCE = ROOT / "tests/reference"
+PUBLISHED = Path(os.environ.get("IRLINT_PUBLISHED", ROOT.parent / "shared"))
+"""Other people's files, which cannot be in the repository: see docs/contributing.md."""
 
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference folder is absent")
+needs_published = pytest.mark.skipif(not PUBLISHED.is_dir(), reason="IRLINT_PUBLISHED is unset")

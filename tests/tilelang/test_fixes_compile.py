@@ -9,14 +9,13 @@ from irlint.fixing import fix
 from irlint.project.files import file_source
 from irlint_grammars.edits import apply_edits
 from support.compilers import Question, ask, needs
-from support.paths import SHARED, needs_shared
+from support.paths import REFERENCE
 from support.tilelang import engine
 
-CASES = SHARED / "tilelang/cases"
+CASES = REFERENCE / "tilelang/cases"
 SETUP = "0.1.16", "sm_80"
 
 
-@needs_shared
 @needs("tilelang", SETUP[0])
 @pytest.mark.skipif(not os.environ.get("IRLINT_SLOW"), reason="takes minutes; set IRLINT_SLOW=1")
 def test_each_offered_fix_compiles(tmp_path):

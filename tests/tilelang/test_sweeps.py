@@ -7,11 +7,10 @@ import pytest
 
 from irlint_checks.core.hardware import parse_target
 from irlint_checks.tilelang.passes.memory import dynamic_shares, total
-from support.paths import SHARED, needs_shared
+from support.paths import REFERENCE
 from support.tilelang import check, errors, kernels
 
-pytestmark = needs_shared
-SWEEPS = SHARED / "tilelang/sweeps"
+SWEEPS = REFERENCE / "tilelang/sweeps"
 BODIES = {
     "shared": """
 s = T.alloc_shared(({M}, {N}), "{dtype}")

@@ -7,7 +7,7 @@ from irlint.project.files import file_source
 from irlint.project.settings import Overrides
 from irlint_grammars.edits import apply_edits
 from support.compilers import Question, ask, needs
-from support.paths import SHARED, needs_shared
+from support.paths import REFERENCE
 
 
 def fixed_programs(folder):
@@ -23,10 +23,9 @@ def fixed_programs(folder):
                 yield (text, row.get("target")), f"{row['file']}: {fix.title}"
 
 
-@needs_shared
 @needs("ttnn")
 def test_fixed_cases_run(tmp_path):
-    programs = dict(fixed_programs(SHARED / "ttnn/cases"))
+    programs = dict(fixed_programs(REFERENCE / "ttnn/cases"))
     questions = []
     for index, (text, target) in enumerate(programs):
         (path := tmp_path / f"fixed_{index}.py").write_text(text)

@@ -17,7 +17,7 @@ from irlint.project.files import file_source
 from irlint.project.settings import Overrides
 from irlint_checks.tuning.files import RECORD_FILE, WORKLOAD_FILE
 from irlint_grammars.source import Source
-from support.paths import EXAMPLES, SHARED, needs_shared
+from support.paths import EXAMPLES, PUBLISHED, needs_published
 
 EXAMPLE = EXAMPLES / "tuning_split"
 RECORDS = (EXAMPLE / RECORD_FILE).read_bytes().replace(b'"v6"],[1]', b'"v6"],[1,0]')
@@ -61,10 +61,10 @@ def test_fix_never_leaves_half_a_migration(irlint, tmp_path, flags):
     assert ("would then load on no release" in result.err) == ("--unsafe-fixes" in flags)
 
 
-@needs_shared
+@needs_published
 def test_the_database_of_the_stable_diffusion_report(irlint, tmp_path):
     shutil.copyfile(
-        SHARED / "tuning/data/web-stable-diffusion" / RECORD_FILE, tmp_path / RECORD_FILE
+        PUBLISHED / "tuning/data/web-stable-diffusion" / RECORD_FILE, tmp_path / RECORD_FILE
     )
     found = irlint("check", "--toolchain=tvm=0.17", "--output-format=json").json
     lines = [finding["line"] for finding in found if finding["severity"] == "error"]

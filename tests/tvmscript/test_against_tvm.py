@@ -13,7 +13,7 @@ from irlint_checks.core.finding import Severity
 from irlint_grammars.edits import apply_edits
 from irlint_grammars.source import Source
 from support.compilers import Question, ask, installed, needs
-from support.paths import SHARED, needs_shared
+from support.paths import REFERENCE
 
 SCHEDULE_RULES = {
     f"tvmscript/{name}"
@@ -73,19 +73,18 @@ def repaired(engine, source):
     }
 
 
-@needs_shared
 @needs("tvm", "0.27")
 def test_tvm_accepts_the_fixed_cases(tmp_path):
     questions = []
     for folder in ("cases", "programs"):
-        for line in (SHARED / "tvmscript" / folder / "expected.jsonl").read_text().splitlines():
+        for line in (REFERENCE / "tvmscript" / folder / "expected.jsonl").read_text().splitlines():
             row = json.loads(line)
             release, target = row["toolchain"]["tvm"][:4], row.get("target")
             if row["verdict"] == "accepts" or not installed("tvm", release):
                 continue
             engine, source = (
                 engine_for(release, target),
-                file_source(SHARED / "tvmscript" / folder / row["file"]),
+                file_source(REFERENCE / "tvmscript" / folder / row["file"]),
             )
             for number, text in enumerate(sorted(repaired(engine, source))):
                 (path := tmp_path / f"{release[2:]}_{number}_{row['file']}").write_text(text)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from irlint_checks.core.facts import Fact, Fork
+from irlint_checks.core.facts import Fact, Fork, Note
 from irlint_checks.core.finding import Finding, Location, Notice
+from irlint_checks.core.hardware import Target
 from irlint_checks.core.seed import Seed
 from irlint_checks.core.toolchains import Release
 from irlint_grammars.comments import Comment
@@ -83,3 +84,5 @@ class Analysis:
     """For a file that works only as a whole: why it must not get this content, if it must not."""
     embed: Callable[[Finding], Finding] | None = None
     """For code inside another format, such as a notebook: puts a finding on the outer text."""
+    notes: Callable[[Fact, Sequence[Target]], Iterable[Note]] = lambda fact, on: fact.notes(on)
+    """What an editor shows for a fact."""

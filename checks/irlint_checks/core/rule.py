@@ -77,12 +77,23 @@ class Fault:
     fixes: Proposals | None = None
 
 
+@dataclass(kw_only=True, eq=False)
+class Refusal(Fact):
+    """A fault that a model finds by itself, as it must to know what an operation gives."""
+
+    rule: str
+
+    def faults(self, setup: Setup) -> Iterable[Fault]:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True)
 class Rule:
     name: str
     severity: Severity
     reads: type[Fact]
     check: Callable[[Any, Setup], Iterable[Fault]]
+    module: str
 
     @property
     def domain(self) -> str:
@@ -91,7 +102,7 @@ class Rule:
     @property
     def page(self) -> str:
         """The rule's documentation in Markdown: the docstring of its module."""
-        return (sys.modules[self.check.__module__].__doc__ or "").strip()
+        return (sys.modules[self.module].__doc__ or "").strip()
 
     @property
     def summary(self) -> str:
@@ -102,4 +113,9 @@ def rule(
     name: str, reads: type[_F], severity: Severity = Severity.ERROR
 ) -> Callable[[Callable[[_F, Setup], Iterable[Fault]]], Rule]:
     """Declares a rule, which is called with each fact of the type that it reads."""
-    return lambda check: Rule(name, severity, reads, check)
+    return lambda check: Rule(name, severity, reads, check, check.__module__)
+
+
+def refusals_only(name: str, module: str) -> Rule:
+    """Declares a rule that has a page, and whose faults are all refusals that name it."""
+    return Rule(name, Severity.ERROR, Refusal, lambda fact, setup: fact.faults(setup), module)

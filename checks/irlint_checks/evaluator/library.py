@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from irlint_checks.core.facts import Fork
+from irlint_checks.core.facts import Fact, Fork, Note
+from irlint_checks.core.hardware import Target
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.journal import Store
 from irlint_checks.evaluator.values import UNKNOWN, Body, Value
@@ -40,6 +41,10 @@ class Library:
         """A call of an `External`. Use `call.escape()` if it may change its arguments."""
         return UNKNOWN
 
+    def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        """For its values to hand on an operator that needs the rest of the model."""
+        return None
+
     def inherited(self, base: str, instance: Value, name: str, site: Site) -> Value | None:
         """An attribute that an object of the user's gets from one of the library's classes."""
         return None
@@ -58,6 +63,10 @@ class Library:
 
     def finish(self) -> None:
         """Called once, after all evaluation, for facts about the file as a whole."""
+
+    def notes(self, fact: Fact, targets: Sequence[Target]) -> Iterable[Note]:
+        """What an editor shows for one of its facts, if that takes more than the fact knows."""
+        return ()
 
     def allows(self, release: Release) -> bool:
         """Whether the file's use of the library fits a release."""

@@ -21,10 +21,15 @@ def may_give_facts(function: Function) -> bool:
 
 
 def names_dsl(function: Function) -> bool:
-    """Whether it uses a DSL itself, rather than through the functions that it calls."""
-    return any(
-        isinstance(value, External) and not _is_inert(value) for value in _named_by(function)
-    )
+    """Whether it uses a DSL itself, or by way of the functions of its own module."""
+    functions = [function]
+    for each in functions:
+        for value in _named_by(each):
+            if isinstance(value, External) and not _is_inert(value):
+                return True
+            if isinstance(value, Function) and value not in functions:
+                functions += [value] if value.site.module is function.site.module else []
+    return False
 
 
 def _named_by(function: Function) -> Iterator[Value]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from irlint_checks.core.finding import Location
+from irlint_checks.core.finding import Location, Related
 from irlint_checks.evaluator.values import UNKNOWN, Value
 from irlint_grammars.edits import TextEdit
 from irlint_grammars.python.tree import span_of
@@ -15,6 +15,7 @@ from irlint_grammars.source import Span
 
 if TYPE_CHECKING:
     from irlint_checks.evaluator.interpreter import Evaluator
+    from irlint_checks.evaluator.library import Library
     from irlint_checks.evaluator.values.modules import Module
 
 
@@ -45,6 +46,15 @@ class Site(NamedTuple):
     @property
     def text(self) -> str:
         return self.module.source.excerpt(self.span)
+
+    def library(self, root: str) -> Library:
+        """The model of a library, for one of that library's own values."""
+        library = self.evaluator.library_for(root)
+        assert library is not None
+        return library
+
+    def related(self, message: str) -> Related:
+        return Related(self.location, message)
 
     def at(self, node: ast.AST) -> Site:
         """Another node of the same module."""

@@ -65,6 +65,27 @@ def with_argument(source: Source, call: ast.expr, text: str) -> TextEdit:
     return between(source, end, end, f", {text}")
 
 
+def has_keyword(call: ast.AST, name: str) -> bool:
+    return isinstance(call, ast.Call) and any(each.arg == name for each in call.keywords)
+
+
+def set_argument(call: Site, position: int | None, name: str, text: str) -> TextEdit | None:
+    """None if the call cannot be edited, or may get the argument from a `*` or a `**`."""
+    node = call.node
+    if not isinstance(node, ast.Call) or call.module.in_comment(node):
+        return None
+    for keyword in node.keywords:
+        if keyword.arg == name:
+            return call.at(keyword.value).replaced_by(text)
+    if position is not None and any(isinstance(each, ast.Starred) for each in node.args):
+        return None
+    if position is not None and position < len(node.args):
+        return call.at(node.args[position]).replaced_by(text)
+    if any(keyword.arg is None for keyword in node.keywords):
+        return None
+    return with_argument(call.module.source, node, f"{name}={text}")
+
+
 def without_keyword(source: Source, call: ast.Call, keyword: ast.keyword) -> TextEdit:
     """Deletes a keyword argument, with the comma on one side of it."""
     written = _arguments(call)

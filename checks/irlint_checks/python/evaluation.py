@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
@@ -12,7 +12,9 @@ from importlib import import_module
 from irlint_checks.catalog import DOMAINS, IMPORTS, rule_names
 from irlint_checks.core.analysis import Analysis, Context, Facts
 from irlint_checks.core.directives import MARKER
+from irlint_checks.core.facts import Fact, Note
 from irlint_checks.core.finding import Location
+from irlint_checks.core.hardware import Target
 from irlint_checks.evaluator.entries import run_file
 from irlint_checks.evaluator.interpreter import Evaluator, MakeLibrary
 from irlint_checks.evaluator.library import Library
@@ -59,9 +61,16 @@ def evaluate(source: Source, context: Context) -> Analysis:
         comments=list(comments(source, MARKER)),
         allows={DOMAINS[domain].name: library.allows for domain, library in used.items()},
         forks={DOMAINS[name].name: library.fork for name, library in used.items() if library.fork},
+        notes=partial(_notes, list(used.values())),
         seeds=evaluator.collector.seeds,
         reread=partial(_reread, source, context),
     )
+
+
+def _notes(libraries: Sequence[Library], fact: Fact, targets: Sequence[Target]) -> Iterator[Note]:
+    yield from fact.notes(targets)
+    for library in libraries:
+        yield from library.notes(fact, targets)
 
 
 def _reread(

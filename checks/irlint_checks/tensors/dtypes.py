@@ -8,7 +8,20 @@ from typing import NamedTuple
 _NAME = re.compile(
     r"(bfloat|tfloat|float|uint|int|bool|handle)(\d{0,3})(_e\dm\d[a-wyz0-9]*)?(?:x(\d{1,4}))?"
 )
+_LENIENT = re.compile(r"(?:u?int|[bt]?float|bool|handle)\d*(?:_\w+)?(?:x\w*)?|void|custom\[.*|")
 _DEFAULT_BITS = {"bool": 8, "handle": 64, "bfloat": 16}
+
+ALIASES = {
+    "half": "float16", "float": "float32", "double": "float64", "short": "int16", "int": "int32",
+    "uint": "uint32", "long": "int64",
+}  # fmt: skip
+"""The names from C, which torch, NumPy and TileLang have too."""
+FIRST_WITH_NEW_NAMES = "0.20"
+_RENAMED = {
+    "e4m3_float8": "float8_e4m3fn",
+    "e5m2_float8": "float8_e5m2",
+    "e2m1_float4": "float4_e2m1fn",
+}
 
 
 class DType(NamedTuple):
@@ -26,6 +39,11 @@ class DType(NamedTuple):
     @property
     def is_integer(self) -> bool:
         return self.kind.endswith("int")
+
+    @property
+    def is_plain(self) -> bool:
+        """An integer or IEEE float with one lane."""
+        return self.lanes == 1 and (self.is_integer or (self.kind == "float" and self.bits >= 16))
 
     def __str__(self) -> str:
         return self.name
@@ -50,3 +68,20 @@ def parse_dtype(name: str | None) -> DType | None:
         return None
     kind, bits, _, lanes = match.groups()
     return DType(match[0], kind, int(bits or _DEFAULT_BITS.get(kind, 32)), int(lanes or 1))
+
+
+def is_sized(name: str) -> bool:
+    """Whether it is a dtype that states its width, as `float16` does and `float` does not."""
+    match = _NAME.fullmatch(name)
+    return bool(match and match[2])
+
+
+def current_name(dtype: str) -> str:
+    """The name from TVM 0.20 on."""
+    scalar, times, lanes = dtype.partition("x")
+    return _RENAMED.get(scalar, scalar) + times + lanes
+
+
+def may_be_dtype(text: str) -> bool:
+    """Whether some release of TVM may take it."""
+    return bool(_LENIENT.fullmatch(current_name(text)))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from irlint_checks.evaluator.library import External, Library, Native
 from irlint_checks.evaluator.seeds.terms import portable
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Unknown, Value, as_int, as_str
+from irlint_checks.tensors.dtypes import is_sized
 
 _FILLED = ("zeros", "ones", "empty")
 _DRAWN = ("random.uniform", "random.normal")
@@ -65,7 +65,7 @@ def _shape(value: Value) -> Sequence[Value] | None:
 
 def _dtype(value: Value) -> str | None:
     name = value.name.removeprefix("numpy.") if isinstance(value, External) else as_str(value)
-    return name if re.fullmatch(r"(u?int|float)\d+", name or "") else None
+    return name if is_sized(name or "") else None
 
 
 portable("numpy.ndarray", Array, lambda array: (array.shape, array.dtype))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
-from irlint_checks.core.facts import Fork, Reach
+from irlint_checks.core.facts import Fact, Fork, Note, Reach
+from irlint_checks.core.hardware import Target
 from irlint_checks.core.releases import Narrowing
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.library import Library, Native, first_argument
@@ -18,9 +19,11 @@ from irlint_checks.evaluator.values import NONE, PROBE, UNKNOWN, Const, Value
 from irlint_checks.evaluator.values.containers import Tuple
 from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.evaluator.values.provenance import is_guessed
+from irlint_checks.python.faults import RefusedStep
 from irlint_checks.tilelang import api
+from irlint_checks.tilelang.hints import notes_of
 from irlint_checks.tilelang.ir import buffers, scalars
-from irlint_checks.tilelang.ir.dtypes import ALIASES, NAME, Type, dtype_of
+from irlint_checks.tilelang.ir.dtypes import ALIASES, Type, dtype_of, is_name
 from irlint_checks.tilelang.ir.kernel import ApiName, Kernel
 from irlint_checks.tilelang.passes.unresolved import notices
 from irlint_checks.tilelang.tracing import allocation, eager, launch, loops, tiles
@@ -154,7 +157,11 @@ class Model(Library):
             facts[:] = [fact for fact in facts if not self._is_for_fork(fact)]
 
     def _is_for_fork(self, fact: object) -> bool:
-        return isinstance(fact, (Kernel, Misuse, ApiName)) and fact.site.module in self._forked
+        kinds = Kernel, Misuse, ApiName, RefusedStep
+        return isinstance(fact, kinds) and fact.site.module in self._forked
+
+    def notes(self, fact: Fact, targets: Sequence[Target]) -> Iterable[Note]:
+        return notes_of(fact, targets) if isinstance(fact, Kernel) else ()
 
     def allows(self, release: Release) -> bool:
         return release.known in self._releases.allowed
@@ -235,7 +242,7 @@ def _value_named(name: str) -> Callable[[Site], Value] | None:
     short = _short_name(name)[0]
     if short in ("Tensor", "Buffer", "StridedTensor"):
         return lambda site: buffers.TensorType(strided=short == "StridedTensor")
-    if short and NAME.fullmatch(short):
+    if short and is_name(short):
         return partial(Type, ALIASES.get(short, short))
     owner, _, member = name.rpartition(".")
     if owner.endswith("GemmWarpPolicy") and member in tiles.POLICIES:
@@ -276,6 +283,7 @@ _LANGUAGE: dict[str | None, Callable[[Call], Value]] = {
     "symbolic": eager.dynamic,
     "empty": eager.empty,
     "dtype": _dtype,
+    "dtype.__call__": lambda call: scalars.cast(call.without_first(), call.args[0]),
     "meta_var": first_argument,
     "annotate_pass_configs": _annotate_pass_configs,
 }

@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, wraps
 
-from irlint_checks.core.finding import Proposals, Related, Severity
+from irlint_checks.core.finding import Severity
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.rule import Fault, Rule, Setup
-from irlint_checks.evaluator.site import Site
-from irlint_checks.evaluator.values import Value
-from irlint_checks.evaluator.values.provenance import is_guessed, origins
 from irlint_checks.tilelang.ir.kernel import Kernel
 
 Check = Callable[[Kernel, Setup], Iterable[Fault]]
@@ -23,7 +20,7 @@ def kernel_rule(name: str, severity: Severity = Severity.ERROR) -> Callable[[Che
 
     def declare(check: Check) -> Rule:
         once = wraps(check)(lambda kernel, setup: _distinct(check(kernel, setup)))
-        return Rule(name, severity, Kernel, once)
+        return Rule(name, severity, Kernel, once, check.__module__)
 
     return declare
 
@@ -39,7 +36,7 @@ def size_rule(name: str, severity: Severity = Severity.ERROR) -> Callable[[Check
         def unless_on_trial(kernel: Kernel, setup: Setup) -> Iterable[Fault]:
             return () if kernel.on_trial else _distinct(check(kernel, setup))
 
-        _SIZE_RULES.append(Rule(name, severity, Kernel, unless_on_trial))
+        _SIZE_RULES.append(Rule(name, severity, Kernel, unless_on_trial, check.__module__))
         return _SIZE_RULES[-1]
 
     return declare
@@ -83,29 +80,6 @@ def has_threads(kernel: Kernel, setup: Setup) -> bool:
 def is_checked(kernel: Kernel, setup: Setup, since: str) -> bool:
     """Whether one of the checks that TileLang makes before lowering applies."""
     return kernel.option("TL_DISABLE_PRELOWER_SEMANTIC_CHECK") is False and setup.since(since)
-
-
-def fault(
-    site: Site,
-    message: str,
-    values: Iterable[Value] = (),
-    *,
-    maybe: bool = False,
-    severity: Severity | None = None,
-    related: Iterable[tuple[Site, str]] = (),
-    fixes: Proposals | None = None,
-) -> Fault:
-    """A fault that points to where its values were written."""
-    causes, location = tuple(values), site.location
-    places = [Related(other.location, text) for other, text in related]
-    return Fault(
-        location,
-        message,
-        severity=severity,
-        related=[*places, *origins(causes, location)],
-        guessed=maybe or is_guessed(*causes),
-        fixes=fixes,
-    )
 
 
 def _distinct(faults: Iterable[Fault]) -> Iterator[Fault]:

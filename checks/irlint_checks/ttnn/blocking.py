@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_int, as_ints
+from irlint_checks.tensors.shapes import differ, volume
 from irlint_checks.ttnn.facts import Matmul, Operation
 from irlint_checks.ttnn.operators.arithmetic import factors
 from irlint_checks.ttnn.operators.configs import BATCHED, MULTICAST_1D, MULTICAST_2D
@@ -15,7 +16,6 @@ from irlint_checks.ttnn.support import Condition
 from irlint_checks.ttnn.values.constants import TILE_SIZE, member_name, padded
 from irlint_checks.ttnn.values.memory import ANY, Cores, Memory
 from irlint_checks.ttnn.values.options import options_of
-from irlint_checks.ttnn.values.shapes import differ, volume
 
 _POSITIVE = ("in0_block_w", "out_subblock_h", "out_subblock_w", "per_core_M", "per_core_N")
 

@@ -8,7 +8,7 @@ from typing import TypeGuard
 
 from irlint_checks.core.finding import Fix
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.python.edits import with_argument
+from irlint_checks.python.edits import set_argument
 from irlint_checks.python.sharing.origins import is_settled
 from irlint_checks.ttnn.facts import Operand, Operation
 from irlint_checks.ttnn.values.constants import Member, member_name
@@ -38,17 +38,14 @@ def spelling(site: Site, name: str) -> tuple[str, tuple[TextEdit, ...]]:
 
 
 def with_keyword(call: Call, name: str, text: str) -> TextEdit | None:
-    """Sets a keyword argument. None if it gets its value from elsewhere, such as `**options`."""
-    node = call.site.node
-    if not isinstance(node, ast.Call) or call.site.module.in_comment(node):
+    """Sets a keyword argument, unless a dtype or a layout is passed by position instead."""
+    if any(member_name(value, _KINDS.get(name, "")) for value in call.args):
         return None
-    for keyword in node.keywords:
-        if keyword.arg == name:
-            return call.site.at(keyword.value).replaced_by(text)
-    by_position = any(member_name(value, _KINDS.get(name, "")) for value in call.args)
-    if name in call.keywords or by_position or not call.complete:
-        return None
-    return with_argument(call.site.module.source, node, f"{name}={text}")
+    return (
+        set_argument(call.site, None, name, text)
+        if call.complete or name in call.keywords
+        else None
+    )
 
 
 def without_statement(site: Site) -> TextEdit | None:

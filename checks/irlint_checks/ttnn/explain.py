@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
+from dataclasses import replace
 
 from irlint_checks.core.finding import Proposals, Related, Severity
 from irlint_checks.core.rule import Fault
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Value
-from irlint_checks.evaluator.values.provenance import MAX_RELATED, origins
+from irlint_checks.evaluator.values.provenance import MAX_RELATED
+from irlint_checks.python import faults
+from irlint_checks.python.faults import Refuser
+from irlint_checks.tensors.shapes import shown
 from irlint_checks.ttnn.facts import Operand, Operation
-from irlint_checks.ttnn.values.shapes import shown
 from irlint_checks.ttnn.values.tensor import Tensor, Trait
 
 _MAX_QUOTE = 40
@@ -29,16 +32,26 @@ def fault(
     fixes: Proposals | None = None,
 ) -> Fault:
     """It points to where `values` were written, and to where `tensors` were split."""
-    location = (at or op.site).location
-    causes = [*related, *(each for t in tensors for each in t.spread.related(t.rank))]
-    causes += origins(filter(None, values), location)
-    return Fault(
-        location,
+    splits = (each for tensor in tensors for each in tensor.spread.related(tensor.rank))
+    found = faults.fault(
+        at or op.site,
         message,
+        filter(None, values),
         severity=severity,
-        related=list(dict.fromkeys(causes))[:MAX_RELATED],
-        guessed=op.guessed,
+        related=(*related, *splits),
         fixes=fixes,
+    )
+    return replace(found, related=found.related[:MAX_RELATED], guessed=op.guessed)
+
+
+def refuse(
+    rule: str, op: Operation, message: str, *values: Value, severity: Severity | None = None
+) -> None:
+    """For an operator's own function, about the first operand."""
+    tensor = op.tensor()
+    related = list(tensor.spread.related(tensor.rank))
+    Refuser(rule).note(
+        op.site, message, *values, related=related, maybe=op.guessed, severity=severity
     )
 
 

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from irlint_checks.core.facts import Fact, Note
-from irlint_checks.core.hardware import Target
+from irlint_checks.core.facts import Fact
 from irlint_checks.core.releases import Labels
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
+from irlint_checks.tensors.shapes import Shape, Sizes
 from irlint_checks.ttnn.signatures import Mismatch, mismatches
 from irlint_checks.ttnn.values.buffers import Freed
 from irlint_checks.ttnn.values.devices import Device, Event
-from irlint_checks.ttnn.values.shapes import Shape, Sizes
 from irlint_checks.ttnn.values.tensor import Tensor
 
 
@@ -121,11 +120,6 @@ class Operation(Fact):
         count = len(sizes) + more
         self.axes.append(Axis(value, self.where(name), count, sizes))
         return dim % count if -count <= dim < count else None
-
-    def notes(self, targets: Sequence[Target]) -> Iterable[Note]:
-        from irlint_checks.ttnn.hints import notes_for
-
-        return notes_for(self)
 
 
 @dataclass(kw_only=True, eq=False)

@@ -11,11 +11,11 @@ from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Value, as_int
 from irlint_checks.evaluator.values.modules import Module
+from irlint_checks.tensors.shapes import Sizes, shown, sizes_of
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.values.constants import LAYOUT_WORDS
 from irlint_checks.ttnn.values.devices import Device
 from irlint_checks.ttnn.values.memory import ANY, Memory
-from irlint_checks.ttnn.values.shapes import Sizes, shown, sizes_of
 from irlint_checks.ttnn.values.tensor import HOST, Tensor
 
 _targets: WeakKeyDictionary[Module, dict[ast.AST, ast.expr]] = WeakKeyDictionary()

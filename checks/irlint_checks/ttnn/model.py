@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from irlint_checks.core.facts import Reach
+from irlint_checks.core.facts import Fact, Note, Reach
+from irlint_checks.core.hardware import Target
 from irlint_checks.core.releases import Labels, Narrowing
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.interpreter import Evaluator
@@ -13,7 +14,8 @@ from irlint_checks.evaluator.values import Const, Value
 from irlint_checks.evaluator.values.provenance import parts_of
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.binding import snapshot
-from irlint_checks.ttnn.facts import Misfit, NameUse, OldName
+from irlint_checks.ttnn.facts import Misfit, NameUse, OldName, Operation
+from irlint_checks.ttnn.hints import notes_for
 from irlint_checks.ttnn.operators import handler_for
 from irlint_checks.ttnn.parameters import parameter_value
 from irlint_checks.ttnn.retired import RETIRED
@@ -69,6 +71,9 @@ class Model(Process):
     def finish(self) -> None:
         if use := self._old:
             self.evaluator.emit(OldName(name=use.name, site=use.site, trail=use.trail))
+
+    def notes(self, fact: Fact, targets: Sequence[Target]) -> Iterable[Note]:
+        return notes_for(fact) if isinstance(fact, Operation) else ()
 
     def allows(self, release: Release) -> bool:
         return not self._releases.allowed.isdisjoint(api.RELEASES.around(release) or _EARLIER)

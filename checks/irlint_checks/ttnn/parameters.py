@@ -9,9 +9,11 @@ from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int
 from irlint_checks.evaluator.values.dicts import Dict
+from irlint_checks.tensors.shapes import ONE, Shape
 from irlint_checks.ttnn.values.devices import Device, Origin
-from irlint_checks.ttnn.values.shapes import ONE, Shape, shape_of
+from irlint_checks.ttnn.values.shapes import shape_of
 from irlint_checks.ttnn.values.tensor import Tensor
+from irlint_grammars.python.index import Index, index_of_file
 
 
 def parameter_value(
@@ -47,13 +49,13 @@ def _mesh_shape(given: Value | None) -> Shape | None:
 
 def _set_elsewhere(site: Site) -> bool:
     """Whether the project's own fixtures may open devices with other options."""
-    own = site.module.source
-    if own.mentions("use_module_device") or own.mentions("def device_params"):
+    own = index_of_file(site.module.source)
+    if own.mentions("use_module_device") or "device_params" in site.module.scope.variables:
         return True
-    return any("l1_small_size" in text for text in _conftests(site))
+    return any("l1_small_size" in each.keywords | each.words for each in _conftests(site))
 
 
-def _conftests(site: Site) -> Iterator[str]:
+def _conftests(site: Site) -> Iterator[Index]:
     for folder in PurePath(site.module.source.path).parents:
         if source := site.evaluator.workspace.read(str(folder / "conftest.py")):
-            yield source.text
+            yield index_of_file(source)

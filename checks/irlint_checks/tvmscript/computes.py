@@ -10,12 +10,12 @@ from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.tensors.dtypes import parse_dtype
-from irlint_checks.tvmscript.faults import UndefinedName, UnsupportedSyntax
 from irlint_checks.tvmscript.primfunc.buffers import Load, TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Var, parts
 from irlint_checks.tvmscript.primfunc.intrinsics import FLOAT_ONLY
 from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Node, PrimFunc
 from irlint_checks.tvmscript.programs import Program
+from irlint_checks.tvmscript.refusals import UNDEFINED_NAME, UNSUPPORTED_SYNTAX
 from irlint_checks.tvmscript.schedule.nest import fill, nested, new_loop, substituted
 
 _SCALAR = (*FLOAT_ONLY, "abs", "floor", "ceil", "power", "if_then_else", "Select", "all", "any")
@@ -105,7 +105,7 @@ def _compute(call: Call) -> Value:
     inner = next((each for each in inside[1:] if isinstance(each, _Reduction)), None)
     if inner and inside[0].op != "cast":  # TVM drops a cast to the same dtype
         message = "a reduction must be the whole of its `te.compute`: do the rest in another"
-        UnsupportedSyntax.note(inner.site, message)
+        UNSUPPORTED_SYNTAX.note(inner.site, message)
     operands = [each for part in inside if not isinstance(part, Axis) for each in part.operands]
     if inner or not all(isinstance(each, (Expr, Const)) for each in (value, *operands)):
         return UNKNOWN
@@ -132,7 +132,7 @@ def _create_prim_func(call: Call) -> Value:
         return UNKNOWN
     stages = list(_in_order(given, set()))
     if lost := next((each for each in stages if each.loads is None and each not in given), None):
-        UndefinedName.note(site, f"{lost.buffer.label} is read, but is not among the arguments")
+        UNDEFINED_NAME.note(site, f"{lost.buffer.label} is read, but is not among the arguments")
     names = {stage.buffer.name for stage in stages}
     if lost or None in names or len(names) < len(stages):  # TVM would number them
         return UNKNOWN

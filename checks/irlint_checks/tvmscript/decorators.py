@@ -14,13 +14,13 @@ from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_str
 from irlint_checks.evaluator.values.classes import Class
 from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.evaluator.values.modules import Module
-from irlint_checks.tvmscript.faults import UnboundSize, UnsupportedSyntax
 from irlint_checks.tvmscript.parser import Parser
 from irlint_checks.tvmscript.primfunc.dialect import TirParser
 from irlint_checks.tvmscript.primfunc.expressions import Var
 from irlint_checks.tvmscript.primfunc.folding import mark_folded
 from irlint_checks.tvmscript.primfunc.nodes import Node, PrimFunc
 from irlint_checks.tvmscript.programs import IRModule, Program
+from irlint_checks.tvmscript.refusals import UNBOUND_SIZE, UNSUPPORTED_SYNTAX
 from irlint_checks.tvmscript.relax.calls import Callee, ModuleName
 from irlint_checks.tvmscript.relax.dialect import RelaxParser
 
@@ -170,10 +170,10 @@ def _check_keywords(decorator: Call) -> None:
         return
     if isinstance(node.func, ast.Name):
         message = f"with brackets, `{node.func.id}` must be written through its module"
-        UnsupportedSyntax.note(site, message, since="0.14")
+        UNSUPPORTED_SYNTAX.note(site, message, since="0.14")
     for keyword in node.keywords:
         if keyword.arg in ("s_tir", "private", "pure") and isinstance(keyword.value, ast.Name):
-            UnsupportedSyntax.note(site.at(keyword), f"`{keyword.arg}` must be a literal")
+            UNSUPPORTED_SYNTAX.note(site.at(keyword), f"`{keyword.arg}` must be a literal")
 
 
 def _check_sizes(function: PrimFunc) -> None:
@@ -183,7 +183,7 @@ def _check_sizes(function: PrimFunc) -> None:
             message = (
                 f"`{var.name}` is used, but is no parameter and stands alone in no matched shape"
             )
-            UnboundSize.note(var.site, message, since="0.16")
+            UNBOUND_SIZE.note(var.site, message, since="0.16")
 
 
 def _classes(block: Sequence[ast.AST]) -> Iterator[ast.ClassDef]:

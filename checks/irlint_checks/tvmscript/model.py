@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
+from irlint_checks.core.rule import Refusal
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.interpreter import Evaluator
 from irlint_checks.evaluator.library import External, Library
@@ -20,7 +21,7 @@ from irlint_checks.tvmscript.primfunc.expressions import Operation
 from irlint_checks.tvmscript.primfunc.variables import Let
 from irlint_checks.tvmscript.programs import IRModule, Program
 from irlint_checks.tvmscript.relax.calls import Callee
-from irlint_checks.tvmscript.relax.dispatch import call_operator
+from irlint_checks.tvmscript.relax.dispatch import apply_operator, call_operator
 from irlint_checks.tvmscript.schedule.schedule import Schedule
 from irlint_checks.tvmscript.targets import make_target
 from irlint_checks.tvmscript.usage import Deprecated, Usage, uses_fork
@@ -87,6 +88,9 @@ class Model(Library):
                 return handler(call)
         return call.escape()
 
+    def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        return apply_operator(op, operands, site)
+
     def parameter(
         self, name: str, annotation: Value, indirect: Mapping[str, Value] | None, site: Site
     ) -> Value | None:
@@ -112,9 +116,7 @@ class Model(Library):
     def _withdraw(self) -> None:
         """No release's rules are known to hold for a fork."""
         facts = self.evaluator.facts
-        facts[:] = [
-            fact for fact in facts if not type(fact).__module__.startswith(__package__ or "")
-        ]
+        facts[:] = [fact for fact in facts if not _is_ours(fact)]
 
     def allows(self, release: Release) -> bool:
         number = names.number(release)
@@ -181,3 +183,9 @@ def _sync(call: Call) -> Value:
     if builder := current_builder(call.site):
         builder.evaluate((), call.site).is_sync = True
     return NONE
+
+
+def _is_ours(fact: object) -> bool:
+    if isinstance(fact, Refusal):
+        return fact.rule.startswith("tvmscript/")
+    return type(fact).__module__.startswith(__package__ or "")

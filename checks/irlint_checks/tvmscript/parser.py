@@ -9,14 +9,14 @@ from typing import Any, ClassVar, NamedTuple
 
 from irlint_checks.core.finding import Proposals, Related
 from irlint_checks.core.wording import counted
-from irlint_checks.evaluator.library import Dialect
 from irlint_checks.evaluator.limits import MAX_CALL_DEPTH
 from irlint_checks.evaluator.scope import Frame, Scope
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.syntax.assignment import forget_names
 from irlint_checks.evaluator.values import UNKNOWN, Role, Value
 from irlint_checks.evaluator.values.functions import Function
-from irlint_checks.tvmscript.faults import UndefinedName, UnpackCount, UnsupportedSyntax
+from irlint_checks.tvmscript.parsing import Parsing
+from irlint_checks.tvmscript.refusals import UNDEFINED_NAME, UNPACK_COUNT, UNSUPPORTED_SYNTAX
 from irlint_grammars.python.index import bound_names, index_of_file
 
 KEYWORDS: Mapping[type[ast.AST], str] = {
@@ -53,7 +53,7 @@ class Meta(Value):
         self.value.escape(site)
 
 
-class Parser(Dialect):
+class Parser(Parsing):
     """Runs the body of one function. A subclass lists the statements that it takes over."""
 
     title: ClassVar[str]
@@ -63,7 +63,6 @@ class Parser(Dialect):
         self.function = function
         self.evaluator = function.site.evaluator
         self.verified = verified
-        """Whether the decorator runs TVM's verifier."""
         self.ended: dict[str, Ended] = {}
         self.in_signature = False
         self._scopes: list[Scope] = []
@@ -124,12 +123,12 @@ class Parser(Dialect):
 
     def refuse(self, site: Site, node: ast.AST, keyword: str) -> None:
         """Leaves a statement out. What it would have bound is unknown."""
-        UnsupportedSyntax.note(site, f"{self.title} cannot hold `{keyword}`")
+        UNSUPPORTED_SYNTAX.note(site, f"{self.title} cannot hold `{keyword}`")
         forget_names(self.evaluator, [node])
 
     def assignment(self, site: Site, node: ast.Assign) -> None:
         if len(node.targets) > 1:
-            UnsupportedSyntax.note(site, f"{self.title} cannot assign to several targets at once")
+            UNSUPPORTED_SYNTAX.note(site, f"{self.title} cannot assign to several targets at once")
         value = self.evaluator.evaluate(node.value)
         for target in node.targets:
             self.assign(target, value, site)
@@ -143,13 +142,13 @@ class Parser(Dialect):
             names = [each.id for each in target.elts if isinstance(each, ast.Name)]
             if twice := next((name for name in names if names.count(name) > 1), None):
                 message = f"`{twice}` stands twice among the targets, which TVM does not allow"
-                UnsupportedSyntax.note(site.at(target), message)
+                UNSUPPORTED_SYNTAX.note(site.at(target), message)
         self.evaluator.assign(target, value)
 
     def annotation(self, parameter: ast.arg) -> Value:
         site = self.evaluator.site(parameter)
         if parameter.annotation is None:
-            UnsupportedSyntax.note(site, f"parameter `{parameter.arg}` needs a type annotation")
+            UNSUPPORTED_SYNTAX.note(site, f"parameter `{parameter.arg}` needs a type annotation")
             return UNKNOWN
         return self.signature_part(parameter.annotation)
 
@@ -169,9 +168,9 @@ class Parser(Dialect):
         if ended := self.ended.get(name):
             message = f"`{name}` is not defined here: it was bound inside {ended.place}"
             related = [Related(ended.site.location, f"`{name}` ends with this")]
-            UndefinedName.note(site, message, related=related, fixes=ended.fixes)
+            UNDEFINED_NAME.note(site, message, related=related, fixes=ended.fixes)
         elif not (name in _GIVEN_TO_DUMPS or name.startswith("__") or self._maybe_bound(name)):
-            UndefinedName.note(site, self.undefined(name), fixes=self.definitions(name, site))
+            UNDEFINED_NAME.note(site, self.undefined(name), fixes=self.definitions(name, site))
 
     def undefined(self, name: str) -> str:
         if name == "metadata":
@@ -196,4 +195,4 @@ class Parser(Dialect):
 def check_count(site: Site, count: int, targets: int, noun: str) -> None:
     if count != targets:
         message = f"{counted(count, noun)} cannot be unpacked into {counted(targets, 'name')}"
-        UnpackCount.note(site, message)
+        UNPACK_COUNT.note(site, message)

@@ -12,11 +12,11 @@ from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_str
-from irlint_checks.tvmscript.faults import TensorShape
 from irlint_checks.tvmscript.primfunc.expressions import Expr
 from irlint_checks.tvmscript.primfunc.folding import without_folded
 from irlint_checks.tvmscript.primfunc.nodes import Loop, Node, PrimFunc
 from irlint_checks.tvmscript.primfunc.ranges import Resolver
+from irlint_checks.tvmscript.refusals import TENSOR_SHAPE
 
 _ONLY_PRINT = ("show", "script")
 
@@ -89,7 +89,7 @@ class Program(Value):
         if in_relax and call.complete and not call.keywords and len(call.args) != count:
             takes = f"`{self.function.name}` takes {counted(count, 'argument')}"
             hint = ": `R.call_tir` allocates the outputs" if len(call.args) < count else ""
-            TensorShape.note(call.site, f"{takes}, and gets {len(call.args)}{hint}")
+            TENSOR_SHAPE.note(call.site, f"{takes}, and gets {len(call.args)}{hint}")
         return call.escape()
 
     def _with_attribute(self, call: Call) -> Value:

@@ -5,13 +5,10 @@ The rows come from comparing the source of its releases. `names.py` knows when e
 
 from __future__ import annotations
 
-import re
-
+from irlint_checks.tensors.dtypes import current_name
 from irlint_checks.tvmscript import names
 from irlint_checks.tvmscript.names import Member
 
-_FLOAT8 = {"e4m3_float8": "float8_e4m3fn", "e5m2_float8": "float8_e5m2"}
-_OLD_FLOAT8 = re.compile(r"(e4m3_float8|e5m2_float8)(x\d+)?")
 _TYPES = ("Tensor", "Shape", "Tuple", "Func")
 
 _RESPELT = {
@@ -107,9 +104,8 @@ def successor(name: str, release: int) -> str | None:
 
 
 def new_dtype(name: str) -> str | None:
-    """The name since 0.20 of an 8-bit float type."""
-    old = _OLD_FLOAT8.fullmatch(name)
-    return _FLOAT8[old[1]] + (old[2] or "") if old else None
+    """The name since 0.20 of a small float type."""
+    return new if (new := current_name(name)) != name else None
 
 
 def other_keyword(keyword: str) -> str | None:

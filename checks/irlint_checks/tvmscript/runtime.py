@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Self
 
@@ -12,14 +11,13 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Unknown, Value, as_int, as_str
 from irlint_checks.tensors.dtypes import parse_dtype
 from irlint_checks.tensors.numpy import Array
-from irlint_checks.tvmscript.faults import TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Var
 from irlint_checks.tvmscript.programs import IRModule, Program
+from irlint_checks.tvmscript.refusals import TENSOR_DTYPE, TENSOR_SHAPE
 from irlint_checks.tvmscript.relax.calls import Callee
 from irlint_checks.tvmscript.relax.types import Tensor, contradiction, extents_in
 
-_PLAIN_DTYPE = re.compile(r"(u?int|float)(8|16|32|64)")
 """Any other may be passed as the integers that store it."""
 
 
@@ -54,7 +52,7 @@ class Compiled(Unknown):
         if len(call.args) != len(self._parameters):
             takes = counted(len(self._parameters), "argument")
             message = f"`{self._function}` takes {takes}, and gets {len(call.args)}"
-            TensorShape.note(call.site, message)
+            TENSOR_SHAPE.note(call.site, message)
             return call.escape()
         sizes: dict[Value, Value] = {}
         for position, (label, wanted) in enumerate(self._parameters):
@@ -73,10 +71,12 @@ class Compiled(Unknown):
                     sizes.setdefault(ours, theirs)
         wanted = Tensor(
             stated.shape and [sizes.get(each, each) for each in stated.shape],
-            stated.dtype if _PLAIN_DTYPE.fullmatch(str(stated.dtype)) else None,
+            stated.dtype
+            if stated.dtype and stated.dtype.is_plain and stated.dtype.bits > 4
+            else None,
         )
         if what := contradiction(wanted, given):
-            refusal = TensorDtype if what == "dtype" else TensorShape
+            refusal = TENSOR_DTYPE if what == "dtype" else TENSOR_SHAPE
             message = f"`{self._function}` takes {wanted} for {label}, and gets {given}"
             refusal.note(site, message, *extents_in(wanted), *extents_in(given))
 

@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from irlint_grammars.python.tree import WORD, Damaged, parse
+from irlint_grammars.python.recovery import WORD, Damaged
+from irlint_grammars.python.tree import parse
 from irlint_grammars.source import Source
 
 _MUTATORS = frozenset(
@@ -42,6 +43,8 @@ class Index(NamedTuple):
     """
     constructs: frozenset[type[ast.AST]]
     """Which of `yield`, `:=`, `except` and `import` occur in it."""
+    keywords: frozenset[str]
+    """Every `name` in `anything(name=...)`."""
 
     def mentions(self, name: str) -> bool:
         return name in self.variables or name in self.attributes or name in self.quoted
@@ -112,7 +115,7 @@ class _Walk:
         self._fields: list[set[Any]] = [set() for _ in Index._fields]
         self._variables, self._attributes, self._quoted = self._fields[:3]
         self._globals, self._nonlocals, self._changed = self._fields[3:6]
-        self._stores, self._constructs = self._fields[6:]
+        self._stores, self._constructs, self._keywords = self._fields[6:]
 
     def run(self, nodes: list[ast.AST]) -> Index:
         pending, add_variable = self._pending, self._variables.add
@@ -164,7 +167,10 @@ class _Walk:
 
     def _call(self, node: ast.Call) -> None:
         callee = node.func
-        self._pending += (callee, *node.args, *[keyword.value for keyword in node.keywords])
+        self._pending += (callee, *node.args)
+        for keyword in node.keywords:
+            self._keywords.add(keyword.arg or "**")
+            self._pending.append(keyword.value)
         if isinstance(callee, ast.Attribute):
             if callee.attr in _MUTATORS and isinstance(callee.value, ast.Name):
                 self._changed.add(callee.value.id)

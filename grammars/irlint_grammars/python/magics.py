@@ -14,7 +14,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from irlint_grammars.comments import STRING_OR_COMMENT
-from irlint_grammars.python.tree import WORD, parse
+from irlint_grammars.python.recovery import WORD
+from irlint_grammars.python.tree import parse
 from irlint_grammars.source import Source
 
 _UNKNOWN = "get_ipython()"

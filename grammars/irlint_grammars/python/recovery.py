@@ -11,9 +11,9 @@ import re
 
 from irlint_grammars.comments import STRING_OR_COMMENT
 from irlint_grammars.python.decoding import Flaw
-from irlint_grammars.python.tree import WORD, Damaged
 from irlint_grammars.source import Span
 
+WORD = re.compile(r"[^\W\d]\w*")
 _CLAUSE = re.compile(r"\s*(?:elif|else|except|finally)\b")
 _STATEMENT = re.compile(r"\s*(?:def|class|return|with|while|import|try|raise|assert|del|pass)\b")
 _HEADER = re.compile(r"\s*(?:async|def|class|if|elif|else|for|while|with|try|except|finally)\b")
@@ -27,6 +27,14 @@ _BINDING = re.compile(
 _MISSING_BLOCK = re.compile(r"expected an indented block .* on line (\d+)")
 _LINE_NUMBER = re.compile(r" \(detected at line \d+\)| on line \d+")
 """Left out of a cause: it would be wrong in a notebook, and change as lines are added above."""
+
+
+class Damaged(ast.stmt):
+    """Stands where a statement that does not parse was left out."""
+
+    bound: frozenset[str]
+    """The names that it may bind."""
+    mentioned: frozenset[str]
 
 
 class Repair:

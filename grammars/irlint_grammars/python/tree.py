@@ -3,25 +3,16 @@
 from __future__ import annotations
 
 import ast
-import re
 import warnings
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from irlint_grammars.python.decoding import NOT_TEXT, Flaw
+from irlint_grammars.python.recovery import Damaged, Repair
 from irlint_grammars.source import Source, Span
 
 MAX_BYTES = 8 << 20
 MAX_DAMAGED = 40
-WORD = re.compile(r"[^\W\d]\w*")
-
-
-class Damaged(ast.stmt):
-    """Stands where a statement that does not parse was left out."""
-
-    bound: frozenset[str]
-    """The names that it may bind."""
-    mentioned: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -90,8 +81,6 @@ def _parse(source: Source) -> Tree:
         except SyntaxError as error:
             if error.msg.startswith(("too many nested", "too many levels")):
                 return _TOO_DEEP
-            from irlint_grammars.python.recovery import Repair
-
             repair = repair or Repair(lines)
             repair.leave_out(error)
         except (RecursionError, MemoryError):

@@ -19,13 +19,13 @@ from irlint_checks.core.selection import Request
 from irlint_checks.core.wording import UsageError
 
 _QUOTE = re.compile(r"## What the toolchain says\n(.*?)(?=\n## |\Z)", re.DOTALL)
-_MIN_PHRASES = 3
+MIN_PHRASES = 3
 """How many pairs of words a message must share with a rule's page to count as the same."""
 
 
 def confirmed(engine: Engine, reply: Reply, failure: Finding, place: Place) -> Finding | None:
     """A prediction counts if it is at the very place, or nearby and quotes the same words."""
-    said = _phrases(f"{key_line(reply.outcome)} {reply.outcome.text[:2000]}")
+    said = f"{key_line(reply.outcome)} {reply.outcome.text[:2000]}"
     # These come with no words of the toolchain's to go by.
     wordless = bool(
         reply.outcome.signal or not reply.outcome.error or reply.outcome.verdict == WRONG
@@ -33,12 +33,11 @@ def confirmed(engine: Engine, reply: Reply, failure: Finding, place: Place) -> F
     scored = []
     for finding in _predictions(engine, reply):
         spots = [finding.location, *(related.location for related in finding.related)]
-        quote = _QUOTE.search(load_rule(finding.rule).page)
-        shared = len(said & _phrases(quote[1] if quote else ""))
+        shared = shared_phrases(finding.rule, said)
         is_error = finding.severity is Severity.ERROR
         here = place.exact and _within(finding.location, place.location)
         near = not place.region or any(_within(a, b) for a in spots for b in place.region)
-        if (here and is_error) or (near and (shared >= _MIN_PHRASES or (wordless and is_error))):
+        if (here and is_error) or (near and (shared >= MIN_PHRASES or (wordless and is_error))):
             scored.append(((here, shared, is_error), finding))
     if not scored:
         return None
@@ -51,6 +50,12 @@ def confirmed(engine: Engine, reply: Reply, failure: Finding, place: Place) -> F
         message=f"{best.message} (confirmed by {speaker(reply)})",
         related=(*best.related, Related(located, reason)),
     )
+
+
+def shared_phrases(rule: str, said: str) -> int:
+    """How many pairs of words a toolchain's message shares with what a rule's page quotes."""
+    quote = _QUOTE.search(load_rule(rule).page)
+    return len(_phrases(said) & _phrases(quote[1] if quote else ""))
 
 
 def _predictions(engine: Engine, reply: Reply) -> list[Finding]:

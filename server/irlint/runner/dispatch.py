@@ -15,7 +15,7 @@ from irlint.runner.link import Cancelled, RunnerError
 from irlint.runner.routing import Missing, Route, routes
 from irlint.runner.session import Session
 from irlint.runner.settling import settled
-from irlint.runner.transport import Machine, Transport, open_transport
+from irlint.runner.transport import Machine, OneMachine, Transport
 from irlint_checks.core.wording import internal_error
 
 
@@ -55,6 +55,14 @@ def dispatch(
     if cancel.is_set():
         raise Cancelled
     return [work.replies[job] for job in jobs]
+
+
+def open_transport(runner: Runner, cancel: threading.Event) -> Transport:
+    if runner.dask:
+        from irlint.runner.cluster import Cluster
+
+        return Cluster(runner, cancel)
+    return OneMachine(runner, cancel)
 
 
 class _Work:

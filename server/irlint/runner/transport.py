@@ -61,14 +61,6 @@ class Transport(Protocol):
     def close(self) -> None: ...
 
 
-def open_transport(runner: Runner, cancel: threading.Event) -> Transport:
-    if runner.dask:
-        from irlint.runner.cluster import Cluster
-
-        return Cluster(runner, cancel)
-    return OneMachine(runner, cancel)
-
-
 class OneMachine:
     shared = False
 

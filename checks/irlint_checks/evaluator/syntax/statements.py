@@ -20,7 +20,7 @@ from irlint_checks.evaluator.values.classes import Class
 from irlint_checks.evaluator.values.containers import List, Mutable
 from irlint_checks.evaluator.values.functions import define_function
 from irlint_checks.evaluator.values.modules import execute_import
-from irlint_grammars.python.tree import Damaged
+from irlint_grammars.python.recovery import Damaged
 
 if TYPE_CHECKING:
     from irlint_checks.evaluator.interpreter import Evaluator

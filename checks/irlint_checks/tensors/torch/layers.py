@@ -28,7 +28,7 @@ _ELEMENTWISE = ("Dropout", "GELU", "Identity", "ReLU", "ReLU6", "SiLU", "Sigmoid
 def make_layer(name: str, call: Call) -> Value:
     layer = LAYERS[name](call)
     if isinstance(layer, Layer):
-        layer.kind = f"torch.{name}"
+        layer.kind, layer.known_kinds = f"torch.{name}", LAYERS
     return layer
 
 

@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import partial
 
 from irlint_checks.evaluator.library import Library, Native, first_argument
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_ints
+from irlint_checks.tensors.dtypes import is_sized
 from irlint_checks.tensors.torch.layers import LAYERS, make_layer
 from irlint_checks.tensors.torch.modules import MODULE, module_method, parameter
-from irlint_checks.tensors.torch.shaping import chosen, einsum, joined, literal, padded
+from irlint_checks.tensors.torch.shaping import SHAPING, chosen, einsum, joined, literal, padded
 from irlint_checks.tensors.torch.tensor import (
     ALIASES,
+    METHODS,
+    TENSOR,
     Tensor,
     TorchDType,
     check_broadcast,
     check_same_shape,
-    find_method,
     sizes,
 )
 
-_DTYPE = re.compile(r"b?float\d+(_\w+)?|u?int\d+")
+_METHODS = METHODS | SHAPING
 _FLOAT32 = TorchDType("float32")
 _KEEP_THE_SHAPE = (
     "dropout", "gelu", "layer_norm", "log_softmax", "normalize", "relu", "rms_norm", "silu",
@@ -59,7 +60,7 @@ class Model(Library):
         short = name.removeprefix("torch.")
         if short.startswith("version."):
             return UNKNOWN  # `hip` and `cuda` are None on the builds that lack them
-        if short in ALIASES or _DTYPE.fullmatch(short):
+        if short in ALIASES or is_sized(short):
             return TorchDType(ALIASES.get(short, short))
         return None
 
@@ -103,6 +104,8 @@ class Model(Library):
         return _on_tensors(short, call)
 
     def inherited(self, base: str, instance: Value, name: str, site: Site) -> Value | None:
+        if base == TENSOR and isinstance(instance, Tensor) and name in _METHODS:
+            return Native(partial(_METHODS[name], instance))
         if base != MODULE:
             return None
         if name == "__call__":
@@ -122,7 +125,7 @@ class _Mode(Value):
 def _on_tensors(name: str, call: Call) -> Value:
     if name in _FUNCTIONS:
         return _FUNCTIONS[name](call)
-    tensor, method = call.get(0), find_method(name)
+    tensor, method = call.get(0), _METHODS.get(name)
     if isinstance(tensor, Tensor) and name.startswith("nn.init.") and name.endswith("_"):
         return tensor
     if (

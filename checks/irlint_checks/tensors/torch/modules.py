@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 
 from irlint_checks.evaluator.journal import Store
@@ -47,6 +47,8 @@ class Layer(Value):
     def __init__(self, forward: Callable[[Tensor], Value] | None = None, **held: Value) -> None:
         self.kind = ""
         """Its class's dotted name."""
+        self.known_kinds: Collection[str] = ()
+        """Classes of which none derives from another."""
         self.attributes: Store = held
         self._forward = forward
 
@@ -61,10 +63,9 @@ class Layer(Value):
         return self._forward(given) if self._forward and isinstance(given, Tensor) else UNKNOWN
 
     def is_a(self, name: str) -> bool | None:
-        from irlint_checks.tensors.torch.layers import LAYERS
-
-        other = False if name.removeprefix("torch.") in LAYERS else None
-        return name in (self.kind, MODULE) or other
+        return name in (self.kind, MODULE) or (
+            False if name.removeprefix("torch.") in self.known_kinds else None
+        )
 
     def truth(self) -> bool:
         return True

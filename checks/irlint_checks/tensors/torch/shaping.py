@@ -7,18 +7,10 @@ from functools import reduce
 from typing import cast
 
 from irlint_checks.evaluator.site import Call
-from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str, join
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str, join
 from irlint_checks.evaluator.values.containers import List, Tuple, tuple_of
-from irlint_checks.tensors.torch.tensor import (
-    Shape,
-    Tensor,
-    TorchDType,
-    axis_of,
-    broadcast,
-    count_of,
-    matmul,
-    sizes,
-)
+from irlint_checks.tensors.shapes import axis_of, broadcast, inserted, resized, total
+from irlint_checks.tensors.torch.tensor import Shape, Tensor, TorchDType, count_of, matmul, sizes
 
 _MAX_PARTS = 256
 
@@ -46,12 +38,8 @@ def joined(stacks: bool, call: Call) -> Value:
     if axis is None:
         return Tensor(None, dtype)
     if stacks:
-        return Tensor([*first[:axis], Const(len(parts)), *first[axis:]], dtype)
-    lengths = [shape[axis] for shape in shapes]
-    known = as_ints(lengths)
-    return Tensor(
-        _with(first, axis, Const.computed(sum(known), lengths) if known else UNKNOWN), dtype
-    )
+        return Tensor(inserted(first, axis, Const(len(parts))), dtype)
+    return Tensor(resized(first, axis, total([shape[axis] for shape in shapes])), dtype)
 
 
 def padded(call: Call) -> Value:
@@ -63,9 +51,7 @@ def padded(call: Call) -> Value:
     if not shape or not pads or len(pads) % 2 or len(pads) > 2 * len(shape):
         return tensor.reshaped(None)
     for back in range(len(pads) // 2):
-        terms = (shape[-1 - back], *pads[2 * back : 2 * back + 2])
-        known = as_ints(terms)
-        shape[-1 - back] = Const.computed(sum(known), terms) if known else UNKNOWN
+        shape[-1 - back] = total((shape[-1 - back], *pads[2 * back : 2 * back + 2]))
     return tensor.reshaped(shape)
 
 
@@ -96,10 +82,6 @@ def _kind(items: Shape) -> Value:
     return items[0] if len(kinds) == 1 else UNKNOWN
 
 
-def _with(shape: Shape, axis: int, size: Value) -> Shape:
-    return [*shape[:axis], size, *shape[axis + 1 :]]
-
-
 def _flatten(tensor: Tensor, call: Call) -> Value:
     shape = tensor.shape or ()
     first = axis_of(call.get(0, "start_dim") or Const(0), len(shape))
@@ -128,7 +110,7 @@ def _repeat_interleave(tensor: Tensor, call: Call) -> Value:
     axis = axis_of(call.get(1, "dim"), len(shape))
     if axis is None or as_int(times) is None:
         return tensor.reshaped(None)
-    return tensor.reshaped(_with(shape, axis, count_of((shape[axis], times), call.site)))
+    return tensor.reshaped(resized(shape, axis, count_of((shape[axis], times), call.site)))
 
 
 def _cut(by_count: bool) -> Callable[[Tensor, Call], Value]:
@@ -137,14 +119,14 @@ def _cut(by_count: bool) -> Callable[[Tensor, Call], Value]:
         axis = axis_of(call.get(1, "dim") or Const(0), len(shape))
         if axis is None:
             return UNKNOWN
-        lengths, each, total = given.items(), as_int(given) or 0, as_int(shape[axis]) or 0
-        if each > 0 and total > 0:
-            each = -(-total // each) if by_count else each
-            starts = range(0, total, each)[: _MAX_PARTS + 1]
-            lengths = [Const.computed(min(each, total - at), (shape[axis], given)) for at in starts]
+        lengths, each, whole = given.items(), as_int(given) or 0, as_int(shape[axis]) or 0
+        if each > 0 and whole > 0:
+            each = -(-whole // each) if by_count else each
+            starts = range(0, whole, each)[: _MAX_PARTS + 1]
+            lengths = [Const.computed(min(each, whole - at), (shape[axis], given)) for at in starts]
         if lengths is None or len(lengths) > _MAX_PARTS:
             return UNKNOWN
-        return tuple_of(tensor.reshaped(_with(shape, axis, length)) for length in lengths)
+        return tuple_of(tensor.reshaped(resized(shape, axis, length)) for length in lengths)
 
     return cut
 
@@ -164,7 +146,7 @@ def _outer(tensor: Tensor, call: Call) -> Value:
 
 
 def _multinomial(tensor: Tensor, call: Call) -> Value:
-    shape = tensor.shape and _with(
+    shape = tensor.shape and resized(
         tensor.shape, len(tensor.shape) - 1, call.require(0, "num_samples")
     )
     return Tensor(shape, TorchDType("int64"))

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache, partial, reduce
-from itertools import zip_longest
+from functools import partial, reduce
 
 from irlint_checks.evaluator.journal import Store
 from irlint_checks.evaluator.library import Native
@@ -13,9 +12,12 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.syntax.operators import operate
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
 from irlint_checks.evaluator.values.containers import Slice, Tuple, tuple_of
+from irlint_checks.tensors import dtypes, shapes
+from irlint_checks.tensors.shapes import axis_of, broadcast, sizes_of
 
 Shape = Sequence[Value]
 
+TENSOR = "torch.Tensor"
 _BROADCASTING = ("+", "-", "*", "/", "==", "!=", "<", "<=", ">", ">=")
 
 
@@ -64,8 +66,8 @@ class Tensor(Value):
                 return self.reshaped(None if self.shape is None else self.shape[::-1])
             case "data":
                 return self
-        if method := find_method(name):
-            return Native(partial(method, self))
+        if method := site.library("torch").inherited(TENSOR, self, name, site):
+            return method
         if name in _RESHAPE_IN_PLACE:
             site.evaluator.flow.state.write(self._store, "shape", UNKNOWN)
         elif name.endswith("_") and not name.startswith("_"):
@@ -82,7 +84,7 @@ class Tensor(Value):
         return self.reshaped(None if self.shape is None else _indexed(self.shape, indices))
 
     def is_a(self, name: str) -> bool | None:
-        return True if name == "torch.Tensor" else None
+        return True if name == TENSOR else None
 
     def set_item(self, index: Value, value: Value, site: Site) -> None:
         """Only its data changes."""
@@ -113,18 +115,9 @@ class Tensor(Value):
         return Tensor(shape, self.dtype.join(other.dtype))
 
 
-@lru_cache(maxsize=512)
-def find_method(name: str) -> Callable[[Tensor, Call], Value] | None:
-    from irlint_checks.tensors.torch.shaping import SHAPING
-
-    return METHODS.get(name) or SHAPING.get(name)
-
-
 def matmul(left: Tensor, right: Value) -> Value:
     ours, theirs = left.shape or (), (right.shape if isinstance(right, Tensor) else None) or ()
-    if min(len(ours), len(theirs)) < 2:
-        return UNKNOWN
-    return left.reshaped([*(broadcast(ours[:-2], theirs[:-2]) or ()), ours[-2], theirs[-1]])
+    return left.reshaped(shapes.matmul(ours, theirs)) if ours and theirs else UNKNOWN
 
 
 def sizes(call: Call, *names: str) -> Shape | None:
@@ -137,21 +130,11 @@ def sizes(call: Call, *names: str) -> Shape | None:
     return values[0].items()
 
 
-def broadcast(left: Shape | None, right: Shape | None) -> Shape | None:
-    if left is None or right is None:
-        return None
-    pairs = zip_longest(reversed(left), reversed(right), fillvalue=Const(1))
-    return [b if as_int(a) == 1 or as_int(b) not in (None, 1) else a for a, b in pairs][::-1]
-
-
 def check_broadcast(left: Value, right: Value, site: Site) -> None:
-    if isinstance(left, Tensor) and isinstance(right, Tensor) and left.shape and right.shape:
-        for pair in zip(reversed(left.shape), reversed(right.shape), strict=False):
-            known = as_ints(pair)
-            if known and known[0] != known[1] and 1 not in known:
-                problem = f"torch cannot broadcast {_shown(left.shape)} with {_shown(right.shape)}"
-                site.evaluator.misfit(site, problem, *left.shape, *right.shape)
-                return
+    ours, theirs = ((isinstance(each, Tensor) and each.shape) or () for each in (left, right))
+    if shapes.clash(sizes_of(ours) or (), sizes_of(theirs) or ()):
+        problem = f"torch cannot broadcast {_shown(ours)} with {_shown(theirs)}"
+        site.evaluator.misfit(site, problem, *ours, *theirs)
 
 
 def check_same_shape(left: Value, right: Value, site: Site) -> None:
@@ -163,7 +146,7 @@ def check_same_shape(left: Value, right: Value, site: Site) -> None:
 
 
 def _shown(shape: Shape) -> str:
-    return f"[{', '.join('?' if as_int(size) is None else str(as_int(size)) for size in shape)}]"
+    return shapes.shown(sizes_of(shape))
 
 
 def _indexed(shape: Shape, indices: Sequence[Value]) -> Shape | None:
@@ -192,11 +175,6 @@ def _indexed(shape: Shape, indices: Sequence[Value]) -> Shape | None:
     return result + rest
 
 
-def axis_of(value: Value | None, rank: int) -> int | None:
-    axis = as_int(value)
-    return axis % rank if axis is not None and -rank <= axis < rank else None
-
-
 def count_of(shape: Shape | None, site: Site) -> Value:
     if shape is None:
         return UNKNOWN
@@ -205,10 +183,10 @@ def count_of(shape: Shape | None, site: Site) -> Value:
 
 def _to(tensor: Tensor, call: Call) -> Value:
     given = [*call.args, *filter(None, [call.get(None, "dtype")])]
-    dtypes = [value for value in given if as_str(value) is None and not value.is_none()]
-    if not dtypes and call.complete:
+    named = [value for value in given if as_str(value) is None and not value.is_none()]
+    if not named and call.complete:
         return tensor
-    return Tensor(tensor.shape, next((d for d in dtypes if isinstance(d, TorchDType)), UNKNOWN))
+    return Tensor(tensor.shape, next((d for d in named if isinstance(d, TorchDType)), UNKNOWN))
 
 
 def _size(tensor: Tensor, call: Call) -> Value:
@@ -220,33 +198,31 @@ def _reshape(tensor: Tensor, call: Call) -> Value:
     shape = sizes(call, "shape", "size")
     if shape is None:
         return Tensor(None, UNKNOWN)  # `view` also takes a dtype
-    fixed = count_of([extent for extent in shape if as_int(extent) != -1], call.site)
-    total = count_of(tensor.shape, call.site)
-    counts, flexible = as_ints((total, fixed)), -1 in map(as_int, shape)
-    if counts and min(counts) > 0 and (counts[0] % counts[1] if flexible else len(set(counts)) > 1):
+    site = call.site
+    if shapes.fills(tensor.shape, shape) is False:
         problem = f"torch cannot reshape {_shown(tensor.shape or ())} to {_shown(shape)}"
-        call.site.evaluator.misfit(call.site, problem, total)
-    free = operate("//", (total, fixed), call.site)
-    return tensor.reshaped([free if as_int(extent) == -1 else extent for extent in shape])
+        site.evaluator.misfit(site, problem, count_of(tensor.shape, site))
+
+    def rest(whole: Shape, part: Shape) -> Value:
+        return operate("//", (count_of(whole, site), count_of(part, site)), site)
+
+    return tensor.reshaped(shapes.reshaped(tensor.shape, shape, rest))
 
 
 def _permute(tensor: Tensor, call: Call) -> Value:
     shape, order = tensor.shape or (), sizes(call, "dims") or ()
-    axes = [axis for value in order if (axis := axis_of(value, len(shape))) is not None]
-    valid = shape and sorted(axes) == list(range(len(shape)))
-    return tensor.reshaped([shape[axis] for axis in axes] if valid else None)
+    return tensor.reshaped(shapes.permuted(shape, [axis_of(v, len(shape)) for v in order]) or None)
 
 
 def _transpose(tensor: Tensor, call: Call) -> Value:
-    shape = list(tensor.shape or ())
+    shape = tensor.shape or ()
     first, second = (
         axis_of(call.get(0, "dim0"), len(shape)),
         axis_of(call.get(1, "dim1"), len(shape)),
     )
     if first is None or second is None:
         return tensor.reshaped(None)
-    shape[first], shape[second] = shape[second], shape[first]
-    return tensor.reshaped(shape)
+    return tensor.reshaped(shapes.permuted(shape, shapes.swapped(len(shape), first, second)))
 
 
 def _unsqueeze(tensor: Tensor, call: Call) -> Value:
@@ -254,7 +230,7 @@ def _unsqueeze(tensor: Tensor, call: Call) -> Value:
     axis = None if shape is None else axis_of(call.get(0, "dim"), len(shape) + 1)
     if shape is None or axis is None:
         return tensor.reshaped(None)
-    return tensor.reshaped([*shape[:axis], Const(1), *shape[axis:]])
+    return tensor.reshaped(shapes.inserted(shape, axis))
 
 
 def _squeeze(tensor: Tensor, call: Call) -> Value:
@@ -277,10 +253,7 @@ def _cast(name: str, tensor: Tensor, call: Call) -> Value:
     return Tensor(tensor.shape, TorchDType(name))
 
 
-ALIASES = {
-    "half": "float16", "float": "float32", "double": "float64", "short": "int16", "int": "int32",
-    "long": "int64", "bfloat16": "bfloat16", "bool": "bool",
-}  # fmt: skip
+ALIASES = {**dtypes.ALIASES, "bfloat16": "bfloat16", "bool": "bool"}
 _UNCHANGED = ("cuda", "cpu", "contiguous", "clone", "detach", "abs", "neg", "relu", "triu", "tril")
 _SAME_SHAPE = (
     "exp", "log", "sqrt", "rsqrt", "sin", "cos", "tanh", "sigmoid", "softmax", "clamp",

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from irlint_checks.core.finding import Fix
 from irlint_checks.python.edits import line_before
-from irlint_checks.tilelang.ir.scalars import type_of
 from irlint_checks.tilelang.tracing.bindings import Binding
+from irlint_checks.tir.expressions import type_of
 
 
 def declarations(name: str, binding: Binding, prefix: str) -> Iterator[Fix]:

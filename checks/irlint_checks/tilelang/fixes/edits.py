@@ -7,10 +7,8 @@ from collections.abc import Iterator
 
 from irlint_checks.core.finding import Fix, Proposals
 from irlint_checks.evaluator.site import Site
-from irlint_checks.python.edits import with_argument
 from irlint_checks.python.sharing.origins import is_written_as
 from irlint_checks.tilelang.ir.buffers import Buffer
-from irlint_grammars.edits import TextEdit
 
 _ATOMS = ast.Name | ast.Constant | ast.Call | ast.Subscript | ast.Attribute
 
@@ -25,20 +23,6 @@ def spread(call: Site) -> Iterator[Fix]:
         argument = call.at(call.node.args[0])
         safe = is_written_as(argument, ast.Tuple, ast.List)
         yield Fix("Spread it with `*`", safe, (argument.replaced_by(f"*{argument.text}"),))
-
-
-def set_argument(call: Site, position: int | None, name: str, text: str) -> TextEdit | None:
-    node = call.node
-    if not isinstance(node, ast.Call):
-        return None
-    for keyword in node.keywords:
-        if keyword.arg == name:
-            return call.at(keyword.value).replaced_by(text)
-    if position is not None and position < len(node.args):
-        return call.at(node.args[position]).replaced_by(text)
-    if any(keyword.arg is None for keyword in node.keywords):
-        return None
-    return with_argument(call.module.source, node, f"{name}={text}")
 
 
 def operand(site: Site) -> str:

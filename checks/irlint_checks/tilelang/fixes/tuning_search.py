@@ -16,10 +16,11 @@ from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Const, Value, as_int
 from irlint_checks.evaluator.values.provenance import literals, rewrites
+from irlint_checks.python.edits import set_argument
 from irlint_checks.python.sharing.names import Argument
 from irlint_checks.python.sharing.origins import is_settled
 from irlint_checks.python.sharing.uses import feeds_only
-from irlint_checks.tilelang.fixes.edits import module_name, set_argument
+from irlint_checks.tilelang.fixes.edits import module_name
 from irlint_checks.tilelang.fixes.substitution import Retuning, Uneven, slot
 from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
@@ -39,6 +40,8 @@ class Change(NamedTuple):
     edits: tuple[TextEdit, ...]
     is_safe: Callable[[Sequence[Site]], bool] = lambda edited: False
     """Given the literals that it edits."""
+    of_threads: bool = False
+    """It sets a block's threads, for which both the nearest count above and below are offered."""
 
     def plus(self, other: Change) -> Change:
         return Change(
@@ -85,7 +88,7 @@ def _search(
 
     found = False
     for options in knobs:
-        for fix in islice(working(options), 2 if options[0].title.endswith("threads") else 1):
+        for fix in islice(working(options), 2 if options[0].of_threads else 1):
             found = True
             yield fix
     if not found:
@@ -147,13 +150,13 @@ def _thread_counts(kernel: Kernel, axis: int) -> list[Change]:
     if not (count and isinstance(threads, Const)):
         return []
     flat = len(kernel.threads) == 1
-    changes = []
+    changes: list[Change] = []
     for wanted in _nearest(count, _THREADS if flat else [1 << n for n in range(11)], limit=32):
         title = f"{wanted} threads" if flat else f"{wanted} threads along {'xyz'[axis]}"
         if literals(threads):
-            changes += _set(threads, wanted, title)
+            changes += (each._replace(of_threads=flat) for each in _set(threads, wanted, title))
         elif edit := set_argument(kernel.site, None, "threads", str(wanted)):
-            changes.append(Change(title, {slot(threads): wanted}, (edit,)))
+            changes.append(Change(title, {slot(threads): wanted}, (edit,), of_threads=flat))
     return changes
 
 

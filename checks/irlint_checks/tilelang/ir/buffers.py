@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Role, Unknown, Value, as_int
 from irlint_checks.evaluator.values.containers import List, Slice, Tuple, tuple_of
@@ -19,18 +20,18 @@ from irlint_checks.tilelang.ir.scalars import (
     Expr,
     expect_dtype,
     expect_integer,
-    type_of,
     use,
 )
 from irlint_checks.tilelang.tracing.loops import Several
 from irlint_checks.tilelang.tracing.misuses import (
+    INDEX_COUNT,
     BufferArithmetic,
-    IndexCount,
     NotABuffer,
     UnsupportedSyntax,
 )
 from irlint_checks.tilelang.tracing.trace import needs_macro, report, trace_of
 from irlint_checks.tir import buffers
+from irlint_checks.tir.expressions import type_of
 from irlint_checks.tir.indices import difference
 
 FRAGMENT = "local.fragment"
@@ -136,7 +137,10 @@ class Buffer(buffers.Buffer):
             return None
         if rank is not None and len(indices) != rank:
             if all(isinstance(i, (Expr, Slice, Unknown)) or type_of(i) for i in indices):
-                report(IndexCount(site, buffer=self, count=len(indices)))
+                own = counted(rank or 0, "dimension")
+                given = counted(len(indices), "index", "indices")
+                message = f"{self.label} has {own}, but is given {given}"
+                INDEX_COUNT.note(site, message, related=[self.site.related("it is declared here")])
             self.escape(site)
             return None
         return [expect_integer(each, "index", site) for each in indices]

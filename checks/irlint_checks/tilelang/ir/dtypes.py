@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import re
-
 from irlint_checks.evaluator.library import External, Native
 from irlint_checks.evaluator.seeds.terms import portable
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import Const, Value, as_str
-from irlint_checks.tensors.dtypes import BOOL, FLOAT32, INT32, DType, parse_dtype
+from irlint_checks.tensors import dtypes
+from irlint_checks.tensors.dtypes import FLOAT32, INT32, DType, parse_dtype
 from irlint_checks.tensors.torch.tensor import TorchDType
 
-ALIASES = {
-    "float": "float32", "half": "float16", "double": "float64", "int": "int32", "uint": "uint32",
-    "long": "int64", "short": "int16", "e4m3_float8": "float8_e4m3", "e5m2_float8": "float8_e5m2",
-}  # fmt: skip
-NAME = re.compile(r"(?:[bt]?float|u?int)\d+\w*|bool|float|half|double|u?int|long|short")
-_NUMBERS = {int: INT32, float: FLOAT32, bool: BOOL}
+ALIASES = {**dtypes.ALIASES, "e4m3_float8": "float8_e4m3", "e5m2_float8": "float8_e5m2"}
 
 
 class Type(Const):
@@ -39,9 +33,8 @@ class Type(Const):
         return super().attribute(name, site)
 
     def call(self, call: Call) -> Value:
-        from irlint_checks.tilelang.ir.scalars import cast
-
-        return cast(call, self)
+        name = "tilelang.language.dtype.__call__"
+        return call.site.library("tilelang").call(name, call.with_first(self))
 
 
 def dtype_of(value: Value | None) -> DType | None:
@@ -53,8 +46,9 @@ def dtype_of(value: Value | None) -> DType | None:
     return parse_dtype(ALIASES.get(name or "", name))
 
 
-def dtype_of_number(value: Value) -> DType | None:
-    return _NUMBERS.get(type(value.value)) if isinstance(value, Const) else None
+def is_name(name: str) -> bool:
+    """Whether `T.NAME` is a dtype."""
+    return dtypes.is_sized(name) or name in (*dtypes.ALIASES, "bool")
 
 
 def is_float8(dtype: DType) -> bool:

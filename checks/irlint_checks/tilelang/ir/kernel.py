@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from irlint_checks.core.facts import Fact, Note, Trail
+from irlint_checks.core.facts import Fact, Trail
 from irlint_checks.core.hardware import Target
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Const, Value
@@ -74,11 +74,6 @@ class Kernel(Fact):
             self.derived[analysis] = analysis(self)
         result: _T = self.derived[analysis]
         return result
-
-    def notes(self, targets: Sequence[Target]) -> Iterable[Note]:
-        from irlint_checks.tilelang.hints import notes_of
-
-        return notes_of(self, targets)
 
 
 @dataclass(kw_only=True, eq=False)

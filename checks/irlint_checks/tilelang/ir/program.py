@@ -174,6 +174,8 @@ class Gemm(TileOperation):
     policy: Value
     clear: Value
     needs_wgmma: bool = False
+    annotated: bool = False
+    """It has `annotations`, which may change what its shapes mean."""
 
     @property
     def reads(self) -> Sequence[Buffer]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -21,9 +20,9 @@ from irlint_checks.evaluator.values import (
     unknown_from,
 )
 from irlint_checks.evaluator.values.containers import List, Tuple
-from irlint_checks.evaluator.values.symbols import ORDERINGS, Bounds, Symbol, bounds_after
-from irlint_checks.tensors.dtypes import BOOL, INT32, DType, all_signed
-from irlint_checks.tilelang.ir.dtypes import Type, dtype_of, dtype_of_number
+from irlint_checks.evaluator.values.symbols import ORDERINGS, Bounds, bounds_after
+from irlint_checks.tensors.dtypes import INT32, DType, may_be_dtype
+from irlint_checks.tilelang.ir.dtypes import ALIASES, Type, dtype_of
 from irlint_checks.tilelang.tracing.misuses import (
     NotAnInteger,
     OperandTypes,
@@ -31,6 +30,7 @@ from irlint_checks.tilelang.tracing.misuses import (
     UnknownDType,
 )
 from irlint_checks.tilelang.tracing.trace import needs_macro, report, stands_in, trace_of
+from irlint_checks.tir.expressions import LOGICAL, Scalar, is_refused, promoted, result_of, type_of
 from irlint_checks.tir.indices import unchanged
 
 if TYPE_CHECKING:
@@ -38,8 +38,6 @@ if TYPE_CHECKING:
 
 THREAD, BLOCK, PARAMETER = "thread", "block", "parameter"
 """The meaning of a variable that is not a loop's."""
-_BOOLEAN = (*ORDERINGS, "==", "!=", "and", "or", "not")
-_INTEGER_ONLY = ("//", "%", "<<", ">>", "&", "|", "^")
 _INTRINSICS = (
     "abs ceil clamp cos cosh erf exp exp2 exp10 floor log log2 log10 log1p nearbyint pow round "
     "rsqrt sigmoid sin sinh sqrt tan tanh trunc"
@@ -51,15 +49,14 @@ _OTHER_METHODS = (
     "sum t to transpose unsqueeze view zero_"
 )
 TENSOR_METHODS = frozenset(f"{_INTRINSICS} {_OTHER_METHODS}".split())
-_DTYPE_START = re.compile(r"[bt]?float|u?int|bool|handle|void|custom|e\dm\d|double|u?long|short|$")
 _NO_VARIABLES: frozenset[Expr] = frozenset()
 _MAX_LOADS = 64
 
 
-class Expr(Symbol):
-    """A value that is certainly not a Python number."""
+class Expr(Scalar):
+    """With the variables and loads that it depends on."""
 
-    __slots__ = ("dtype", "loads", "vague", "variables")
+    __slots__ = ("loads", "vague", "variables")
 
     def __init__(
         self,
@@ -70,8 +67,7 @@ class Expr(Symbol):
         bounds: Bounds | None = None,
         meaning: object = None,
     ) -> None:
-        super().__init__(op, site, operands, bounds, meaning)
-        self.dtype = dtype
+        super().__init__(op, site, operands, dtype, bounds, meaning)
         self.variables = frozenset((self,)) if op == "var" else _NO_VARIABLES
         self.loads: tuple[Access, ...] = ()
         self.vague = False
@@ -93,17 +89,17 @@ class Expr(Symbol):
                 report(PythonOnDevice(site, name=op, operands=operands))
             return UNKNOWN
         dtypes = [type_of(operand) for operand in operands]
-        if _wrong_types(op, dtypes):
+        if is_refused(op, dtypes):
             report(OperandTypes(site, op=op, operands=operands))
             return UNKNOWN
-        for operand in operands if op in ("and", "or", "not") else ():
+        for operand in operands if op in LOGICAL else ():
             expect_boolean(operand, op, site)
         if op in ("and", "or"):
             needs_macro(site, f"`{op}` on device values")
             guard(operands[1:])
         if (op == "*" and 0 in map(as_int, operands)) or (op == "%" and as_int(operands[1]) == 1):
             return UNKNOWN if self.dtype != INT32 else Const.computed(0, operands)  # TVM folds it
-        dtype = BOOL if op in _BOOLEAN else _promoted(dtypes)
+        dtype = result_of(op, dtypes)
         if (same := unchanged(op, operands)) and type_of(same) == dtype:
             return same
         return Expr(op, site, operands, dtype, bounds_after(op, operands))
@@ -144,10 +140,6 @@ class Expr(Symbol):
         return super().join(other)
 
 
-def type_of(value: Value) -> DType | None:
-    return value.dtype if isinstance(value, Expr) else dtype_of_number(value)
-
-
 def variables_of(values: Iterable[Value]) -> frozenset[Expr]:
     return _NO_VARIABLES.union(*(v.variables for v in values if isinstance(v, Expr)))
 
@@ -182,7 +174,7 @@ def expect_boolean(value: Value, op: str, site: Site) -> None:
 def expect_dtype(value: Value, site: Site) -> DType | None:
     name = as_str(value)
     is_no_name = isinstance(value, (Expr, Tuple, List)) or type_of(value)
-    if is_no_name or (name is not None and not _DTYPE_START.match(name)):
+    if is_no_name or (name is not None and not (may_be_dtype(name) or name in (*ALIASES, "ulong"))):
         report(UnknownDType(site, value=value))
         return None
     return dtype_of(value)
@@ -203,30 +195,15 @@ def select(site: Site, condition: Value, then: Value, otherwise: Value) -> Value
         return then.join(otherwise) if truth is None else then if truth else otherwise
     expect_boolean(condition, "if", site)
     guard((then, otherwise))
-    dtype = _promoted([type_of(then), type_of(otherwise)])
+    dtype = promoted(type_of(then), type_of(otherwise))
     return Expr("select", site, (condition, then, otherwise), dtype)
-
-
-def _wrong_types(op: str, dtypes: Sequence[DType | None]) -> bool:
-    if op == "/":
-        return all_signed(dtypes)
-    return op in _INTEGER_ONLY and any(dtype and dtype.is_float for dtype in dtypes)
-
-
-def _promoted(dtypes: Sequence[DType | None]) -> DType | None:
-    if len(dtypes) == 2 and dtypes[0] == dtypes[1]:
-        return dtypes[0]
-    known = [dtype for dtype in dtypes if dtype]
-    widest = max(known, key=lambda dtype: (dtype.is_float, dtype.bits), default=None)
-    unsure = BOOL in known and widest and widest.is_integer
-    return widest if len(known) == len(dtypes) and not unsure else None
 
 
 def _intrinsic(name: str, call: Call) -> Value:
     """A function of device values. Of plain numbers, TVM may make a constant."""
     if not any(isinstance(argument, Expr) for argument in call.args):
         return UNKNOWN
-    dtype = _promoted([type_of(argument) for argument in call.args])
+    dtype = promoted(*map(type_of, call.args))
     if dtype and _refuses(name, dtype, call.args[-1]):
         report(OperandTypes(call.site, op=name, operands=call.args))
         return UNKNOWN
@@ -252,7 +229,7 @@ def _folding(name: str, call: Call) -> Value:
                 expect_integer(argument, "operand", call.site)
     result = _intrinsic(name, call)
     if isinstance(result, Expr) and name == "ceildiv":
-        result.dtype = _promoted([type_of(argument) for argument in call.args])
+        result.dtype = promoted(*map(type_of, call.args))
     return result if isinstance(result, Expr) else unknown_from(call.args)
 
 

@@ -32,7 +32,7 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.python.edits import line_before
-from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.tracing.misuses import AnnotationName
 
 

@@ -29,7 +29,7 @@ assignment and `T.fill` for a constant.
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.tracing.misuses import BufferArithmetic
 
 _MESSAGES = {

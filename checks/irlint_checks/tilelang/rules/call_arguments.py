@@ -31,9 +31,9 @@ from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
 from irlint_checks.evaluator.site import Site
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang import api
 from irlint_checks.tilelang.ir.program import Operation
-from irlint_checks.tilelang.rule_kinds import fault
 from irlint_checks.tilelang.tracing.misuses import (
     ApiCall,
     BadCall,
@@ -52,7 +52,7 @@ def check(call: BadCall, setup: Setup) -> Iterator[Fault]:
             call.site,
             f"macro `{call.macro.name}` {call.problem}{ignored}",
             severity=Severity.WARNING if ignored else None,
-            related=[(call.macro.site, "it is defined here")],
+            related=[call.macro.site.related("it is defined here")],
             fixes=partial(_renamings, call.site, names),
         )
     elif isinstance(call, NotABuffer):

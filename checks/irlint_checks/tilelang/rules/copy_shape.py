@@ -31,10 +31,11 @@ from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.toolchains import version
 from irlint_checks.core.wording import by, counted
 from irlint_checks.evaluator.values import Value, as_int, as_ints
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Atomic, Copy, Transfer
 from irlint_checks.tilelang.passes.parallel_work import copied_extents, follows_source, without_ones
-from irlint_checks.tilelang.rule_kinds import fault, size_rule
+from irlint_checks.tilelang.rule_kinds import size_rule
 
 
 @size_rule("tilelang/copy-shape")

@@ -24,10 +24,10 @@ from collections.abc import Iterator
 
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang import api
 from irlint_checks.tilelang.fixes.edits import replacement
 from irlint_checks.tilelang.ir.kernel import ApiName
-from irlint_checks.tilelang.rule_kinds import fault
 
 
 @rule("tilelang/deprecated-name", ApiName, Severity.INFO)

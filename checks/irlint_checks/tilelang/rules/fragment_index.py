@@ -44,13 +44,14 @@ from functools import partial
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.evaluator.values import Const, Value, as_int
 from irlint_checks.evaluator.values.symbols import ORDERINGS
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.edits import as_shared
 from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Access, Branch, Copy, Gemm, Loop, TileOperation
 from irlint_checks.tilelang.ir.scalars import PARAMETER, Expr, variables_of
 from irlint_checks.tilelang.passes.parallel_work import groups_of
-from irlint_checks.tilelang.rule_kinds import fault, has_threads, kernel_rule
+from irlint_checks.tilelang.rule_kinds import has_threads, kernel_rule
 from irlint_checks.tir.indices import Linear, linear
 
 _LONGEST_VECTOR = 32
@@ -75,7 +76,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 access.site,
                 message,
                 maybe=access.maybe,
-                related=[(access.buffer.site, "it is a fragment")],
+                related=[access.buffer.site.related("it is a fragment")],
                 fixes=None if in_gemm else partial(as_shared, access.buffer),
             )
 

@@ -39,13 +39,14 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import listing
+from irlint_checks.python.edits import set_argument
+from irlint_checks.python.faults import fault
 from irlint_checks.tensors.dtypes import DType
-from irlint_checks.tilelang.fixes.edits import set_argument
 from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.dtypes import is_float8
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Gemm
-from irlint_checks.tilelang.rule_kinds import fault, gpu, size_rule
+from irlint_checks.tilelang.rule_kinds import gpu, size_rule
 
 _ACCUMULATORS = {
     "float16": ("float32", "float16"), "bfloat16": ("float32",), "float32": ("float32",),

@@ -25,11 +25,12 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.evaluator.values import as_int
+from irlint_checks.python.faults import fault
 from irlint_checks.tensors.dtypes import DType
 from irlint_checks.tilelang.fixes.tuning_search import retunings
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Gemm
-from irlint_checks.tilelang.rule_kinds import fault, gpu, size_rule
+from irlint_checks.tilelang.rule_kinds import gpu, size_rule
 
 
 @size_rule("tilelang/gemm-k-tile")

@@ -25,10 +25,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.edits import as_fragment
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Gemm
-from irlint_checks.tilelang.rule_kinds import fault, has_threads, kernel_rule
+from irlint_checks.tilelang.rule_kinds import has_threads, kernel_rule
 
 _PLACES = {"global": "global memory", "local": "a local buffer", "shared": "shared memory"}
 
@@ -46,6 +47,6 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 region.site,
                 f"{buffer.label} is in {place}, but {name} must be {wanted}",
                 maybe=gemm.maybe,
-                related=[(buffer.site, "it is declared here")],
+                related=[buffer.site.related("it is declared here")],
                 fixes=partial(as_fragment, buffer) if name == "C" else None,
             )

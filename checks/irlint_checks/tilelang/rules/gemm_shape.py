@@ -28,12 +28,13 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_int
-from irlint_checks.tilelang.fixes.edits import set_argument
+from irlint_checks.python.edits import set_argument
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.buffers import Region
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Gemm
 from irlint_checks.tilelang.ir.scalars import Expr
-from irlint_checks.tilelang.rule_kinds import fault, size_rule
+from irlint_checks.tilelang.rule_kinds import size_rule
 
 Shape = tuple[int | None, ...]
 
@@ -50,7 +51,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 )
         a, b, c = ((as_int(region.extent(-2)), as_int(region.extent(-1))) for region in regions)
         flip_a, flip_b = gemm.transpose_a.truth(), gemm.transpose_b.truth()
-        if flip_a is None or flip_b is None or "annotations" in gemm.site.text:
+        if flip_a is None or flip_b is None or gemm.annotated:
             continue
         if problem := _mismatch(a, b, c, flip_a, flip_b):
             yield fault(

@@ -41,6 +41,7 @@ from irlint_checks.core.hardware import Target
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import by, counted
 from irlint_checks.evaluator.values import as_int
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.tuning_search import retunings
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Gemm
@@ -53,7 +54,7 @@ from irlint_checks.tilelang.passes.warps import (
     searched,
     tiling_of,
 )
-from irlint_checks.tilelang.rule_kinds import fault, gpu, is_unasked_rocm, size_rule
+from irlint_checks.tilelang.rule_kinds import gpu, is_unasked_rocm, size_rule
 
 
 @size_rule("tilelang/gemm-warp-partition")

@@ -27,10 +27,11 @@ from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.toolchains import version
 from irlint_checks.core.wording import by, counted
 from irlint_checks.evaluator.values import as_int
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.passes.parallel_work import is_even
 from irlint_checks.tilelang.passes.vectors import may_use_tma, memory_sweeps
-from irlint_checks.tilelang.rule_kinds import fault, has_threads, size_rule
+from irlint_checks.tilelang.rule_kinds import has_threads, size_rule
 
 
 @size_rule("tilelang/idle-threads", Severity.INFO)

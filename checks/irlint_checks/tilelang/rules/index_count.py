@@ -19,20 +19,6 @@ T.copy(X[0, :], tile[0])
 Write all the indices, with `:` for a whole dimension.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.core.wording import counted
-from irlint_checks.tilelang.rule_kinds import fault
-from irlint_checks.tilelang.tracing.misuses import IndexCount
-
-
-@rule("tilelang/index-count", IndexCount)
-def check(misuse: IndexCount, setup: Setup) -> Iterator[Fault]:
-    buffer = misuse.buffer
-    rank, given = (
-        counted(len(buffer.shape or ()), "dimension"),
-        counted(misuse.count, "index", "indices"),
-    )
-    message = f"{buffer.label} has {rank}, but is given {given}"
-    yield fault(misuse.site, message, related=[(buffer.site, "it is declared here")])
+check = refusals_only("tilelang/index-count", __name__)

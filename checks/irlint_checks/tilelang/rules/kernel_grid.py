@@ -25,8 +25,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.edits import spread
-from irlint_checks.tilelang.rule_kinds import fault
 from irlint_checks.tilelang.tracing.misuses import LaunchGrid
 
 

@@ -27,22 +27,6 @@ End a factory with `return kernel`, and an eager kernel with its outputs. A `@T.
 a parameter, which `out_idx` can name as the result.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tilelang.rule_kinds import fault
-from irlint_checks.tilelang.tracing.misuses import WrongResult
-
-_MESSAGES = {
-    "kept": "{} is made by `T.empty`, so the kernel must return it",
-    "other": "a kernel can return only what `T.empty` made, not {}",
-    "nothing": "{} must return its `T.prim_func`, but returns nothing",
-    "plain": "{} needs `@T.prim_func` to be compiled",
-    "factory": "{} builds a kernel: call it, and compile the result",
-}
-
-
-@rule("tilelang/kernel-return", WrongResult)
-def check(misuse: WrongResult, setup: Setup) -> Iterator[Fault]:
-    if misuse.kind not in ("kept", "other") or setup.since("0.1.8"):
-        yield fault(misuse.site, _MESSAGES[misuse.kind].format(misuse.name))
+check = refusals_only("tilelang/kernel-return", __name__)

@@ -34,12 +34,13 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import by
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.tuning_search import retunings
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Gemm
 from irlint_checks.tilelang.passes.layouts import Conflict, conflicts
 from irlint_checks.tilelang.passes.warps import SEARCHES_SINCE, search_matters
-from irlint_checks.tilelang.rule_kinds import fault, gpu, size_rule
+from irlint_checks.tilelang.rule_kinds import gpu, size_rule
 
 
 @size_rule("tilelang/layout-conflict")
@@ -60,7 +61,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
             conflict.problem or _message(conflict),
             values,
             related=[
-                (layout.gemm.site, f"this gemm lays it out on {by(layout.grid)} warps")
+                layout.gemm.site.related(f"this gemm lays it out on {by(layout.grid)} warps")
                 for _, layout in (conflict.held, conflict.needed)
             ],
             fixes=None if conflict.problem else retunings(kernel, setup, site, values),

@@ -25,12 +25,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.edits import as_fragment
 from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Access, Loop
 from irlint_checks.tilelang.ir.scalars import variables_of
-from irlint_checks.tilelang.rule_kinds import fault, has_threads, is_checked, kernel_rule
+from irlint_checks.tilelang.rule_kinds import has_threads, is_checked, kernel_rule
 
 
 @kernel_rule("tilelang/local-in-parallel")
@@ -48,6 +49,6 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 access.site,
                 f"local buffer {buffer.label} cannot be indexed by a `T.Parallel` variable",
                 maybe=access.maybe,
-                related=[(buffer.site, "each thread has its own")],
+                related=[buffer.site.related("each thread has its own")],
                 fixes=partial(as_fragment, buffer),
             )

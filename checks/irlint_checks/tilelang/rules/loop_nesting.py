@@ -34,11 +34,12 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.evaluator.site import Site
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.edits import module_name
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Block, Loop, TileOperation
 from irlint_checks.tilelang.ir.scalars import variables_of
-from irlint_checks.tilelang.rule_kinds import fault, is_checked, kernel_rule
+from irlint_checks.tilelang.rule_kinds import is_checked, kernel_rule
 
 
 @kernel_rule("tilelang/loop-nesting")
@@ -49,7 +50,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 site,
                 f"{what} cannot stand inside `T.Parallel`",
                 maybe=maybe,
-                related=[(nest.site, "the loop around it")],
+                related=[nest.site.related("the loop around it")],
                 fixes=partial(_as_serial, serial),
             )
 

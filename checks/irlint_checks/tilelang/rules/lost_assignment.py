@@ -27,8 +27,8 @@ from functools import partial
 
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.device_variables import declarations
-from irlint_checks.tilelang.rule_kinds import fault
 from irlint_checks.tilelang.tracing.misuses import LostAssignment
 
 

@@ -32,10 +32,11 @@ from irlint_checks.evaluator.values import Const
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.evaluator.values.provenance import literals
 from irlint_checks.python.edits import floor_division
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.edits import spread
-from irlint_checks.tilelang.ir.scalars import Expr, type_of
-from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.tilelang.ir.scalars import Expr
 from irlint_checks.tilelang.tracing.misuses import NotAnInteger
+from irlint_checks.tir.expressions import type_of
 
 
 @rule("tilelang/not-an-integer", NotAnInteger)

@@ -37,9 +37,9 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.python.edits import floor_division
-from irlint_checks.tilelang.ir.scalars import type_of
-from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.tracing.misuses import OperandTypes
+from irlint_checks.tir.expressions import type_of
 
 
 @rule("tilelang/operand-type", OperandTypes)

@@ -32,8 +32,8 @@ from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.values import Value, as_int
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.evaluator.values.provenance import rewrites
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.kernel import Outputs
-from irlint_checks.tilelang.rule_kinds import fault
 
 
 @rule("tilelang/out-idx", Outputs)
@@ -54,7 +54,7 @@ def check(outputs: Outputs, setup: Setup) -> Iterator[Fault]:
                 outputs.site,
                 f"`out_idx` has {index}, but the kernel has {counted(count, 'parameter')}",
                 (value,),
-                related=[(outputs.function, "the kernel")],
+                related=[outputs.function.related("the kernel")],
                 fixes=partial(_last, outputs, value, count - 1),
             )
             return

@@ -32,11 +32,12 @@ from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.values import Value, as_int
 from irlint_checks.evaluator.values.containers import Slice
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Access, Fill, Loop
 from irlint_checks.tilelang.ir.scalars import variables_of
-from irlint_checks.tilelang.rule_kinds import fault, size_rule
+from irlint_checks.tilelang.rule_kinds import size_rule
 from irlint_checks.tir.indices import reached
 
 

@@ -28,12 +28,13 @@ from functools import partial
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.evaluator.values import as_int
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.edits import module_name
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Access, Branch, Loop
 from irlint_checks.tilelang.ir.scalars import Expr, variables_of
 from irlint_checks.tilelang.passes.parallel_work import Sweep, sweeps_of
-from irlint_checks.tilelang.rule_kinds import fault, has_threads, kernel_rule
+from irlint_checks.tilelang.rule_kinds import has_threads, kernel_rule
 
 
 @kernel_rule("tilelang/parallel-race")
@@ -69,9 +70,7 @@ def _race(
         buffer.is_global or buffer.is_shared or buffer.is_fragment
     ):
         return
-    updates = any(
-        load.buffer is buffer and load.site.text == access.site.text for load in value.loads
-    )
+    updates = any(load.buffer is buffer and _is_written_alike(load, access) for load in value.loads)
     differs = any(variable in value.variables for variable, _ in missing)
     if not (differs or (updates and not buffer.is_fragment)) or not has_threads(kernel, setup):
         return
@@ -92,3 +91,7 @@ def _atomic(value: Expr, kernel: Kernel) -> Iterator[Fix]:
     if isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add) and prefix:
         call = f"{prefix}.atomic_add({site.at(node.target).text}, {site.at(node.value).text})"
         yield Fix(f"Use `{prefix}.atomic_add`", False, (site.replaced_by(call),))
+
+
+def _is_written_alike(one: Access, other: Access) -> bool:
+    return ast.unparse(one.site.node) == ast.unparse(other.site.node)

@@ -26,11 +26,12 @@ Give each load a buffer of its own, or use `num_stages=0`.
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Copy, Loop
 from irlint_checks.tilelang.passes.memory import ignores_stages, is_prefetch, pipeline_of
-from irlint_checks.tilelang.rule_kinds import fault, gpu, kernel_rule
+from irlint_checks.tilelang.rule_kinds import gpu, kernel_rule
 
 
 @kernel_rule("tilelang/pipeline-overwrite")
@@ -50,5 +51,5 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 copy.site,
                 f"{buffer.label} is loaded twice in one pass of a pipelined loop",
                 (loop.options["num_stages"],),
-                related=[(earlier.site, "it is first loaded here")],
+                related=[earlier.site.related("it is first loaded here")],
             )

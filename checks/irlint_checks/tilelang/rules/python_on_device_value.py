@@ -36,11 +36,11 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import as_int, as_str
+from irlint_checks.python.faults import fault
 from irlint_checks.python.sharing.origins import is_settled
 from irlint_checks.tilelang.fixes.edits import operand
-from irlint_checks.tilelang.ir.scalars import type_of
-from irlint_checks.tilelang.rule_kinds import fault
 from irlint_checks.tilelang.tracing.misuses import PythonOnDevice
+from irlint_checks.tir.expressions import type_of
 
 _MATH = (
     "exp exp2 log log2 log10 log1p sqrt sin cos tan sinh cosh tanh asin acos atan atan2 erf floor "

@@ -39,12 +39,13 @@ from collections.abc import Iterator
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_int, as_ints
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.tuning_search import retunings
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Reduce
 from irlint_checks.tilelang.passes.parallel_work import Group, Sweep, groups_of, is_even
 from irlint_checks.tilelang.passes.vectors import VECTOR_BITS, least_width
-from irlint_checks.tilelang.rule_kinds import fault, has_threads, size_rule
+from irlint_checks.tilelang.rule_kinds import has_threads, size_rule
 
 
 @size_rule("tilelang/reduce-layout")

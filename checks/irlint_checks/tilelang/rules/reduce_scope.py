@@ -23,9 +23,10 @@ Copy the data into a fragment first, and the result out of one afterwards.
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Reduce, Scan
-from irlint_checks.tilelang.rule_kinds import fault, has_threads, kernel_rule
+from irlint_checks.tilelang.rule_kinds import has_threads, kernel_rule
 
 
 @kernel_rule("tilelang/reduce-scope")

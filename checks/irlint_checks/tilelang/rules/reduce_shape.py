@@ -31,10 +31,11 @@ from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.toolchains import version
 from irlint_checks.core.wording import by, counted
 from irlint_checks.evaluator.values import as_int, as_ints
-from irlint_checks.tilelang.fixes.edits import set_argument
+from irlint_checks.python.edits import set_argument
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Reduce, Scan
-from irlint_checks.tilelang.rule_kinds import fault, size_rule
+from irlint_checks.tilelang.rule_kinds import size_rule
 
 
 @size_rule("tilelang/reduce-shape")

@@ -40,6 +40,7 @@ from irlint_checks.core.hardware import STATIC_SHARED_BYTES, parse_target
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import size
 from irlint_checks.evaluator.values import as_str
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.tuning_search import retunings
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.passes.memory import (
@@ -49,7 +50,7 @@ from irlint_checks.tilelang.passes.memory import (
     static_peak,
     total,
 )
-from irlint_checks.tilelang.rule_kinds import fault, gpu, is_unasked_rocm, size_rule
+from irlint_checks.tilelang.rule_kinds import gpu, is_unasked_rocm, size_rule
 
 _SMALLEST_CUDA_LIMIT = parse_target("sm_86").shared_bytes or 0
 _MAX_LISTED = 4

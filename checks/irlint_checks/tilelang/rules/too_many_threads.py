@@ -27,11 +27,12 @@ from collections.abc import Iterator
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_ints
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.tuning_search import retunings
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Copy, Im2Col
 from irlint_checks.tilelang.passes.memory import is_prefetch, pipeline_of, unspecialised
-from irlint_checks.tilelang.rule_kinds import fault, gpu, has_threads, size_rule
+from irlint_checks.tilelang.rule_kinds import gpu, has_threads, size_rule
 
 _LIMIT = 1024
 _PRODUCERS = 128

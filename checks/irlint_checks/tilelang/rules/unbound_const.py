@@ -21,20 +21,6 @@ X: T.Tensor((2 * N,), T.float32)
 Declare a constant for the extent itself, and compute the others from it.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tilelang.rule_kinds import fault
-from irlint_checks.tilelang.tracing.misuses import UnboundConst
-
-
-@rule("tilelang/unbound-const", UnboundConst)
-def check(misuse: UnboundConst, setup: Setup) -> Iterator[Fault]:
-    name = misuse.name
-    message = f"`{name}` is not by itself an extent or a stride of any tensor"
-    if misuse.tensor:
-        message = (
-            f"`{name}` gets no value: the call passes neither `{name}=` nor a tensor "
-            f"`{misuse.tensor}`"
-        )
-    yield fault(misuse.site, message)
+check = refusals_only("tilelang/unbound-const", __name__)

@@ -23,11 +23,12 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.edits import module_name
 from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Gemm
-from irlint_checks.tilelang.rule_kinds import fault, kernel_rule
+from irlint_checks.tilelang.rule_kinds import kernel_rule
 
 
 @kernel_rule("tilelang/uncleared-accumulator", Severity.WARNING)
@@ -44,7 +45,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 yield fault(
                     operation.c.site,
                     f"{buffer.label} is not cleared before this gemm adds to it",
-                    related=[(buffer.site, "it is allocated here")],
+                    related=[buffer.site.related("it is allocated here")],
                     fixes=partial(_clearing, buffer),
                 )
         touched.update(operation.writes)

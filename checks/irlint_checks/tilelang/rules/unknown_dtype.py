@@ -28,7 +28,7 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Const, Value, as_str
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.evaluator.values.provenance import rewrites
-from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.tracing.misuses import UnknownDType
 
 _SPELLINGS = {

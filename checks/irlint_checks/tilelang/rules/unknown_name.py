@@ -32,9 +32,9 @@ from functools import partial
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang import api
 from irlint_checks.tilelang.ir.kernel import ApiName
-from irlint_checks.tilelang.rule_kinds import fault
 
 _SUCCESSORS = {
     "gemm_v1": "gemm", "gemm_v2": "gemm", "lazy_jit": "jit", "Tensor": "Buffer",

@@ -20,15 +20,6 @@ with T.Kernel(2, 2, batch, threads=128) as (bx, by):
 Bind one name for each extent, with `_` for those that are not needed.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.core.wording import counted
-from irlint_checks.tilelang.rule_kinds import fault
-from irlint_checks.tilelang.tracing.misuses import Targets
-
-
-@rule("tilelang/unpack-count", Targets)
-def check(misuse: Targets, setup: Setup) -> Iterator[Fault]:
-    given = counted(misuse.extents, "extent")
-    yield fault(misuse.site, f"{counted(misuse.names, 'name')} for {given}: each needs one")
+check = refusals_only("tilelang/unpack-count", __name__)

@@ -31,10 +31,11 @@ from irlint_checks.core.wording import by, counted
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import as_int
 from irlint_checks.evaluator.values.provenance import is_guessed
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Gemm, Im2Col
 from irlint_checks.tilelang.passes.warps import tiling_of
-from irlint_checks.tilelang.rule_kinds import fault, gpu, size_rule
+from irlint_checks.tilelang.rule_kinds import gpu, size_rule
 
 
 @size_rule("tilelang/unsupported-on-target")

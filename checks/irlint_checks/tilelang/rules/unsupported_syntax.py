@@ -34,7 +34,7 @@ Put the rest of the code under the opposite condition, and keep counters and res
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tilelang.rule_kinds import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.tracing.misuses import UnsupportedSyntax
 
 _MESSAGES = {

@@ -29,9 +29,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.device_variables import declarations
 from irlint_checks.tilelang.ir.program import Branch, Loop
-from irlint_checks.tilelang.rule_kinds import fault
 from irlint_checks.tilelang.tracing.misuses import ExpiredName
 
 
@@ -42,6 +42,6 @@ def check(misuse: ExpiredName, setup: Setup) -> Iterator[Fault]:
     yield fault(
         misuse.site,
         f"`{misuse.name}` was bound inside {block}, and ended with it",
-        related=[(binding.site, "it is bound here")],
+        related=[binding.site.related("it is bound here")],
         fixes=partial(declarations, misuse.name, binding, misuse.prefix),
     )

@@ -24,9 +24,10 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import by
+from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import View
-from irlint_checks.tilelang.rule_kinds import fault, size_rule
+from irlint_checks.tilelang.rule_kinds import size_rule
 
 
 @size_rule("tilelang/view-size")

@@ -12,9 +12,10 @@ from irlint_checks.tensors.dtypes import INT32
 from irlint_checks.tensors.torch.tensor import Tensor
 from irlint_checks.tilelang.ir.buffers import Annotation, Buffer, Shape, shape_of
 from irlint_checks.tilelang.ir.dtypes import Type, dtype_of
-from irlint_checks.tilelang.ir.scalars import PARAMETER, TENSOR_METHODS, Expr, expect_dtype, type_of
-from irlint_checks.tilelang.tracing.misuses import OutputShape, PythonOnDevice, UnboundConst
+from irlint_checks.tilelang.ir.scalars import PARAMETER, TENSOR_METHODS, Expr, expect_dtype
+from irlint_checks.tilelang.tracing.misuses import UNBOUND_CONST, OutputShape, PythonOnDevice
 from irlint_checks.tilelang.tracing.trace import Trace, report, trace_of
+from irlint_checks.tir.expressions import type_of
 from irlint_checks.tir.indices import bare
 
 
@@ -96,9 +97,11 @@ class Constants:
             if self._hidden:
                 continue
             if not buffer:
-                report(UnboundConst(symbol.site, name=name, tensor=None))
+                message = f"`{name}` is not by itself an extent or a stride of any tensor"
+                UNBOUND_CONST.note(symbol.site, message)
             elif call and call.complete and name not in given and tensor is None:
-                report(UnboundConst(symbol.site, name=name, tensor=buffer.name))
+                passed = f"neither `{name}=` nor a tensor `{buffer.name}`"
+                UNBOUND_CONST.note(symbol.site, f"`{name}` gets no value: the call passes {passed}")
         return {name: value for name, value in values.items() if not isinstance(value, Unknown)}
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -48,8 +49,7 @@ def relaunched(kernel: Kernel, values: Mapping[ast.AST, Value]) -> Kernel:
 
     def copy_of(part: _T) -> _T:
         if part not in copies:
-            made = copies[part] = object.__new__(type(part))
-            vars(made).update(vars(part))
+            made = copies[part] = copy(part)
             if made.threads is kernel.threads[0]:
                 made.threads = threads
             if isinstance(made, Operation):

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
+from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.syntax.operators import operate
 from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Value, as_int
@@ -13,7 +14,7 @@ from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tensors.dtypes import INT32
 from irlint_checks.tilelang.ir.program import Loop
 from irlint_checks.tilelang.ir.scalars import Expr, expect_integer, use
-from irlint_checks.tilelang.tracing.misuses import NotAnInteger, Targets
+from irlint_checks.tilelang.tracing.misuses import UNPACK_COUNT, NotAnInteger
 from irlint_checks.tilelang.tracing.trace import needs_macro, report, trace_of
 
 _ZERO, _ONE = Const(0), Const(1)
@@ -66,22 +67,22 @@ def bound_to(target: ast.AST | None, values: Sequence[Value], construct: Site) -
         starred = any(isinstance(each, ast.Starred) for each in target.elts)
         if len(target.elts) != len(values) and not starred:
             site = construct.at(target)
-            report(Targets(site, construct=construct, extents=len(values), names=len(target.elts)))
+            _refuse_targets(site, len(target.elts), len(values))
             return UNKNOWN
         return Tuple(values)
     if len(values) > 1 and isinstance(target, ast.Name):
-        return Several(values, construct.at(target), construct)
+        return Several(values, construct.at(target))
     return values[0] if values else UNKNOWN
 
 
 class Several(Tuple):
     """Several variables under one name, which is legal until it is taken for one of them."""
 
-    __slots__ = ("_construct", "_target")
+    __slots__ = ("_target",)
 
-    def __init__(self, values: Sequence[Value], target: Site, construct: Site) -> None:
+    def __init__(self, values: Sequence[Value], target: Site) -> None:
         super().__init__(values)
-        self._target, self._construct = target, construct
+        self._target = target
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
         if op in ("==", "!=") or all(isinstance(each, (Tuple, List)) for each in operands):
@@ -92,8 +93,7 @@ class Several(Tuple):
         return UNKNOWN
 
     def taken_for_one(self) -> None:
-        count = len(self.values)
-        report(Targets(self._target, construct=self._construct, extents=count, names=1))
+        _refuse_targets(self._target, 1, len(self.values))
 
 
 def counted_loop(
@@ -146,6 +146,13 @@ def _persistent(call: Call) -> Value:
 
 
 _KINDS = ("serial", "unroll", "vectorized")
+
+
+def _refuse_targets(site: Site, names: int, extents: int) -> None:
+    message = f"{counted(names, 'name')} for {counted(extents, 'extent')}: each needs one"
+    UNPACK_COUNT.note(site, message)
+
+
 CALLS: dict[str, Callable[[Call], Value]] = {
     **{name: partial(_counted, name) for name in _KINDS},
     **{name.title(): partial(_counted, name) for name in _KINDS},

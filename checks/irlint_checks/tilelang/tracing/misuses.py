@@ -1,4 +1,7 @@
-"""Facts about code that fails, or loses something, while TileLang traces it."""
+"""Facts about code that fails, or loses something, while TileLang traces it.
+
+What needs only words is a refusal. A `Misuse` is for a rule that has more to do, such as a fix.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +12,17 @@ from typing import TYPE_CHECKING
 from irlint_checks.core.facts import Fact
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Value
+from irlint_checks.python.faults import Refuser
 
 if TYPE_CHECKING:
     from irlint_checks.evaluator.values.functions import Function
     from irlint_checks.tilelang.ir.buffers import Buffer
     from irlint_checks.tilelang.tracing.bindings import Binding
+
+INDEX_COUNT = Refuser("tilelang/index-count")
+KERNEL_RETURN = Refuser("tilelang/kernel-return")
+UNBOUND_CONST = Refuser("tilelang/unbound-const")
+UNPACK_COUNT = Refuser("tilelang/unpack-count")
 
 
 @dataclass(eq=False)
@@ -54,12 +63,6 @@ class BufferArithmetic(Misuse):
     op: str
     """An operator, a function, `.method`, `=` for a store, `if`, or `[]` for indexing a slice."""
     buffer: Buffer
-
-
-@dataclass(eq=False, kw_only=True)
-class IndexCount(Misuse):
-    buffer: Buffer
-    count: int
 
 
 @dataclass(eq=False, kw_only=True)
@@ -124,14 +127,6 @@ class OutputShape(BadCall):
 
 
 @dataclass(eq=False, kw_only=True)
-class WrongResult(Misuse):
-    """A kernel or its factory returns what TileLang cannot take."""
-
-    kind: str
-    name: str
-
-
-@dataclass(eq=False, kw_only=True)
 class LaunchGrid(Misuse):
     """`T.Kernel` is given too many extents, or all of them in one sequence."""
 
@@ -139,24 +134,8 @@ class LaunchGrid(Misuse):
 
 
 @dataclass(eq=False, kw_only=True)
-class Targets(Misuse):
-    """The names after `for` or `as` are not as many as the extents."""
-
-    construct: Site
-    extents: int
-    names: int
-
-
-@dataclass(eq=False, kw_only=True)
 class UnknownDType(Misuse):
     value: Value
-
-
-@dataclass(eq=False, kw_only=True)
-class UnboundConst(Misuse):
-    name: str
-    tensor: str | None
-    """The argument that would give its value, if there is one."""
 
 
 @dataclass(eq=False, kw_only=True)

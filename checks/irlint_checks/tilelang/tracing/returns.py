@@ -10,8 +10,8 @@ from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.tilelang.ir.buffers import Buffer, Region
 from irlint_checks.tilelang.ir.scalars import Expr
-from irlint_checks.tilelang.tracing.misuses import WrongResult
-from irlint_checks.tilelang.tracing.trace import Trace, report
+from irlint_checks.tilelang.tracing.misuses import KERNEL_RETURN
+from irlint_checks.tilelang.tracing.trace import Trace
 
 
 def check_result(trace: Trace, result: Value) -> None:
@@ -26,17 +26,20 @@ def check_result(trace: Trace, result: Value) -> None:
             isinstance(item, Buffer) and not item.is_output
         ):
             name = item.label if isinstance(item, Buffer) else "this"
-            report(WrongResult(_last_line(function), kind="other", name=name))
+            message = f"a kernel can return only what `T.empty` made, not {name}"
+            KERNEL_RETURN.note(_last_line(function), message, since="0.1.8")
             return
     if trace.constants and items is not None and all(isinstance(i, Buffer) for i in items):
         for output in trace.constants.outputs:
             if output.name and output not in items:
-                report(WrongResult(output.site, kind="kept", name=output.label))
+                message = f"{output.label} is made by `T.empty`, so the kernel must return it"
+                KERNEL_RETURN.note(output.site, message, since="0.1.8")
 
 
 def check_factory(factory: Function, result: Value) -> None:
     if result.is_none() and "prim_func" in factory.index.words:
-        report(WrongResult(factory.site, kind="nothing", name=f"`{factory.name}`"))
+        message = f"`{factory.name}` must return its `T.prim_func`, but returns nothing"
+        KERNEL_RETURN.note(factory.site, message)
     expect_prim_func(result, _last_line(factory))
 
 
@@ -45,8 +48,12 @@ def expect_prim_func(value: Value, site: Site) -> None:
         return
     words = value.index.words
     if words & {"Kernel", "prim_func"}:
-        kind = "factory" if "prim_func" in words else "plain"
-        report(WrongResult(site, kind=kind, name=f"`{value.name}`"))
+        kind = (
+            "builds a kernel: call it, and compile the result"
+            if "prim_func" in words
+            else "needs `@T.prim_func` to be compiled"
+        )
+        KERNEL_RETURN.note(site, f"`{value.name}` {kind}")
 
 
 def _last_line(function: Function) -> Site:

@@ -94,6 +94,7 @@ def _gemm(call: Call, *, needs_wgmma: bool = False) -> Value:
         call.get(5, "policy") or Const("Square"),
         call.get(6, "clear_accum") or _FALSE,
         needs_wgmma,
+        annotated=not (call.get(None, "annotations") or NONE).is_none(),
     )
     return _emit(gemm)
 

@@ -8,7 +8,18 @@ from functools import reduce
 from itertools import combinations
 
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
-from irlint_checks.tensors.torch.tensor import broadcast
+from irlint_checks.tensors.shapes import (
+    ONE,
+    Shape,
+    broadcast,
+    clash,
+    contracted,
+    differ,
+    matmul,
+    quotient,
+    resized,
+    sizes_of,
+)
 from irlint_checks.ttnn.facts import Elementwise, Matmul, Operation
 from irlint_checks.ttnn.operators.registry import handles
 from irlint_checks.ttnn.operators.results import (
@@ -21,16 +32,7 @@ from irlint_checks.ttnn.operators.results import (
 )
 from irlint_checks.ttnn.values.constants import ROW_MAJOR, TILE, TILE_SIZE
 from irlint_checks.ttnn.values.memory import DRAM, SHARDED
-from irlint_checks.ttnn.values.shapes import (
-    ONE,
-    Shape,
-    clash,
-    differ,
-    quotient,
-    resized,
-    shape_of,
-    sizes_of,
-)
+from irlint_checks.ttnn.values.shapes import shape_of
 from irlint_checks.ttnn.values.spread import Spread, combined
 from irlint_checks.ttnn.values.tensor import Tensor, Trait
 from irlint_checks.ttnn.values.unpacking import Parts
@@ -109,11 +111,11 @@ def product_shape(op: Matmul) -> Shape | None:
     left, right = factors(op)
     if left is None or right is None or min(len(left), len(right)) < 2:
         return None
-    if differ(as_int(left[-1]), as_int(right[-2])):
+    if differ(*map(as_int, contracted(left, right))):
         return None
     if clash(sizes_of(left[:-2]) or (), sizes_of(right[:-2]) or ()) is not None:
         return None
-    return (*(broadcast(left[:-2], right[:-2]) or ()), left[-2], right[-1])
+    return matmul(left, right)
 
 
 @handles(Matmul, "matmul", "linear")

@@ -2,9 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from irlint_checks.core.finding import Severity
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
+from irlint_checks.tensors.shapes import (
+    ONE,
+    Shape,
+    Sizes,
+    derived,
+    differ,
+    quotient,
+    resized,
+    volume,
+)
+from irlint_checks.ttnn.explain import per_chip, refuse, sized
 from irlint_checks.ttnn.facts import Attention
 from irlint_checks.ttnn.operators.registry import handles
 from irlint_checks.ttnn.operators.results import (
@@ -14,9 +27,8 @@ from irlint_checks.ttnn.operators.results import (
     result,
     unknown_result,
 )
-from irlint_checks.ttnn.values.constants import TILE_SIZE
+from irlint_checks.ttnn.values.constants import TILE_SIZE, padded
 from irlint_checks.ttnn.values.memory import DRAM, Memory
-from irlint_checks.ttnn.values.shapes import ONE, Shape, derived, quotient, resized, volume
 from irlint_checks.ttnn.values.unpacking import Results
 
 PREFILL = "transformer.scaled_dot_product_attention"
@@ -38,6 +50,8 @@ MASKED_SOFTMAX = (
     "scale_mask_softmax_in_place",
 )
 
+_HEAD_SPLIT = "ttnn/head-split"
+_SMALL_BATCH = "with a batch of at most 32"
 _BY_HEADS, _BY_WIDTH = Memory("L1", "HEIGHT"), Memory("L1", "WIDTH")
 
 
@@ -72,6 +86,8 @@ def head_counts(op: Attention) -> tuple[Value, Value, Value]:
 def _split_heads(op: Attention) -> Value:
     shape, (heads, shared, total) = op.tensor().shape, head_counts(op)
     shapes: list[Shape | None] = [None] * 3
+    if (sizes := op.tensor().sizes) and _has_form(op, sizes):
+        _check_width(op, sizes[-1])
     if shape and len(shape) == (3 if op.name == SPLIT else 4) and as_int(heads) and as_int(shared):
         apart = op.tensor("input_kv", "kv_input_tensor").shape
         size = quotient(shape[-1], heads if apart else total)
@@ -90,9 +106,51 @@ def _split_heads(op: Attention) -> Value:
     return Results(op.title, parts)
 
 
+def _has_form(op: Attention, sizes: Sizes) -> bool:
+    if op.name == SPLIT:
+        return _needs(op, "[batch, length, width]", len(sizes) != 3)
+    if op.name == CREATE_HEADS:
+        return _needs(op, "[batch, 1, length, width]", _misfits(sizes, ones=(1,)))
+    return _needs(op, f"[1, 1, batch, width] {_SMALL_BATCH}", _misfits(sizes, (0, 1), batch=2))
+
+
+def _misfits(sizes: Sizes, ones: Sequence[int] = (), batch: int | None = None) -> bool:
+    """Whether a shape lacks 4 dims, of which some must be 1, and one a batch of one tile."""
+    if len(sizes) != 4:
+        return len(sizes) < 4
+    too_large = batch is not None and (sizes[batch] or 0) > TILE_SIZE
+    return too_large or any(differ(sizes[dim], 1) for dim in ones)
+
+
+def _needs(op: Attention, form: str, misfits: bool) -> bool:
+    if misfits:
+        refuse(_HEAD_SPLIT, op, f"{op.title} needs {form}, not {sized(op.tensor())}")
+    return not misfits
+
+
+def _check_width(op: Attention, width: int | None) -> None:
+    heads, shared, total = head_counts(op)
+    count = as_int(total)
+    if width and count and as_int(heads) and as_int(shared) and width % (count * TILE_SIZE):
+        # These go on with padded heads, or with a remainder left over.
+        passes = (op.name == CREATE_HEADS and not padded(width) % count) or (
+            op.name == SPLIT and (op.get("num_kv_heads") or not padded(width) // count % TILE_SIZE)
+        )
+        message = (
+            f"a width of {width}{per_chip(op.tensor())} does not give "
+            f"{as_int(heads)} + 2 x {as_int(shared)} heads a multiple of 32 each"
+        )
+        refuse(
+            _HEAD_SPLIT, op, message, heads, shared, severity=Severity.WARNING if passes else None
+        )
+
+
 @handles(Attention, "transformer.concatenate_heads", "experimental.nlp_concat_heads")
 def _join_heads(op: Attention) -> Value:
-    shape = op.tensor().shape
+    shape, sizes = op.tensor().shape, op.tensor().sizes
+    fits = sizes and _needs(op, "[batch, heads, length, size]", _misfits(sizes))
+    if sizes and fits and op.name.startswith("transformer") and (sizes[-1] or 0) % TILE_SIZE:
+        refuse(_HEAD_SPLIT, op, f"the head size of {sized(op.tensor())} is not a multiple of 32")
     if not shape or len(shape) != 4:
         return result(op, None)
     batch, heads, length, size = shape
@@ -104,8 +162,16 @@ def _join_heads(op: Attention) -> Value:
 @handles(Attention, JOIN_HEADS_DECODE)
 def _join_decoded_heads(op: Attention) -> Value:
     """The batch is padded to a tile."""
-    shape, joined = op.tensor().shape, None
-    if shape and len(shape) == 4 and (as_int(shape[1]) or 99) <= TILE_SIZE:
+    tensor, joined = op.tensor(), None
+    shape, sizes, shard = tensor.shape, tensor.sizes, tensor.memory and tensor.memory.shard
+    form = f"[1, batch, heads, size] {_SMALL_BATCH}"
+    fits = sizes and _needs(op, form, _misfits(sizes, ones=(0,), batch=1))
+    if sizes and fits and shard and shard.cores:
+        cores = as_int(shard.cores.count)
+        if differ(cores, sizes[1]):
+            message = f"{op.title} needs a core for each of {sizes[1]} items, but has {cores} cores"
+            refuse(_HEAD_SPLIT, op, message, shard.cores.count)
+    if shape and len(shape) == 4 and as_int(shape[1]) in range(1, TILE_SIZE + 1):
         width = volume((op.get("num_heads") or UNKNOWN, shape[3]))
         joined = (shape[0], ONE, Const(TILE_SIZE), width)
     return replace(result(op, joined), memory=_BY_WIDTH)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import fields, replace
 
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
+from irlint_checks.tensors.shapes import quotient, resized, volume
 from irlint_checks.ttnn.facts import Collective, Operation
 from irlint_checks.ttnn.operators.registry import handles
 from irlint_checks.ttnn.operators.results import result, unknown_result
-from irlint_checks.ttnn.values.shapes import quotient, resized, volume
 from irlint_checks.ttnn.values.spread import Split, Spread
 from irlint_checks.ttnn.values.tensor import DEVICE, Trait
 

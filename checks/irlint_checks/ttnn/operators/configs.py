@@ -5,12 +5,13 @@ from __future__ import annotations
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_ints
 from irlint_checks.evaluator.values.containers import Set
 from irlint_checks.evaluator.values.provenance import is_guessed
+from irlint_checks.tensors.shapes import ONE, Shape, derived, quotient, volume
 from irlint_checks.ttnn.facts import Operation, ShardedConfig
 from irlint_checks.ttnn.operators.registry import handles
 from irlint_checks.ttnn.values.constants import member_name
 from irlint_checks.ttnn.values.memory import DRAM, L1, Cores, Memory, Shard, ShardSpec
 from irlint_checks.ttnn.values.options import Options
-from irlint_checks.ttnn.values.shapes import ONE, Shape, derived, quotient, shape_of, volume
+from irlint_checks.ttnn.values.shapes import shape_of
 
 _STRATEGIES = ("HEIGHT", "WIDTH", "BLOCK")
 MULTICAST_2D = "MatmulMultiCoreReuseMultiCastProgramConfig"

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Value, as_int, as_ints
+from irlint_checks.tensors.shapes import Shape, derived, quotient, resized, sizes_of, volume
 from irlint_checks.tensors.torch.tensor import Tensor as TorchTensor
 from irlint_checks.tensors.torch.tensor import TorchDType
 from irlint_checks.ttnn.facts import Creation, Cut, Operation
@@ -16,16 +17,7 @@ from irlint_checks.ttnn.values.constants import BLOCK_FLOATS, ROW_MAJOR, TILE, m
 from irlint_checks.ttnn.values.devices import Device
 from irlint_checks.ttnn.values.memory import DRAM
 from irlint_checks.ttnn.values.process import process_of
-from irlint_checks.ttnn.values.shapes import (
-    Shape,
-    call_ttnn,
-    derived,
-    quotient,
-    resized,
-    shape_of,
-    sizes_of,
-    volume,
-)
+from irlint_checks.ttnn.values.shapes import call_ttnn, shape_of
 from irlint_checks.ttnn.values.spread import MAPPER, Mapping, Split, Spread
 from irlint_checks.ttnn.values.tensor import DEVICE, HOST, Tensor, Trait
 

@@ -7,12 +7,13 @@ from collections.abc import Callable
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import NONE, PROBE, UNKNOWN, Body, Const, Value, as_int, as_ints
 from irlint_checks.evaluator.values.containers import List
+from irlint_checks.tensors.shapes import ONE, Shape, quotient, volume
 from irlint_checks.ttnn.facts import FabricChange, MeshChange, Operation
 from irlint_checks.ttnn.operators.registry import handles
 from irlint_checks.ttnn.values.constants import member_name
 from irlint_checks.ttnn.values.devices import Device, Origin
 from irlint_checks.ttnn.values.process import process_of
-from irlint_checks.ttnn.values.shapes import ONE, Extents, Shape, quotient, shape_of, volume
+from irlint_checks.ttnn.values.shapes import Extents, shape_of
 
 _MAX_SUBMESHES = 256
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
 from irlint_checks.evaluator.values.containers import Tuple
+from irlint_checks.tensors.shapes import ONE, derived, differ, resized, volume
 from irlint_checks.ttnn.facts import Norm, Operation, Window
 from irlint_checks.ttnn.operators.registry import handles
 from irlint_checks.ttnn.operators.results import (
@@ -20,7 +21,7 @@ from irlint_checks.ttnn.values.constants import TILE, TILE_SIZE, member_name
 from irlint_checks.ttnn.values.devices import Device
 from irlint_checks.ttnn.values.memory import DRAM, SHARDED, Memory
 from irlint_checks.ttnn.values.options import option
-from irlint_checks.ttnn.values.shapes import ONE, derived, differ, resized, shape_of, volume
+from irlint_checks.ttnn.values.shapes import shape_of
 from irlint_checks.ttnn.values.spread import Spread, combined
 from irlint_checks.ttnn.values.tensor import DEVICE, HOST, Tensor, Trait
 from irlint_checks.ttnn.values.unpacking import Results

@@ -8,6 +8,7 @@ from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, 
 from irlint_checks.evaluator.values.classes import Instance
 from irlint_checks.evaluator.values.containers import List
 from irlint_checks.evaluator.values.provenance import as_guess
+from irlint_checks.tensors.shapes import Shape, derived, resized, volume
 from irlint_checks.tensors.torch.tensor import Tensor as TorchTensor
 from irlint_checks.tensors.torch.tensor import TorchDType
 from irlint_checks.ttnn.facts import NewMapping, Operation, Readback
@@ -16,7 +17,7 @@ from irlint_checks.ttnn.operators.registry import handles
 from irlint_checks.ttnn.operators.results import alias
 from irlint_checks.ttnn.values.devices import Device
 from irlint_checks.ttnn.values.process import process_of
-from irlint_checks.ttnn.values.shapes import Shape, derived, resized, shape_of, volume
+from irlint_checks.ttnn.values.shapes import shape_of
 from irlint_checks.ttnn.values.spread import COMPOSER, MAPPER, Mapping, Spread
 from irlint_checks.ttnn.values.tensor import Tensor
 

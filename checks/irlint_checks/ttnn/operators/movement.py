@@ -7,20 +7,23 @@ from dataclasses import replace
 
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
 from irlint_checks.evaluator.values.containers import Slice, Tuple
-from irlint_checks.ttnn.facts import Concat, Operation, Repeat, Slicing
-from irlint_checks.ttnn.operators.registry import handles
-from irlint_checks.ttnn.operators.results import joint_spread, result, unknown_result
-from irlint_checks.ttnn.values.shapes import (
+from irlint_checks.tensors.shapes import (
     ONE,
     Shape,
     derived,
     differ,
+    permuted,
     quotient,
     resized,
-    shape_of,
     sizes_of,
+    swapped,
+    total,
     volume,
 )
+from irlint_checks.ttnn.facts import Concat, Operation, Repeat, Slicing
+from irlint_checks.ttnn.operators.registry import handles
+from irlint_checks.ttnn.operators.results import joint_spread, result, unknown_result
+from irlint_checks.ttnn.values.shapes import shape_of
 from irlint_checks.ttnn.values.tensor import Tensor, Trait
 from irlint_checks.ttnn.values.unpacking import Parts
 
@@ -43,17 +46,15 @@ def _transpose(op: Operation) -> Value:
     first, second = (op.axis(op.get(name), name, sizes) for name in ("dim1", "dim2"))
     if first is None or second is None:
         return result(op, None)
-    return _reordered(
-        op, [{first: second, second: first}.get(i, i) for i in range(len(sizes or ()))]
-    )
+    return _reordered(op, swapped(len(sizes or ()), first, second))
 
 
 def _reordered(op: Operation, order: Sequence[int | None]) -> Tensor:
     tensor, rank = op.tensor(), len(order)
-    if not tensor.shape or set(order) != set(range(len(tensor.shape))):
+    if not (shape := permuted(tensor.shape or (), order)):
         return result(op, None)
     spread = tensor.spread.moved(lambda dim: order.index(dim + rank) - rank)
-    return result(op, [tensor.shape[axis or 0] for axis in order], spread=spread)
+    return result(op, shape, spread=spread)
 
 
 def repeat_counts(op: Repeat) -> Shape | None:
@@ -101,8 +102,7 @@ def _concat(op: Concat) -> Value:
     shape = None
     if first.shape and axis is not None and all(part.rank == first.rank for part in parts):
         lengths = [part.shape[axis] for part in parts if part.shape]
-        known = as_ints(lengths)
-        shape = resized(first.shape, axis, derived(sum(known) if known else None, *lengths))
+        shape = resized(first.shape, axis, total(lengths))
         columns = zip(
             *(resized(part.shape, axis, ONE) for part in parts if part.shape), strict=True
         )

@@ -6,6 +6,7 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.stdlib.namespace import Namespace
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
 from irlint_checks.evaluator.values.containers import List
+from irlint_checks.tensors.shapes import ONE, volume
 from irlint_checks.tensors.torch.modules import (
     Layer,
     ModuleList,
@@ -18,7 +19,7 @@ from irlint_checks.tensors.torch.tensor import Tensor as TorchTensor
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.operators.registry import handles
 from irlint_checks.ttnn.values.constants import TILE, Member
-from irlint_checks.ttnn.values.shapes import ONE, call_ttnn, volume
+from irlint_checks.ttnn.values.shapes import call_ttnn
 from irlint_checks.ttnn.values.tensor import Tensor
 
 _PREFIX = "model_preprocessing.preprocess_"

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from irlint_checks.evaluator.values import UNKNOWN, Value, as_int, as_ints
+from irlint_checks.evaluator.values import Value, as_int, as_ints
+from irlint_checks.tensors.shapes import (
+    ONE,
+    Shape,
+    Sizes,
+    differ,
+    fills,
+    inserted,
+    reshaped,
+    sizes_of,
+)
 from irlint_checks.ttnn.facts import Operation, Reshape
 from irlint_checks.ttnn.operators.registry import handles
 from irlint_checks.ttnn.operators.results import alias, interleaved, maybe_alias, memory_of
 from irlint_checks.ttnn.values.buffers import Buffer
 from irlint_checks.ttnn.values.constants import ROW_MAJOR, TILE, TILE_SIZE
-from irlint_checks.ttnn.values.shapes import (
-    ONE,
-    Shape,
-    Sizes,
-    differ,
-    quotient,
-    shape_of,
-    sizes_of,
-    volume,
-)
+from irlint_checks.ttnn.values.shapes import shape_of
 from irlint_checks.ttnn.values.spread import Spread
 from irlint_checks.ttnn.values.tensor import DEVICE, Tensor
 
@@ -33,14 +34,10 @@ def asked_shape(op: Reshape) -> Shape | None:
 
 def new_shape(op: Reshape) -> Shape | None:
     """None if it is unknown, or if the elements do not fit."""
-    asked, total = asked_shape(op), volume(op.tensor().shape)
-    if asked is None:
+    asked, old = asked_shape(op), op.tensor().shape
+    if asked is None or (-1 not in map(as_int, asked) and fills(old, asked) is False):
         return None
-    fixed = [size for size in asked if as_int(size) != -1]
-    if len(fixed) == len(asked):
-        return None if differ(as_int(volume(asked)), as_int(total)) else asked
-    free = quotient(total, volume(fixed)) if len(asked) - len(fixed) == 1 else UNKNOWN
-    return tuple(free if as_int(size) == -1 else size for size in asked)
+    return reshaped(old, asked)
 
 
 def view_obstacle(old: Sizes, new: Sizes, layout: str | None) -> int | None:
@@ -63,7 +60,7 @@ def _unsqueeze(op: Operation) -> Value:
     axis = op.axis(op.call.get(1, "dim"), "dim", tensor.sizes, more=1)
     if tensor.shape is None or axis is None:
         return _reshaped(op, None)
-    return _reshaped(op, (*tensor.shape[:axis], ONE, *tensor.shape[axis:]))
+    return _reshaped(op, inserted(tensor.shape, axis))
 
 
 @handles(Operation, "unsqueeze_to_4D")

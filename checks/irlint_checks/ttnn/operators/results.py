@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from irlint_checks.evaluator.values import UNKNOWN, Unknown, Value
+from irlint_checks.tensors.shapes import Shape, differ, sizes_of
 from irlint_checks.ttnn.api import overloads
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.support import RELEASES, refusal, support
 from irlint_checks.ttnn.values.buffers import Buffer
 from irlint_checks.ttnn.values.constants import BLOCK_FLOATS, ROW_MAJOR, member_name
 from irlint_checks.ttnn.values.memory import DRAM, Memory
-from irlint_checks.ttnn.values.shapes import Shape, differ, sizes_of
 from irlint_checks.ttnn.values.spread import Spread, combined
 from irlint_checks.ttnn.values.tensor import DEVICE, HOST, Tensor, Trait
 

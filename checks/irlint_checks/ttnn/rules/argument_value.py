@@ -36,6 +36,7 @@ from collections.abc import Callable, Iterator
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_int, as_str
+from irlint_checks.tensors.shapes import differ
 from irlint_checks.ttnn.explain import fault, sized
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.operators.configs import grid_of
@@ -48,7 +49,7 @@ from irlint_checks.ttnn.values.constants import (
     member_name,
 )
 from irlint_checks.ttnn.values.options import option
-from irlint_checks.ttnn.values.shapes import differ, shape_of
+from irlint_checks.ttnn.values.shapes import shape_of
 from irlint_checks.ttnn.values.tensor import DEVICE
 
 _NO_ACTIVATIONS = frozenset((

@@ -37,6 +37,7 @@ from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
 from irlint_checks.evaluator.values import as_int, as_ints
+from irlint_checks.tensors.shapes import Sizes, clash, differ, shown
 from irlint_checks.ttnn.edits import with_keyword
 from irlint_checks.ttnn.explain import fault, per_chip, sized
 from irlint_checks.ttnn.facts import Attention
@@ -45,7 +46,7 @@ from irlint_checks.ttnn.operators.results import interleaved
 from irlint_checks.ttnn.support import Condition, first_failure
 from irlint_checks.ttnn.values.constants import TILE, TILE_SIZE, padded
 from irlint_checks.ttnn.values.options import option
-from irlint_checks.ttnn.values.shapes import Sizes, clash, differ, shape_of, shown
+from irlint_checks.ttnn.values.shapes import shape_of
 
 
 @rule("ttnn/attention-shape", Attention)

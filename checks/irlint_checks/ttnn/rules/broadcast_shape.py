@@ -27,10 +27,11 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tensors.shapes import clash, differ, shown, sizes_of
 from irlint_checks.ttnn.explain import fault, per_chip, sized
 from irlint_checks.ttnn.facts import Elementwise, Operation
 from irlint_checks.ttnn.operators.arithmetic import inputs_of
-from irlint_checks.ttnn.values.shapes import clash, differ, shape_of, shown, sizes_of
+from irlint_checks.ttnn.values.shapes import shape_of
 from irlint_checks.ttnn.values.tensor import Tensor
 
 

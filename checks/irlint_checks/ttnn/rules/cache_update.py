@@ -33,13 +33,14 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_int
+from irlint_checks.tensors.shapes import Sizes, differ, shown
 from irlint_checks.ttnn.explain import fault, per_chip
 from irlint_checks.ttnn.facts import Attention
 from irlint_checks.ttnn.operators.attention import FILL_PAGES, FILLS, UPDATE_CACHE, UPDATES
 from irlint_checks.ttnn.operators.results import interleaved
 from irlint_checks.ttnn.support import Condition, first_failure
 from irlint_checks.ttnn.values.constants import ROW_MAJOR, padded
-from irlint_checks.ttnn.values.shapes import Sizes, differ, shape_of, shown
+from irlint_checks.ttnn.values.shapes import shape_of
 from irlint_checks.ttnn.values.tensor import Tensor
 
 _RESHAPE_THE_CACHE = ("block_size", "num_kv_heads", "cache_position_modulo")

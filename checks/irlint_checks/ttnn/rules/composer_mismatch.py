@@ -41,10 +41,10 @@ from irlint_checks.core.finding import Fix, Related, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_ints
 from irlint_checks.evaluator.values.provenance import is_guessed, rewrites
+from irlint_checks.tensors.shapes import shown, sizes_of
 from irlint_checks.tensors.torch.tensor import Tensor as TorchTensor
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Misfit, Readback, Reading
-from irlint_checks.ttnn.values.shapes import shown, sizes_of
 from irlint_checks.ttnn.values.spread import COMPOSER, Mapping, Split
 from irlint_checks.ttnn.values.tensor import HOST
 

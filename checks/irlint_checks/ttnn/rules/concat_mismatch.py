@@ -27,10 +27,10 @@ from itertools import pairwise
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing
+from irlint_checks.tensors.shapes import Sizes, differ, shown
 from irlint_checks.ttnn.explain import decided, fault, per_chip
 from irlint_checks.ttnn.facts import Concat
 from irlint_checks.ttnn.values.constants import BLOCK_FLOATS, ROW_MAJOR, TILE, TILE_SIZE
-from irlint_checks.ttnn.values.shapes import Sizes, differ, shown
 from irlint_checks.ttnn.values.tensor import Tensor
 
 

@@ -36,6 +36,7 @@ from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_ints
+from irlint_checks.tensors.shapes import differ, shown
 from irlint_checks.ttnn.explain import decided, fault, sized
 from irlint_checks.ttnn.facts import Window
 from irlint_checks.ttnn.operators.layers import (
@@ -50,7 +51,6 @@ from irlint_checks.ttnn.support import severity_since
 from irlint_checks.ttnn.values.constants import ROW_MAJOR, padded
 from irlint_checks.ttnn.values.memory import DRAM
 from irlint_checks.ttnn.values.options import option
-from irlint_checks.ttnn.values.shapes import differ, shown
 from irlint_checks.ttnn.values.tensor import HOST
 
 

@@ -32,9 +32,10 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.values import Value, as_int, as_ints
 from irlint_checks.evaluator.values.provenance import rewrites
+from irlint_checks.tensors.shapes import shown
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Operation
-from irlint_checks.ttnn.values.shapes import shape_of, shown
+from irlint_checks.ttnn.values.shapes import shape_of
 
 _LENIENT = ("mesh_partition", "repeat_interleave", "split", "chunk", "topk", "cumsum")
 

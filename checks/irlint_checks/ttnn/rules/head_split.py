@@ -30,58 +30,27 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.evaluator.values import as_int
-from irlint_checks.ttnn.explain import fault, per_chip, sized
+from irlint_checks.tensors.shapes import Sizes, differ, shown
+from irlint_checks.ttnn.explain import fault, sized
 from irlint_checks.ttnn.facts import Attention
 from irlint_checks.ttnn.operators.attention import (
-    CREATE_HEADS,
-    CREATE_HEADS_DECODE,
-    JOIN_HEADS_DECODE,
     ROTARY,
     ROTARY_LLAMA,
-    SPLIT,
-    head_counts,
 )
 from irlint_checks.ttnn.support import Condition, first_failure
 from irlint_checks.ttnn.values.constants import TILE_SIZE, padded
-from irlint_checks.ttnn.values.shapes import Sizes, differ, shown
-
-_FORMS = {
-    SPLIT: "[batch, length, width]",
-    CREATE_HEADS: "[batch, 1, length, width]",
-    CREATE_HEADS_DECODE: "[1, 1, batch, width] with a batch of at most 32",
-    "transformer.concatenate_heads": "[batch, heads, length, size]",
-    "experimental.nlp_concat_heads": "[batch, heads, length, size]",
-    JOIN_HEADS_DECODE: "[1, batch, heads, size] with a batch of at most 32",
-}
 
 
 @rule("ttnn/head-split", Attention)
 def check(op: Attention, setup: Setup) -> Iterator[Fault]:
-    tensor = op.tensor()
-    if not (sizes := tensor.sizes):
+    """The operators that split and join heads refuse by themselves. This is for rotations."""
+    tensor, cos = op.tensor(), op.tensor("cos_cache").sizes
+    if op.name not in (ROTARY, ROTARY_LLAMA) or not (tensor.sizes and cos):
         return
-    if op.name in _FORMS and _misshapen(op, sizes):
-        yield fault(
-            op, f"{op.title} needs {_FORMS[op.name]}, not {sized(tensor)}", tensors=[tensor]
-        )
-    elif op.name in (SPLIT, CREATE_HEADS, CREATE_HEADS_DECODE):
-        yield from _width(op, sizes[-1])
-    elif op.name == "transformer.concatenate_heads" and (sizes[-1] or 0) % TILE_SIZE:
-        yield fault(
-            op, f"the head size of {sized(tensor)} is not a multiple of 32", tensors=[tensor]
-        )
-    elif op.name == JOIN_HEADS_DECODE and (shard := tensor.memory and tensor.memory.shard):
-        if shard.cores and differ(cores := as_int(shard.cores.count), sizes[1]):
-            message = f"{op.title} needs a core for each of {sizes[1]} items, but has {cores} cores"
-            yield fault(op, message, tensors=[tensor], values=[shard.cores.count])
-    elif op.name in (ROTARY, ROTARY_LLAMA):
-        cos = op.tensor("cos_cache").sizes
-        if cos and (failure := first_failure(_rotation(op, sizes, cos), setup)):
-            at = op.where("cos_cache")
-            yield fault(op, failure[0], at=at, tensors=[tensor], severity=failure[1])
+    if failure := first_failure(_rotation(op, tensor.sizes, cos), setup):
+        at = op.where("cos_cache")
+        yield fault(op, failure[0], at=at, tensors=[tensor], severity=failure[1])
 
 
 def _rotation(op: Attention, sizes: Sizes, cos: Sizes) -> Iterator[Condition]:
@@ -120,31 +89,3 @@ def _rotation(op: Attention, sizes: Sizes, cos: Sizes) -> Iterator[Condition]:
         if matrix := op.tensor("trans_mat").sizes:
             wrong = len(matrix) == 2 or (len(matrix) == 4 and differ(matrix[3], TILE_SIZE))
             yield wrong, f"the transformation matrix is {shown(matrix)}, not [1, 1, 32, 32]"
-
-
-def _misshapen(op: Attention, sizes: Sizes) -> bool:
-    if op.name == SPLIT or len(sizes) != 4:
-        return len(sizes) != 3 if op.name == SPLIT else len(sizes) < 4
-    if op.name == JOIN_HEADS_DECODE:
-        return differ(sizes[0], 1) or (sizes[1] or 0) > TILE_SIZE
-    if op.name == CREATE_HEADS_DECODE:
-        return differ(sizes[0], 1) or differ(sizes[1], 1) or (sizes[2] or 0) > TILE_SIZE
-    return op.name == CREATE_HEADS and differ(sizes[1], 1)
-
-
-def _width(op: Attention, width: int | None) -> Iterator[Fault]:
-    heads, shared, total = head_counts(op)
-    count = as_int(total)
-    if width and count and as_int(heads) and as_int(shared) and width % (count * TILE_SIZE):
-        # These go on with padded heads, or with a remainder left over.
-        passes = (op.name == CREATE_HEADS and not padded(width) % count) or (
-            op.name == SPLIT and (op.get("num_kv_heads") or not padded(width) // count % TILE_SIZE)
-        )
-        yield fault(
-            op,
-            f"a width of {width}{per_chip(op.tensor())} does not give "
-            f"{as_int(heads)} + 2 x {as_int(shared)} heads a multiple of 32 each",
-            tensors=[op.tensor()],
-            values=(heads, shared),
-            severity=Severity.WARNING if passes else None,
-        )

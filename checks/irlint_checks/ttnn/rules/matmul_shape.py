@@ -33,12 +33,12 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tensors.shapes import Sizes, differ, shown, sizes_of
 from irlint_checks.ttnn.edits import with_keyword
 from irlint_checks.ttnn.explain import fault, per_chip
 from irlint_checks.ttnn.facts import Matmul
 from irlint_checks.ttnn.operators.arithmetic import factors
 from irlint_checks.ttnn.values.constants import padded
-from irlint_checks.ttnn.values.shapes import Sizes, differ, shown, sizes_of
 
 
 @rule("ttnn/matmul-shape", Matmul)

@@ -35,12 +35,12 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by, counted
 from irlint_checks.evaluator.values import as_int, as_ints
 from irlint_checks.evaluator.values.provenance import is_guessed
+from irlint_checks.tensors.shapes import volume
 from irlint_checks.ttnn.edits import is_plain
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import MeshChange, MeshUse
 from irlint_checks.ttnn.operators.devices import mesh_shape
 from irlint_checks.ttnn.values.devices import mesh_text
-from irlint_checks.ttnn.values.shapes import volume
 from irlint_checks.ttnn.values.spread import Mapping
 
 

@@ -39,6 +39,7 @@ from functools import partial
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_int, as_ints
+from irlint_checks.tensors.shapes import differ, sizes_of
 from irlint_checks.ttnn.edits import is_always_alike, spelling, view_as_reshape
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Operation, Repeat, Reshape
@@ -46,7 +47,6 @@ from irlint_checks.ttnn.operators.movement import repeat_counts
 from irlint_checks.ttnn.operators.reshaping import asked_shape
 from irlint_checks.ttnn.values.constants import BLOCK_FLOATS
 from irlint_checks.ttnn.values.memory import DRAM
-from irlint_checks.ttnn.values.shapes import differ, sizes_of
 
 
 @rule("ttnn/mesh-view", Operation)

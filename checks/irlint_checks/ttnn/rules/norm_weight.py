@@ -30,10 +30,10 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_ints
+from irlint_checks.tensors.shapes import differ, shown
 from irlint_checks.ttnn.explain import decided, fault, sized
 from irlint_checks.ttnn.facts import Norm
 from irlint_checks.ttnn.values.constants import ROW_MAJOR, TILE, TILE_SIZE, padded
-from irlint_checks.ttnn.values.shapes import differ, shown
 from irlint_checks.ttnn.values.tensor import Tensor
 
 

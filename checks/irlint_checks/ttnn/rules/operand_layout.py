@@ -35,13 +35,14 @@ from functools import partial
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Const, as_int, as_ints
+from irlint_checks.tensors.shapes import differ, volume
 from irlint_checks.ttnn.edits import converted, is_always_alike
 from irlint_checks.ttnn.explain import decided, fault, named, sized
 from irlint_checks.ttnn.facts import Elementwise, Operand, Operation
 from irlint_checks.ttnn.operators.arithmetic import inputs_of
 from irlint_checks.ttnn.support import refusal, severity_of, severity_since
 from irlint_checks.ttnn.values.constants import LAYOUT_WORDS, ROW_MAJOR, TILE, TILE_SIZE, Member
-from irlint_checks.ttnn.values.shapes import differ, shape_of, volume
+from irlint_checks.ttnn.values.shapes import shape_of
 from irlint_checks.ttnn.values.tensor import HOST, Tensor
 
 _OTHER = {TILE: ROW_MAJOR, ROW_MAJOR: TILE}

@@ -40,6 +40,7 @@ from irlint_checks.core.finding import Related
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_ints
+from irlint_checks.tensors.shapes import differ
 from irlint_checks.ttnn.blocking import product_conditions
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Matmul, Operation
@@ -50,7 +51,6 @@ from irlint_checks.ttnn.support import Condition, first_failure
 from irlint_checks.ttnn.values.constants import TILE_SIZE, padded
 from irlint_checks.ttnn.values.memory import off_chip
 from irlint_checks.ttnn.values.options import options_of
-from irlint_checks.ttnn.values.shapes import differ
 
 
 @rule("ttnn/program-config", Operation)

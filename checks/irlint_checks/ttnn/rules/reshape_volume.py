@@ -26,10 +26,10 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_int
+from irlint_checks.tensors.shapes import shown, sizes_of, volume
 from irlint_checks.ttnn.explain import fault, sized
 from irlint_checks.ttnn.facts import Reshape
 from irlint_checks.ttnn.operators.reshaping import asked_shape
-from irlint_checks.ttnn.values.shapes import shown, sizes_of, volume
 
 
 @rule("ttnn/reshape-volume", Reshape)

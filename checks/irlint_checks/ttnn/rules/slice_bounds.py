@@ -28,11 +28,12 @@ from collections.abc import Iterator, Sequence
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Value, as_int, as_ints
+from irlint_checks.tensors.shapes import differ
 from irlint_checks.ttnn.explain import fault, sized
 from irlint_checks.ttnn.facts import Operation, Slicing
 from irlint_checks.ttnn.operators.movement import slice_range
 from irlint_checks.ttnn.values.constants import ROW_MAJOR, padded
-from irlint_checks.ttnn.values.shapes import differ, shape_of
+from irlint_checks.ttnn.values.shapes import shape_of
 from irlint_checks.ttnn.values.tensor import DEVICE
 
 

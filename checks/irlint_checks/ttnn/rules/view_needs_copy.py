@@ -25,11 +25,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.tensors.shapes import shown, sizes_of
 from irlint_checks.ttnn.edits import view_as_reshape
 from irlint_checks.ttnn.explain import fault, sized
 from irlint_checks.ttnn.facts import Reshape
 from irlint_checks.ttnn.operators.reshaping import new_shape, view_obstacle
-from irlint_checks.ttnn.values.shapes import shown, sizes_of
 
 
 @rule("ttnn/view-needs-copy", Reshape)

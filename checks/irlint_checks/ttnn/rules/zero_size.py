@@ -27,11 +27,11 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Const, Value, as_ints
+from irlint_checks.tensors.shapes import shown, sizes_of
 from irlint_checks.ttnn.explain import fault
 from irlint_checks.ttnn.facts import Attention, Operation, Reshape, Window
 from irlint_checks.ttnn.operators.attention import CREATE_HEADS
 from irlint_checks.ttnn.operators.reshaping import asked_shape
-from irlint_checks.ttnn.values.shapes import shown, sizes_of
 
 _COUNTS = ("batch_size", "in_channels", "out_channels", "channels", "num_heads", "num_kv_heads")
 

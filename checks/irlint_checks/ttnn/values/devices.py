@@ -11,7 +11,8 @@ from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, PROBE, UNKNOWN, Unknown, Value, as_int, as_ints
 from irlint_checks.evaluator.values.provenance import as_guess
-from irlint_checks.ttnn.values.shapes import Extents, Shape, call_ttnn, volume
+from irlint_checks.tensors.shapes import Shape, volume
+from irlint_checks.ttnn.values.shapes import Extents, call_ttnn
 
 
 class Event(Value):

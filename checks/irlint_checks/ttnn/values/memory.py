@@ -11,7 +11,7 @@ from irlint_checks.core.wording import by
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value
-from irlint_checks.ttnn.values.shapes import Shape, volume
+from irlint_checks.tensors.shapes import Shape, volume
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,11 +11,12 @@ from irlint_checks.core.facts import Reach
 from irlint_checks.evaluator.seeds.terms import portable
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value
+from irlint_checks.tensors.shapes import Shape
 from irlint_checks.ttnn.values.constants import Member
 from irlint_checks.ttnn.values.devices import Device, Origin
 from irlint_checks.ttnn.values.memory import Cores, Memory, Shard, ShardSpec
 from irlint_checks.ttnn.values.options import Options
-from irlint_checks.ttnn.values.shapes import Extents, Shape, call_ttnn
+from irlint_checks.ttnn.values.shapes import Extents, call_ttnn
 from irlint_checks.ttnn.values.spread import Mapping, Split, Spread
 from irlint_checks.ttnn.values.tensor import Tensor, Trait
 

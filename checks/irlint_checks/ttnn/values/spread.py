@@ -9,8 +9,8 @@ from typing import NamedTuple
 from irlint_checks.core.finding import Related
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value
+from irlint_checks.tensors.shapes import Shape
 from irlint_checks.ttnn.values.devices import Device
-from irlint_checks.ttnn.values.shapes import Shape
 
 MAPPER = "TensorToMesh"
 COMPOSER = "MeshToTensor"

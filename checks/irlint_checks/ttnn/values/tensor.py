@@ -10,19 +10,12 @@ from typing import NamedTuple
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import PROBE, UNKNOWN, Const, Value
+from irlint_checks.tensors.shapes import Shape, Sizes, sizes_of
 from irlint_checks.ttnn.values.buffers import Buffer
 from irlint_checks.ttnn.values.constants import TILE, Member
 from irlint_checks.ttnn.values.devices import Device, member
 from irlint_checks.ttnn.values.memory import Memory
-from irlint_checks.ttnn.values.shapes import (
-    Extents,
-    Shape,
-    Sizes,
-    call_ttnn,
-    in_tiles,
-    join_shapes,
-    sizes_of,
-)
+from irlint_checks.ttnn.values.shapes import Extents, call_ttnn, in_tiles, join_shapes
 from irlint_checks.ttnn.values.spread import Spread
 from irlint_checks.ttnn.values.unpacking import unpacked
 

@@ -27,7 +27,7 @@ from collections.abc import Iterator
 
 from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tuning.dtypes import FIRST_WITH_NEW_NAMES, current_name, is_dtype
+from irlint_checks.tensors.dtypes import FIRST_WITH_NEW_NAMES, current_name, may_be_dtype
 from irlint_checks.tuning.lines import (
     code,
     offering,
@@ -68,7 +68,7 @@ def _times(record: Record) -> Iterator[Fault]:
 def _argument(record: Record, keys: Keys, argument: object, setup: Setup) -> Iterator[Fault]:
     match argument:
         case ["TENSOR", str(dtype), shape]:
-            if not is_dtype(dtype):
+            if not may_be_dtype(dtype):
                 yield Fault(record.at(*keys, 1), f"{code(dtype)} is not a data type of TVM")
             elif (name := current_name(dtype)) != dtype and setup.since(FIRST_WITH_NEW_NAMES):
                 fix = Fix(f"Use {code(name)}", True, (record.set((*keys, 1), name),))

@@ -7,14 +7,15 @@ from collections.abc import Iterator, Sequence
 
 from irlint_checks.core.facts import Fact
 from irlint_checks.core.finding import Notice
-from irlint_checks.python.edits import after, before, between, renamed, with_argument
+from irlint_checks.python.edits import after, before, between, has_keyword, renamed, with_argument
+from irlint_checks.python.faults import RefusedStep
 from irlint_checks.tvmscript.edits import as_let
-from irlint_checks.tvmscript.faults import IndexCount, Refusal, UnsupportedSyntax
 from irlint_checks.tvmscript.migrate.script import Script
 from irlint_checks.tvmscript.names import canonical
 from irlint_checks.tvmscript.primfunc.expressions import Local, parts
 from irlint_checks.tvmscript.primfunc.inferred import leaks
 from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
+from irlint_checks.tvmscript.refusals import INDEX_COUNT, UNSUPPORTED_SYNTAX
 from irlint_grammars.edits import TextEdit
 from irlint_grammars.python.tree import span_of
 
@@ -37,11 +38,14 @@ def rewrite_bodies(script: Script, facts: Sequence[Fact | Notice]) -> None:
                 if script.meaning(decorator) in ("T.prim_func", "T.macro"):
                     _function(script, node, decorator, scalars, leaking)
     for fact in facts:
-        if isinstance(fact, (IndexCount, UnsupportedSyntax)):
+        if isinstance(fact, RefusedStep) and fact.rule in (
+            INDEX_COUNT.rule,
+            UNSUPPORTED_SYNTAX.rule,
+        ):
             _take_fix(script, fact)
 
 
-def _take_fix(script: Script, refusal: Refusal) -> None:
+def _take_fix(script: Script, refusal: RefusedStep) -> None:
     """Those of a slice used as a value, and of a string in a variable."""
     first = int((refusal.since or "0.99").partition(".")[2])
     if refusal.fixes and first <= script.release and refusal.site.module.source is script.source:
@@ -64,7 +68,7 @@ def _function(
     has_blocks = any(
         script.meaning(node) in _BLOCKS for node in inside if isinstance(node, ast.Call)
     )
-    flagged = "s_tir" in script.text(decorator) or any(
+    flagged = has_keyword(decorator, "s_tir") or any(
         getattr(n, "value", None) == "s_tir" for n in inside
     )
     if script.meaning(decorator) == "T.prim_func" and (is_old or has_blocks) and not flagged:

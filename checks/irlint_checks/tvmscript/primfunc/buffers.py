@@ -15,9 +15,10 @@ from irlint_checks.tensors.dtypes import INT32, DType
 from irlint_checks.tir.buffers import Buffer
 from irlint_checks.tir.indices import difference
 from irlint_checks.tvmscript.edits import alias_of, offer
-from irlint_checks.tvmscript.faults import IndexCount
+from irlint_checks.tvmscript.parsing import parser_at
 from irlint_checks.tvmscript.primfunc.expressions import Expr, Typed, Var, dtype_of, is_tir, record
 from irlint_checks.tvmscript.primfunc.nodes import ZERO, Node, PrimFunc
+from irlint_checks.tvmscript.refusals import INDEX_COUNT
 from irlint_grammars.edits import TextEdit
 
 
@@ -72,7 +73,7 @@ class TirBuffer(Buffer):
         if indices is None or self.shape is None:
             return Load(self, (UNKNOWN,) * len(self.shape or "?"), site)
         if len(indices) > len(self.shape):
-            IndexCount.note(site, self.miscount(indices))
+            INDEX_COUNT.note(site, self.miscount(indices))
             return UNKNOWN
         if len(indices) < len(self.shape) or any(isinstance(each, Slice) for each in indices):
             return Region(self, indices, site)
@@ -83,9 +84,7 @@ class TirBuffer(Buffer):
         return f"{self.label} has {rank}, but gets {counted(len(indices), 'index', 'indices')}"
 
     def set_item(self, index: Value, value: Value, site: Site) -> None:
-        from irlint_checks.tvmscript.primfunc.builder import current_builder
-
-        if builder := current_builder(site):
+        if builder := parser_at(site).builder:
             builder.store(self, indices_of(index, site), value, site)
 
 
@@ -99,7 +98,7 @@ class Load(Expr):
 
     def item(self, index: Value, site: Site) -> Value:
         if self.dtype and self.dtype.lanes == 1:
-            IndexCount.note(site, f"an element of {self.buffer.label} cannot be indexed again")
+            INDEX_COUNT.note(site, f"an element of {self.buffer.label} cannot be indexed again")
         return UNKNOWN
 
     def lose_sight(self, site: Site) -> None:
@@ -126,7 +125,7 @@ class Region(Value):
 
     def item(self, index: Value, site: Site) -> Value:
         if not any(isinstance(each, Slice) for each in self.indices):
-            IndexCount.note(site, self._chained(), fixes=_joined(site))
+            INDEX_COUNT.note(site, self._chained(), fixes=_joined(site))
         return UNKNOWN
 
     def set_item(self, index: Value, value: Value, site: Site) -> None:
@@ -149,11 +148,11 @@ class Region(Value):
         self.escape(self.site)
         if not self.is_short:
             message = f"a slice of {self.buffer.label} is not a value: index with `T.ramp`"
-            IndexCount.note(self.site, message, since=since, fixes=_ramp(self))
+            INDEX_COUNT.note(self.site, message, since=since, fixes=_ramp(self))
         elif lanes is None or set(self.extents[len(self.indices) :]) <= {1, lanes, None}:
-            IndexCount.note(self.site, self.buffer.miscount(self.indices), since="0.27")
+            INDEX_COUNT.note(self.site, self.buffer.miscount(self.indices), since="0.27")
         else:
-            IndexCount.note(self.site, self.buffer.miscount(self.indices))
+            INDEX_COUNT.note(self.site, self.buffer.miscount(self.indices))
 
     def escape(self, site: Site) -> None:
         self.buffer.escape(site)
@@ -171,7 +170,7 @@ def indices_of(index: Value, site: Site) -> Sequence[Value] | None:
         if isinstance(each, Region):
             each.used_as_value()
         elif type(each) is TirBuffer:
-            IndexCount.note(site, f"{each.label} is a whole buffer, and cannot be an index")
+            INDEX_COUNT.note(site, f"{each.label} is a whole buffer, and cannot be an index")
         elif (dtype := dtype_of(each)) and dtype.is_float:
             record("index", (each,), site)
     return indices

@@ -11,7 +11,7 @@ from irlint_checks.core.facts import Fact
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value
 from irlint_checks.evaluator.values.containers import Slice
-from irlint_checks.tvmscript.faults import IndexCount
+from irlint_checks.tvmscript.parsing import parser_at
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer, extent_of
 from irlint_checks.tvmscript.primfunc.expressions import (
     Axis,
@@ -23,6 +23,7 @@ from irlint_checks.tvmscript.primfunc.expressions import (
     record,
 )
 from irlint_checks.tvmscript.primfunc.nodes import Access, Guard, Node, PrimFunc, Statement
+from irlint_checks.tvmscript.refusals import INDEX_COUNT
 
 _N = TypeVar("_N", bound=Node)
 _CHOICES = ("if_then_else", "Select")
@@ -72,13 +73,13 @@ class Builder:
         self, buffer: TirBuffer, indices: Sequence[Value] | None, value: Value, site: Site
     ) -> None:
         if indices is not None and buffer.shape is not None and len(indices) != len(buffer.shape):
-            IndexCount.note(site, buffer.miscount(indices))
+            INDEX_COUNT.note(site, buffer.miscount(indices))
             indices = None
         lanes = _lanes(buffer, indices)
         if isinstance(value, Region):
             value.used_as_value(lanes=lanes)
         elif isinstance(value, TirBuffer):
-            IndexCount.note(site, f"{value.label} is a whole buffer, and needs indices")
+            INDEX_COUNT.note(site, f"{value.label} is a whole buffer, and needs indices")
         elif dtype := dtype_of(value):
             if lanes and lanes != dtype.lanes:
                 trail = site.evaluator.trail
@@ -121,7 +122,7 @@ class Builder:
 
 def current_builder(site: Site) -> Builder | None:
     """That of the PrimFunc that is being parsed."""
-    builder: Builder | None = getattr(site.evaluator.dialect, "builder", None)
+    builder: Builder | None = parser_at(site).builder
     return builder
 
 

@@ -13,10 +13,10 @@ from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.evaluator.values.dicts import Dict, pairs_of
 from irlint_checks.tensors.dtypes import FLOAT32
 from irlint_checks.tir.indices import bare
-from irlint_checks.tvmscript.faults import BlockClause
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer
 from irlint_checks.tvmscript.primfunc.builder import Builder
 from irlint_checks.tvmscript.primfunc.expressions import Var, dtype_argument, dtype_of, record
+from irlint_checks.tvmscript.refusals import BLOCK_CLAUSE
 from irlint_checks.tvmscript.targets import target_of
 from irlint_checks.tvmscript.usage import Deprecated
 
@@ -126,7 +126,7 @@ def _attributes(builder: Builder, call: Call) -> Value:
             function.s_tir, function.hidden = function.s_tir or None, True
             continue
         if name in function.attributes and builder.node is function.root:
-            BlockClause.note(key.site or call.site, f"attribute `{name}` is set twice")
+            BLOCK_CLAUSE.note(key.site or call.site, f"attribute `{name}` is set twice")
         function.attributes[name] = value
         evaluator.emit(Attribute(trail=evaluator.trail, key=key, value=value, site=call.site))
         if name == "s_tir":

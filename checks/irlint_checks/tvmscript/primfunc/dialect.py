@@ -14,7 +14,6 @@ from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
 from irlint_checks.evaluator.values.functions import Function
-from irlint_checks.tvmscript.faults import BlockAxis, UndefinedName, UnpackCount, UnsupportedSyntax
 from irlint_checks.tvmscript.parser import Parser
 from irlint_checks.tvmscript.primfunc import frames, misuse
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
@@ -24,8 +23,14 @@ from irlint_checks.tvmscript.primfunc.frames import Opening
 from irlint_checks.tvmscript.primfunc.intrinsics import choice
 from irlint_checks.tvmscript.primfunc.nodes import Branch, Guard, Node, PrimFunc
 from irlint_checks.tvmscript.primfunc.variables import Variables
+from irlint_checks.tvmscript.refusals import (
+    BLOCK_AXIS,
+    UNDEFINED_NAME,
+    UNPACK_COUNT,
+    UNSUPPORTED_SYNTAX,
+)
 from irlint_grammars.python.index import bound_names
-from irlint_grammars.python.tree import Damaged
+from irlint_grammars.python.recovery import Damaged
 
 
 class TirParser(Parser):
@@ -79,7 +84,7 @@ class TirParser(Parser):
         if value and (arm := self._from_arms.get(name)) and arm[0] is value:
             message = f"`{name}` is not defined here: it was bound inside an `if`"
             related = [Related(arm[1].location, f"`{name}` ends with this")]
-            UndefinedName.note(site, message, related=related, before="0.26")
+            UNDEFINED_NAME.note(site, message, related=related, before="0.26")
         return super().read(name, value, site)
 
     def discard(self, value: Value, site: Site) -> None:
@@ -116,7 +121,7 @@ class TirParser(Parser):
         if not (isinstance(condition, Expr) and self.direct):
             return None
         message = "a conditional expression cannot test a run-time value: use `T.if_then_else`"
-        UnsupportedSyntax.note(site, message, before="0.22")
+        UNSUPPORTED_SYNTAX.note(site, message, before="0.22")
         return choice("if_then_else", (condition, then(), otherwise()), site)
 
     def _for(self, site: Site, node: ast.For) -> None:
@@ -141,15 +146,15 @@ class TirParser(Parser):
 
     def assign(self, target: ast.expr, value: Value, site: Site) -> None:
         if isinstance(target, (ast.Tuple, ast.List)) and isinstance(value, (Var, Axis)):
-            UnpackCount.note(
+            UNPACK_COUNT.note(
                 site.at(target), "there is one variable here, which takes a plain name"
             )
         elif isinstance(target, ast.Name) and isinstance(value, frames.Axes):
-            BlockAxis.note(site.at(target), f"{len(value.values)} axes need as many names")
+            BLOCK_AXIS.note(site.at(target), f"{len(value.values)} axes need as many names")
         elif isinstance(target, (ast.Tuple, ast.List)) and any(
             isinstance(each, ast.Subscript) for each in target.elts
         ):
-            UnsupportedSyntax.note(site.at(target), "each store needs a statement of its own")
+            UNSUPPORTED_SYNTAX.note(site.at(target), "each store needs a statement of its own")
         super().assign(target, value, site)
 
     def _with(self, site: Site, node: ast.With) -> None:
@@ -208,13 +213,13 @@ class TirParser(Parser):
 
     def _jump(self, site: Site, node: ast.Break | ast.Continue) -> None:
         keyword = type(node).__name__.lower()
-        UnsupportedSyntax.note(site, f"a PrimFunc cannot hold `{keyword}`", before="0.22")
+        UNSUPPORTED_SYNTAX.note(site, f"a PrimFunc cannot hold `{keyword}`", before="0.22")
         self.builder.function.jumps = True
 
     def _return(self, site: Site, node: ast.Return) -> None:
         self.builder.function.jumps = True
         if node.value is None:
-            UnsupportedSyntax.note(site, "`return` needs a value in a PrimFunc")
+            UNSUPPORTED_SYNTAX.note(site, "`return` needs a value in a PrimFunc")
         else:
             self.builder.evaluate((self.evaluator.evaluate(node.value),), site)
 
@@ -223,7 +228,7 @@ class TirParser(Parser):
         self.builder.evaluate((condition,), site)
         self.builder.function.jumps |= not isinstance(condition, Const)
         if node.msg is None:
-            UnsupportedSyntax.note(site, "`assert` needs a message in a PrimFunc")
+            UNSUPPORTED_SYNTAX.note(site, "`assert` needs a message in a PrimFunc")
 
     handlers = {  # noqa: RUF012
         ast.Assign: Parser.assignment,

@@ -12,16 +12,15 @@ from irlint_checks.evaluator.pure import apply
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.syntax.operators import BINARY
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_int, as_str
-from irlint_checks.evaluator.values.symbols import ORDERINGS, Symbol
-from irlint_checks.tensors.dtypes import BOOL, FLOAT32, INT32, INT64, DType, all_signed, parse_dtype
+from irlint_checks.tensors.dtypes import DType, parse_dtype
+from irlint_checks.tir.expressions import COMPARISONS, Scalar, is_refused, result_of, type_of
 from irlint_checks.tir.indices import unchanged
-from irlint_checks.tvmscript.faults import IndexCount, UnsupportedSyntax
+from irlint_checks.tvmscript.parsing import parser_at
+from irlint_checks.tvmscript.refusals import INDEX_COUNT, UNSUPPORTED_SYNTAX
 
 if TYPE_CHECKING:
     from irlint_checks.tvmscript.primfunc.nodes import Loop, Node
 
-COMPARISONS = ("==", "!=", *ORDERINGS)
-LOGICAL = ("and", "or", "not")
 _FOLDED = ("+", "-", "*", "//", "%")
 _METHODS = {
     **{
@@ -60,8 +59,8 @@ class DtypeUse(Fact):
     site: Site
 
 
-class Expr(Symbol):
-    __slots__ = ("depth", "dtype")
+class Expr(Scalar):
+    __slots__ = ("depth",)
 
     def __init__(
         self, op: str, site: Site, operands: Sequence[Value] = (), dtype: DType | None = None
@@ -69,8 +68,7 @@ class Expr(Symbol):
         depth = 1 + max((each.depth for each in operands if isinstance(each, Expr)), default=0)
         if depth > _MAX_DEPTH:
             op, operands, depth = "call", (UNKNOWN,), 1
-        super().__init__(op, site, operands)
-        self.dtype = dtype
+        super().__init__(op, site, operands, dtype)
         self.depth: int = depth
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
@@ -81,15 +79,15 @@ class Expr(Symbol):
             return Native(lambda call: cast(self, dtype_argument(call, 0, "dtype"), call.site))
         if self.dtype and name in _METHODS:
             message = f"a TIR value has no `{name}`: use `{_METHODS[name]}`"
-            UnsupportedSyntax.note(site, message)
+            UNSUPPORTED_SYNTAX.note(site, message)
         elif self.dtype and name == "dtype" and self.op in ("load", *_FOLDED):
-            UnsupportedSyntax.note(site, "a TIR value's `dtype` is `ty.dtype`", since="0.27")
+            UNSUPPORTED_SYNTAX.note(site, "a TIR value's `dtype` is `ty.dtype`", since="0.27")
         self.escape(site)
         return UNKNOWN
 
     def item(self, index: Value, site: Site) -> Value:
         if self.op in ("var", "axis") and self.dtype and self.dtype.lanes == 1:
-            IndexCount.note(site, f"this is a single {self.dtype}, not a buffer to index")
+            INDEX_COUNT.note(site, f"this is a single {self.dtype}, not a buffer to index")
         return UNKNOWN
 
     def set_item(self, index: Value, value: Value, site: Site) -> None:
@@ -193,31 +191,7 @@ def is_tir(value: Value) -> bool:
 
 
 def dtype_of(value: Value) -> DType | None:
-    """A Python number has the dtype that TVM converts it to."""
-    if isinstance(value, (Expr, Typed)):
-        return value.dtype
-    match value.value if isinstance(value, Const) else None:
-        case bool():
-            return BOOL
-        case int(number):
-            return INT32 if -(1 << 31) <= number < 1 << 31 else INT64
-        case float():
-            return FLOAT32
-    return None
-
-
-def promoted(left: DType | None, right: DType | None) -> DType | None:
-    """Float beats integer, the wider wins, and at equal width the unsigned."""
-    if left is None or right is None or left == right:
-        return left and right
-    if not (is_plain(left) and is_plain(right)):
-        return None
-    return max(left, right, key=lambda each: (each.is_float, each.bits, each.kind == "uint"))
-
-
-def is_plain(dtype: DType) -> bool:
-    """An integer or IEEE float with one lane."""
-    return dtype.lanes == 1 and (dtype.is_integer or (dtype.kind == "float" and dtype.bits >= 16))
+    return value.dtype if isinstance(value, Typed) else type_of(value)
 
 
 def operation(op: str, operands: Sequence[Value], site: Site) -> Value | None:
@@ -225,24 +199,19 @@ def operation(op: str, operands: Sequence[Value], site: Site) -> Value | None:
     if not all(isinstance(each, (Expr, Unknown)) or dtype_of(each) for each in operands):
         return None
     dtypes = [dtype_of(each) for each in operands]
-    if op in COMPARISONS or op in LOGICAL:
-        dtype = BOOL if all(each and each.lanes == 1 for each in dtypes) else None
-    else:
-        dtype = promoted(dtypes[0], dtypes[-1])
+    dtype = result_of(op, dtypes) if all(dtypes) else None
     record(op, operands, site, dtype)
     if (folded := _folded(op, operands)) is not None:
         return Typed.of(folded, dtype, operands, op)
     if (same := unchanged(op, operands)) and dtype_of(same) == dtype:
         return same
     # What TVM refuses has no dtype, so that one fault is not reported again in all that follows.
-    refused = all_signed(dtypes) if op == "/" else dtype and dtype.is_float and op in ("//", "%")
-    return Expr(op, site, operands, None if refused or op == "**" else dtype)
+    return Expr(op, site, operands, None if is_refused(op, dtypes) or op == "**" else dtype)
 
 
 def record(op: str, operands: Sequence[Value], site: Site, dtype: DType | None = None) -> None:
     evaluator = site.evaluator
-    direct = bool(getattr(evaluator.dialect, "direct", False))
-    builder = getattr(evaluator.dialect, "builder", None)
+    direct, builder = parser_at(site).direct, parser_at(site).builder
     operation = Operation(
         trail=evaluator.trail, op=op, operands=operands, site=site, dtype=dtype, direct=direct
     )

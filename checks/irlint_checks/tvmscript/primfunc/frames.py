@@ -11,8 +11,8 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Unknown, Value, as_int, as_str
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tensors.dtypes import INT32
+from irlint_checks.tir.expressions import promoted
 from irlint_checks.tir.indices import bare, difference
-from irlint_checks.tvmscript.faults import BlockAxis, BlockClause, IndexCount, UnsupportedSyntax
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer
 from irlint_checks.tvmscript.primfunc.builder import Builder
 from irlint_checks.tvmscript.primfunc.expressions import (
@@ -22,10 +22,15 @@ from irlint_checks.tvmscript.primfunc.expressions import (
     Var,
     dtype_of,
     parts,
-    promoted,
     record,
 )
 from irlint_checks.tvmscript.primfunc.nodes import ZERO, Access, Block, Branch, Init, Loop, Node
+from irlint_checks.tvmscript.refusals import (
+    BLOCK_AXIS,
+    BLOCK_CLAUSE,
+    INDEX_COUNT,
+    UNSUPPORTED_SYNTAX,
+)
 
 _KINDS = {"S": "spatial", "R": "reduce"}
 
@@ -52,14 +57,16 @@ def loop(kind: str, builder: Builder, call: Call) -> Value:
     thread = call.get(2, "thread") if kind == "thread_binding" else None
     if kind == "thread_binding" and thread is None:
         if (stop is None or dtype_of(stop)) and not call.keywords:
-            UnsupportedSyntax.note(call.site, '`T.thread_binding` needs a thread, as "threadIdx.x"')
+            UNSUPPORTED_SYNTAX.note(
+                call.site, '`T.thread_binding` needs a thread, as "threadIdx.x"'
+            )
             stop = None
         stop, thread = None, stop or UNKNOWN
     if stop is None or stop.is_none():
         start, stop = ZERO, start
     step = call.get(2 if kind == "range" else None, "step")
     if kind == "range" and len(call.args) == 3:
-        UnsupportedSyntax.note(call.site, "a loop cannot have a step", before="0.23")
+        UNSUPPORTED_SYNTAX.note(call.site, "a loop cannot have a step", before="0.23")
 
     def enter() -> Value:
         made = _loop(builder, call.site, start, stop, typed="dtype" not in call.keywords)
@@ -173,13 +180,13 @@ def axis(kind: str, builder: Builder, call: Call) -> Value:
 def remap(builder: Builder, call: Call) -> Value:
     letters, bindings = as_str(call.get(0, "kinds")), call.require(1, "bindings").items()
     if isinstance(call.get(1, "bindings"), Var) or isinstance(call.get(0), (Tuple, List)):
-        BlockAxis.note(call.site, "`T.axis.remap` takes the kinds, and then a list of loops")
+        BLOCK_AXIS.note(call.site, "`T.axis.remap` takes the kinds, and then a list of loops")
     if letters is None or bindings is None:
         builder.function.hidden = True
         return UNKNOWN
     bindings = [bare(each) for each in bindings]
     if problem := next(_remap_problems(letters, bindings), None):
-        BlockAxis.note(call.site, problem)
+        BLOCK_AXIS.note(call.site, problem)
         builder.function.hidden = True
         return UNKNOWN
     axes = []
@@ -210,7 +217,7 @@ def _axis(builder: Builder, call: Call, made: Axis) -> Axis:
         owner.axes.append(made)
         builder.consume(owner.parent or owner, made.operands, call.site)
     elif owner:
-        BlockAxis.note(call.site, "an axis must be declared at the top of a block")
+        BLOCK_AXIS.note(call.site, "an axis must be declared at the top of a block")
     return made
 
 
@@ -223,10 +230,10 @@ def regions(name: str, builder: Builder, call: Call) -> Value:
             indices = value.operands if isinstance(value, Load) else value.indices
             accesses.append(Access(value.buffer, indices, value.site, name == "writes"))
             if isinstance(value, Region) and value.is_short:
-                IndexCount.note(value.site, value.buffer.miscount(indices), before="0.25")
+                INDEX_COUNT.note(value.site, value.buffer.miscount(indices), before="0.25")
         elif isinstance(value, TirBuffer):
             message = f"`T.{name}` takes regions, and {value.label} has no subscript"
-            BlockClause.note(call.site_of(position), message)
+            BLOCK_CLAUSE.note(call.site_of(position), message)
         else:
             builder.function.blurred = True
     if owner := _clause(name, builder, call):
@@ -246,7 +253,7 @@ def where(builder: Builder, call: Call) -> Value:
         own = next((part for part in parts(predicate) if part in owner.axes), None)
         if isinstance(own, Axis) and builder.function.verified:
             message = f"`T.where` is tested outside its block, where axis `{own.name}` is undefined"
-            BlockClause.note(call.site, message, since="0.16")
+            BLOCK_CLAUSE.note(call.site, message, since="0.16")
     else:
         builder.function.jumps = True
     return NONE
@@ -254,7 +261,7 @@ def where(builder: Builder, call: Call) -> Value:
 
 def block_attribute(builder: Builder, call: Call) -> Value:
     if _innermost(builder) is builder.function.root:
-        BlockClause.note(call.site, "block attributes must stand inside a block", since="0.16")
+        BLOCK_CLAUSE.note(call.site, "block attributes must stand inside a block", since="0.16")
     return NONE
 
 
@@ -264,13 +271,13 @@ def _clause(name: str, builder: Builder, call: Call) -> Block | None:
     if isinstance(owner, Block):
         if (first := owner.clauses.get(name)) and owner is builder.node:
             related = [Related(first.location, "the first one")]
-            BlockClause.note(call.site, f"a block can have only one `T.{name}`", related=related)
+            BLOCK_CLAUSE.note(call.site, f"a block can have only one `T.{name}`", related=related)
         owner.clauses[name] = call.site
         return owner
     if owner:
         inside = bool(owner.above(Block))
         message = f"`T.{name}` must stand at the top of a block"
-        BlockClause.note(call.site, message, since="0.25" if inside else None)
+        BLOCK_CLAUSE.note(call.site, message, since="0.25" if inside else None)
     return None
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_int, as_ints, as_str
 from irlint_checks.tensors.dtypes import INT32, DType, parse_dtype
-from irlint_checks.tvmscript.faults import IndexCount
+from irlint_checks.tir.expressions import promoted
 from irlint_checks.tvmscript.parser import Meta
 from irlint_checks.tvmscript.primfunc.buffers import Region, TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import (
@@ -19,9 +19,9 @@ from irlint_checks.tvmscript.primfunc.expressions import (
     dtype_argument,
     dtype_of,
     operation,
-    promoted,
     record,
 )
+from irlint_checks.tvmscript.refusals import INDEX_COUNT
 
 FLOAT_ONLY = frozenset(
     "exp exp2 exp10 erf log log2 log10 log1p sqrt rsqrt sigmoid tanh sin cos tan asin acos atan "  # noqa: SIM905
@@ -41,7 +41,7 @@ class Handle(Var):
 
     def item(self, index: Value, site: Site) -> Value:
         message = f"`{self.name}` is a handle, with no shape to index: use `T.match_buffer`"
-        IndexCount.note(site, message)
+        INDEX_COUNT.note(site, message)
         return UNKNOWN
 
 

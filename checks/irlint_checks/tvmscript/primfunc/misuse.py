@@ -10,10 +10,10 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tvmscript.edits import alias_of, offer
-from irlint_checks.tvmscript.faults import IndexCount, PythonOnDeviceValue, UnsupportedSyntax
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Expr, dtype_of, is_tir, parts, record
 from irlint_checks.tvmscript.primfunc.intrinsics import FLOAT_ONLY
+from irlint_checks.tvmscript.refusals import INDEX_COUNT, PYTHON_ON_DEVICE_VALUE, UNSUPPORTED_SYNTAX
 from irlint_grammars.edits import TextEdit
 
 _COUNTERPARTS = {
@@ -27,7 +27,7 @@ _ARITHMETIC = ("+", "-", "*", "/", "//", "%")
 
 def of_call(name: str, call: Call) -> Value | None:
     if name == "builtins.len" and type(call.get(0)) is TirBuffer:
-        PythonOnDeviceValue.note(call.site, "a buffer has no `len`: read its `shape`")
+        PYTHON_ON_DEVICE_VALUE.note(call.site, "a buffer has no `len`: read its `shape`")
     counterpart = _COUNTERPARTS.get(name)
     if counterpart is None:
         return None
@@ -38,14 +38,14 @@ def of_call(name: str, call: Call) -> Value | None:
         return call.escape() if any(map(is_tir, arguments)) else None
     written = name.removeprefix("builtins.")
     message = f"Python's `{written}` cannot take a run-time value: use `T.{counterpart}`"
-    PythonOnDeviceValue.note(call.site, message, fixes=_replace_callee(call, counterpart))
+    PYTHON_ON_DEVICE_VALUE.note(call.site, message, fixes=_replace_callee(call, counterpart))
     return call.escape()
 
 
 def of_subscript(owner: Value, index: Value, site: Site) -> Value | None:
     if isinstance(owner, (Tuple, List)) and _is_run_time(index):
         kind = "list" if isinstance(owner, List) else "tuple"
-        PythonOnDeviceValue.note(site, f"a Python {kind} cannot be indexed by a run-time value")
+        PYTHON_ON_DEVICE_VALUE.note(site, f"a Python {kind} cannot be indexed by a run-time value")
         return Call(site, (index,)).escape()
     if isinstance(owner, Unknown):
         index.escape(site)
@@ -55,16 +55,16 @@ def of_subscript(owner: Value, index: Value, site: Site) -> Value | None:
 def of_operator(op: str, operands: Sequence[Value], site: Site) -> Value | None:
     if op == "**" and any(map(_is_run_time, operands)):
         message = "`**` cannot take a run-time value: use `T.pow`"
-        PythonOnDeviceValue.note(site, message, fixes=_power(operands, site))
+        PYTHON_ON_DEVICE_VALUE.note(site, message, fixes=_power(operands, site))
     elif op in _ARITHMETIC and (
         buffer := next((o for o in operands if type(o) is TirBuffer), None)
     ):
         assert isinstance(buffer, TirBuffer)
-        IndexCount.note(site, f"{buffer.label} is a whole buffer, and needs indices")
+        INDEX_COUNT.note(site, f"{buffer.label} is a whole buffer, and needs indices")
         return UNKNOWN
     elif op == "and" and isinstance(site.node, ast.Compare) and any(map(_is_run_time, operands)):
         message = "comparisons of run-time values cannot be chained: use `and`"
-        UnsupportedSyntax.note(site, message, before="0.22", severity=Severity.WARNING)
+        UNSUPPORTED_SYNTAX.note(site, message, before="0.22", severity=Severity.WARNING)
     elif op in ("in", "not in", "is", "is not") and any(map(is_tir, operands)):
         return None if any(each.is_none() for each in operands) else UNKNOWN
     return None
@@ -73,7 +73,7 @@ def of_operator(op: str, operands: Sequence[Value], site: Site) -> Value | None:
 def of_iterable(value: Value, site: Site) -> None:
     if isinstance(value, (Tuple, List, Const, TirBuffer, Expr)):
         message = "a loop in a PrimFunc must run over `range` or a loop of `T`, such as `T.grid`"
-        UnsupportedSyntax.note(site, message)
+        UNSUPPORTED_SYNTAX.note(site, message)
 
 
 def of_condition(value: Value, site: Site) -> None:
@@ -83,7 +83,7 @@ def of_condition(value: Value, site: Site) -> None:
     elif isinstance(value, (Tuple, List)) or (
         isinstance(value, Const) and not isinstance(value.value, bool)
     ):
-        UnsupportedSyntax.note(site, "a Python value as a condition must be `True` or `False`")
+        UNSUPPORTED_SYNTAX.note(site, "a Python value as a condition must be `True` or `False`")
 
 
 def _is_run_time(value: Value) -> bool:

@@ -9,8 +9,9 @@ from typing import Any
 from irlint_checks.evaluator.syntax.operators import BINARY
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value
 from irlint_checks.evaluator.values.symbols import Bounds, Symbol, bounds_of
+from irlint_checks.tir.expressions import COMPARISONS
 from irlint_checks.tir.indices import Linear, linear
-from irlint_checks.tvmscript.primfunc.expressions import COMPARISONS, Axis, Expr, Local, Var
+from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Local, Var
 
 _INTEGER_OPS = ("+", "-", "*", "//", "%", "<<", ">>", "&", "|", "^")
 _COMPUTE: dict[tuple[str, int], Callable[..., Any]] = {

@@ -12,7 +12,6 @@ from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_st
 from irlint_checks.python.edits import wrapped
 from irlint_checks.tensors.dtypes import parse_dtype
 from irlint_checks.tvmscript.edits import alias_of, offer
-from irlint_checks.tvmscript.faults import RedefinedName, UnsupportedSyntax
 from irlint_checks.tvmscript.names import canonical
 from irlint_checks.tvmscript.parser import Meta
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer
@@ -21,6 +20,7 @@ from irlint_checks.tvmscript.primfunc.declarations import bind_sizes
 from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Local, Var, dtype_of, record
 from irlint_checks.tvmscript.primfunc.frames import Opening
 from irlint_checks.tvmscript.primfunc.intrinsics import typed
+from irlint_checks.tvmscript.refusals import REDEFINED_NAME, UNSUPPORTED_SYNTAX
 
 
 class Let(Value):
@@ -132,7 +132,7 @@ class Variables:
             and isinstance(old, (Expr, TirBuffer))
             and isinstance(value, (Expr, TirBuffer, Const))
         ):
-            RedefinedName.note(site, f"`{name}` is already bound in this scope", before=before)
+            REDEFINED_NAME.note(site, f"`{name}` is already bound in this scope", before=before)
 
     def _new(self, name: str, value: Value, site: Site) -> Value:
         if isinstance(value, Meta):
@@ -170,13 +170,13 @@ class Variables:
             lambda: wrapped(value, f"{t}.meta_var(") if value and t else (),
         )
         message = f"`{name}` would be a run-time variable, which cannot hold a string"
-        UnsupportedSyntax.note(site, message, since="0.25", fixes=wrap)
+        UNSUPPORTED_SYNTAX.note(site, message, since="0.25", fixes=wrap)
 
 
 def _refuse_python_type(annotation: Value, site: Site) -> None:
     if isinstance(annotation, External) and annotation.name in ("builtins.int", "builtins.float"):
         kind = annotation.name.removeprefix("builtins.")
-        UnsupportedSyntax.note(site, f"`{kind}` is not a TIR type: use `T.{kind}32`")
+        UNSUPPORTED_SYNTAX.note(site, f"`{kind}` is not a TIR type: use `T.{kind}32`")
 
 
 def _instance(annotation: Value, site: Site) -> Value:

@@ -11,13 +11,14 @@ from irlint_checks.core.wording import counted, nearest_name
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
 from irlint_checks.evaluator.values.containers import List, Tuple
-from irlint_checks.tvmscript.faults import (
-    InvalidAnnotation,
-    TensorDtype,
-    TensorShape,
-    UndefinedName,
-)
+from irlint_checks.tvmscript.parsing import parser_at
 from irlint_checks.tvmscript.primfunc.expressions import Var
+from irlint_checks.tvmscript.refusals import (
+    INVALID_ANNOTATION,
+    TENSOR_DTYPE,
+    TENSOR_SHAPE,
+    UNDEFINED_NAME,
+)
 from irlint_checks.tvmscript.relax.arguments import check_sizes
 from irlint_checks.tvmscript.relax.types import Fields, Tensor, contradiction, extents_in
 
@@ -44,7 +45,7 @@ class ModuleName(Value):
         if name not in self.functions:
             nearest = nearest_name(name, self.functions)
             hint = f"; did you mean `{nearest}`?" if nearest else ""
-            UndefinedName.note(site, f"`{self.name}` has no function `{name}`{hint}")
+            UNDEFINED_NAME.note(site, f"`{self.name}` has no function `{name}`{hint}")
         return self.functions.get(name, UNKNOWN)
 
 
@@ -64,13 +65,13 @@ class Callee(Value):
             return UNKNOWN
         if len(call.args) != len(self.parameters):
             takes = counted(len(self.parameters), "argument")
-            TensorShape.note(call.site, f"`{self.name}` takes {takes}, and gets {len(call.args)}")
+            TENSOR_SHAPE.note(call.site, f"`{self.name}` takes {takes}, and gets {len(call.args)}")
             return UNKNOWN
         sizes: dict[Value, Value] = {}
         for position, (name, parameter) in enumerate(self.parameters.items()):
             argument = call.args[position]
             if what := contradiction(_with_sizes(parameter, {}), argument):
-                refusal = TensorDtype if what == "dtype" else TensorShape
+                refusal = TENSOR_DTYPE if what == "dtype" else TENSOR_SHAPE
                 message = f"`{self.name}` takes {parameter} for `{name}`, and gets {argument}"
                 refusal.note(call.site_of(position), message, *extents_in(argument))
             elif len(ours := extents_in(parameter)) == len(theirs := extents_in(argument)):
@@ -102,8 +103,7 @@ def as_result(kind: Value) -> Value:
 
 
 def note_impure(what: str, site: Site) -> None:
-    if note := getattr(site.evaluator.dialect, "note_impure", None):
-        note(what, site)
+    parser_at(site).note_impure(what, site)
 
 
 def _outputs(name: str, call: Call, position: int = 2) -> Sequence[Value] | None:
@@ -112,7 +112,7 @@ def _outputs(name: str, call: Call, position: int = 2) -> Sequence[Value] | None
     outputs = (given,) if isinstance(given, Tensor) else given.items()
     for output in outputs or ():
         if isinstance(output, Tensor) and not output.has_shape:
-            raise InvalidAnnotation.error(site, f"`R.{name}` must know the shape of its output")
+            raise INVALID_ANNOTATION.error(site, f"`R.{name}` must know the shape of its output")
     check_sizes(extents_in(given), site)
     return outputs
 
@@ -141,7 +141,7 @@ def _call_tir(name: str, call: Call) -> Value:
             callee=call.require(0, "gvar"),
             inputs=inputs,
             outputs=outputs,
-            verified=getattr(evaluator.dialect, "verified", False),
+            verified=parser_at(call.site).verified,
             in_place=in_place,
         )
     )
@@ -167,7 +167,7 @@ def _match_cast(call: Call) -> Value:
     value, kind = call.require(0, "value"), call.require(1, "ty", "struct_info")
     check_sizes(extents_in(kind), call.site, binds=True)
     if contradiction(kind, value):
-        raise TensorShape.error(call.site, f"{value} can never match {kind}", *extents_in(kind))
+        raise TENSOR_SHAPE.error(call.site, f"{value} can never match {kind}", *extents_in(kind))
     return kind if isinstance(kind, (Tensor, Fields)) else UNKNOWN
 
 

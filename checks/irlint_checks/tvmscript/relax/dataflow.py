@@ -11,7 +11,7 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import Value
 from irlint_checks.python.edits import after, between
 from irlint_checks.tvmscript.edits import alias_of, offer
-from irlint_checks.tvmscript.faults import DataflowOutput
+from irlint_checks.tvmscript.refusals import DATAFLOW_OUTPUT
 from irlint_grammars.edits import TextEdit
 
 
@@ -26,16 +26,16 @@ class Dataflow(Value):
         if self.output:
             related = [Related(self.output.site.location, "the first one")]
             message = "a dataflow block can have only one `R.output`: list all its names there"
-            DataflowOutput.note(call.site, message, related=related)
+            DATAFLOW_OUTPUT.note(call.site, message, related=related)
         self.output = self.output or call
         for node in getattr(call.site.node, "args", ()):
             site = call.site.at(node)
             if isinstance(node, (ast.Call, ast.BinOp, ast.Tuple, ast.List)):
-                DataflowOutput.note(site, "`R.output` takes only names, each as its own argument")
+                DATAFLOW_OUTPUT.note(site, "`R.output` takes only names, each as its own argument")
             if not isinstance(node, ast.Name) or site.evaluator.frame.scope is not self.scope:
                 self.exported = None
             elif node.id not in self.scope.variables and self.scope.find(node.id):
-                DataflowOutput.note(site, f"`{node.id}` is not bound in this dataflow block")
+                DATAFLOW_OUTPUT.note(site, f"`{node.id}` is not bound in this dataflow block")
             elif self.exported is not None:
                 self.exported.add(node.id)
 

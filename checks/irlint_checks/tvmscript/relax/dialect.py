@@ -13,19 +13,20 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.syntax.assignment import forget_names
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value
 from irlint_checks.evaluator.values.containers import Tuple
+from irlint_checks.evaluator.values.dicts import Dict
 from irlint_checks.evaluator.values.functions import Function
-from irlint_checks.python.edits import before, with_argument
+from irlint_checks.python.edits import before, has_keyword, with_argument
+from irlint_checks.python.faults import Refused
 from irlint_checks.tvmscript.edits import offer, through_name
-from irlint_checks.tvmscript.faults import (
-    DataflowOutput,
-    ImpureCall,
-    InvalidAnnotation,
-    Refused,
-    UnpackCount,
-    UnsupportedSyntax,
-)
 from irlint_checks.tvmscript.parser import Ended, Meta, Parser
 from irlint_checks.tvmscript.primfunc.expressions import Typed, Var, dtype_of
+from irlint_checks.tvmscript.refusals import (
+    DATAFLOW_OUTPUT,
+    IMPURE_CALL,
+    INVALID_ANNOTATION,
+    UNPACK_COUNT,
+    UNSUPPORTED_SYNTAX,
+)
 from irlint_checks.tvmscript.relax.arguments import check_sizes
 from irlint_checks.tvmscript.relax.calls import Callee, ModuleName
 from irlint_checks.tvmscript.relax.dataflow import Dataflow
@@ -41,7 +42,7 @@ from irlint_checks.tvmscript.relax.types import (
 )
 from irlint_grammars.edits import TextEdit
 from irlint_grammars.python.index import bound_names
-from irlint_grammars.python.tree import Damaged
+from irlint_grammars.python.recovery import Damaged
 
 _FOREIGN = {ast.For: "for", ast.While: "while", ast.Assert: "assert", ast.AugAssign: "+="}
 
@@ -117,36 +118,38 @@ class RelaxParser(Parser):
         if name == "dataflow":
             return Dataflow()
         if name == "func_attr":
-            self._is_whole &= "force_pure" not in call.site.text and call.site.text.endswith("})")
+            given = call.require(0, "attrs")
+            known = given.keywords() if isinstance(given, Dict) and given.entries.complete else None
+            self._is_whole &= known is not None and "relax.force_pure" not in known
         elif self._dataflow:
             self._dataflow.note_output(call)
         elif self._is_whole:
-            DataflowOutput.note(call.site, "`R.output` must stand in a `with R.dataflow()` block")
+            DATAFLOW_OUTPUT.note(call.site, "`R.output` must stand in a `with R.dataflow()` block")
         return NONE
 
     def note_impure(self, what: str, site: Site) -> None:
         if self.verified and self._dataflow:
             message = f"{what} has side effects, so it cannot stand in a dataflow block"
-            ImpureCall.note(site, message, since="0.16")
+            IMPURE_CALL.note(site, message, since="0.16")
         elif self.verified:
             self._impure.append((what, site))
 
     def _check_purity(self, decorator: Site) -> None:
         def edits() -> Iterator[TextEdit]:
-            if isinstance(decorator.node, ast.expr) and "pure" not in decorator.text:
+            if isinstance(decorator.node, ast.expr) and not has_keyword(decorator.node, "pure"):
                 yield with_argument(decorator.module.source, decorator.node, "pure=False")
 
         for what, site in self._impure:
             message = f"{what} has side effects, but `{self.function.name}` is declared pure"
-            ImpureCall.note(site, message, since="0.16", fixes=offer("Add `pure=False`", edits))
+            IMPURE_CALL.note(site, message, since="0.16", fixes=offer("Add `pure=False`", edits))
 
     def _check_result(self, callee: Callee) -> None:
         site, returns = self.function.site, getattr(self.function.node, "returns", None)
         if not self._results:
-            UnsupportedSyntax.note(site, "a Relax function must end in `return`")
+            UNSUPPORTED_SYNTAX.note(site, "a Relax function must end in `return`")
         elif returns and contradiction(callee.result, result := self._results[0]):
             message = f"`{callee.name}` returns {result}, but is annotated {callee.result}"
-            InvalidAnnotation.note(site.at(returns), message, severity=Severity.WARNING)
+            INVALID_ANNOTATION.note(site.at(returns), message, severity=Severity.WARNING)
 
     def statement(self, site: Site) -> bool:
         if keyword := _FOREIGN.get(type(site.node)):
@@ -162,10 +165,10 @@ class RelaxParser(Parser):
     def assign(self, target: ast.expr, value: Value, site: Site) -> None:
         if isinstance(target, (ast.Tuple, ast.List)):
             if isinstance(value, Tensor):
-                UnpackCount.note(site.at(target), "a tensor cannot be unpacked")
+                UNPACK_COUNT.note(site.at(target), "a tensor cannot be unpacked")
             elif isinstance(value, Fields) and value.is_call:
                 message = "the result of a Relax call can be unpacked only once a name holds it"
-                UnpackCount.note(site.at(target), message, fixes=through_name(site, target))
+                UNPACK_COUNT.note(site.at(target), message, fixes=through_name(site, target))
                 value = Fields(value.values) if len(value.values) == len(target.elts) else UNKNOWN
         self._bindings.inferred.update(ast.walk(target))
         super().assign(target, value, site)
@@ -182,7 +185,7 @@ class RelaxParser(Parser):
         if isinstance(value, (Tensor, Fields)):
             self._bindings.mentions.append((site, value))
             if self._dataflow and self._dataflow.output:
-                DataflowOutput.note(
+                DATAFLOW_OUTPUT.note(
                     site, f"`{name}` is bound after `R.output`, which must come last"
                 )
         return value
@@ -192,7 +195,7 @@ class RelaxParser(Parser):
             self._bindings.mentions.append((site, value))
             if (stale := self._stale.get(name)) and stale[0] is value:
                 message = f"`{name}` has its value from before the dataflow block: not an output"
-                DataflowOutput.note(site, message, severity=Severity.WARNING, fixes=stale[1])
+                DATAFLOW_OUTPUT.note(site, message, severity=Severity.WARNING, fixes=stale[1])
         return super().read(name, value, site)
 
     def definitions(self, name: str, site: Site) -> Proposals | None:
@@ -205,7 +208,7 @@ class RelaxParser(Parser):
 
     def discard(self, value: Value, site: Site) -> None:
         if isinstance(value, Tensor):
-            UnsupportedSyntax.note(site, "the result of a Relax call must be bound to a name")
+            UNSUPPORTED_SYNTAX.note(site, "the result of a Relax call must be bound to a name")
 
     def _annotated(self, site: Site, node: ast.AnnAssign) -> None:
         self.trusts_annotation, self.annotated = not self.verified, node.value
@@ -226,7 +229,7 @@ class RelaxParser(Parser):
             if self.verified:
                 message = f"the value is {value}, but is annotated {stated}"
                 severity = Severity.WARNING if is_dropped else None
-                InvalidAnnotation.note(where, message, since="0.18", severity=severity)
+                INVALID_ANNOTATION.note(where, message, since="0.18", severity=severity)
             stated = UNKNOWN
         is_known = isinstance(stated, (Var, Tensor, Fields))
         self.evaluator.assign(node.target, stated if is_known else UNKNOWN)
@@ -238,7 +241,7 @@ class RelaxParser(Parser):
         )
         if self._dataflow or not isinstance(block, Dataflow):
             if isinstance(block, Dataflow):
-                UnsupportedSyntax.note(opening, "a dataflow block cannot hold another")
+                UNSUPPORTED_SYNTAX.note(opening, "a dataflow block cannot hold another")
             self._is_whole = False
             return forget_names(self.evaluator, [node])
         with self.scope(opening, "a dataflow block") as block.scope:
@@ -273,9 +276,9 @@ class RelaxParser(Parser):
             if a
         )
         if self._dataflow:
-            UnsupportedSyntax.note(test, "a dataflow block cannot hold `if`")
+            UNSUPPORTED_SYNTAX.note(test, "a dataflow block cannot hold `if`")
         elif not node.orelse or (plain and not lasts[0] & lasts[1]):
-            UnsupportedSyntax.note(
+            UNSUPPORTED_SYNTAX.note(
                 test, "a Relax `if` needs two arms that end by binding the same name"
             )
             self._is_whole = False
@@ -285,7 +288,7 @@ class RelaxParser(Parser):
     def _return(self, site: Site, node: ast.Return) -> None:
         value = self.evaluator.evaluate(node.value) if node.value else UNKNOWN
         if self._results and node in getattr(self.function.node, "body", ()):
-            UnsupportedSyntax.note(site, "a Relax function can have only one `return`")
+            UNSUPPORTED_SYNTAX.note(site, "a Relax function can have only one `return`")
         self._results.append(Fields(value.values) if isinstance(value, Tuple) else value)
 
     handlers = {  # noqa: RUF012

@@ -7,7 +7,8 @@ from functools import partial
 
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value
-from irlint_checks.tvmscript.faults import Refused, UnsupportedSyntax
+from irlint_checks.python.faults import Refused
+from irlint_checks.tvmscript.refusals import UNSUPPORTED_SYNTAX
 from irlint_checks.tvmscript.relax import (
     calls,
     creation,
@@ -51,7 +52,7 @@ def apply_operator(op: str, operands: Sequence[Value], site: Site) -> Value:
     if not isinstance(site.evaluator.dialect, RelaxParser):
         return UNKNOWN
     if op == "@":
-        UnsupportedSyntax.note(site, "Relax has no `@`: use `R.matmul`")
+        UNSUPPORTED_SYNTAX.note(site, "Relax has no `@`: use `R.matmul`")
     elif len(operands) == 1:
         return operands[0] if op == "-" and isinstance(operands[0], Tensor) else UNKNOWN
     elif op in _SPELT:

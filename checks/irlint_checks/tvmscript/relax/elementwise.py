@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import zip_longest
 
 from irlint_checks.core.finding import Severity
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
+from irlint_checks.tensors import shapes
 from irlint_checks.tensors.dtypes import BOOL, DType
-from irlint_checks.tvmscript.faults import NotATensor, TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.expressions import dtype_argument, dtype_of
+from irlint_checks.tvmscript.refusals import NOT_A_TENSOR, TENSOR_DTYPE, TENSOR_SHAPE
 from irlint_checks.tvmscript.relax.arguments import (
     arithmetic_dtype,
     as_constant,
@@ -41,7 +41,6 @@ _ANY_DTYPE = (
 )
 _BITWISE = ("bitwise_and", "bitwise_or", "bitwise_xor", "left_shift", "right_shift")
 _LOGICAL = ("logical_and", "logical_or", "logical_xor")
-_ONE = Const(1)
 
 
 def binary(name: str, call: Call) -> Value:
@@ -56,7 +55,7 @@ def binary(name: str, call: Call) -> Value:
     else:
         dtype = BOOL if name in _TESTS else arithmetic_dtype(name, (left, right), call.site)
     if name in _BITWISE and dtype and dtype.is_float:
-        raise TensorDtype.error(call.site, f"`R.{name}` needs integer tensors, and gets {dtype}")
+        raise TENSOR_DTYPE.error(call.site, f"`R.{name}` needs integer tensors, and gets {dtype}")
     _warn_unlowered(name, (left.dtype, right.dtype) if name in _LOGICAL else (dtype,), call.site)
     return Tensor(broadcast(left.shape, right.shape, call.site), dtype)
 
@@ -73,7 +72,7 @@ def _warn_unlowered(name: str, dtypes: Sequence[DType | None], site: Site) -> No
         else:
             continue
         message = f"`R.{name}` builds only for {needed} tensors, and gets {dtype}"
-        TensorDtype.note(site, message, severity=Severity.WARNING)
+        TENSOR_DTYPE.note(site, message, severity=Severity.WARNING)
         return
 
 
@@ -101,23 +100,21 @@ def _refuse_number(name: str, number: Const, other: Value, site: Site, call: Cal
     lenient = isinstance(call.site.node, ast.Call) and (fits or name in (*_TESTS, *_LOGICAL))
     message = f"Relax needs a tensor here, and {number.value} is a Python number"
     fixes = as_constant(number, dtype, site, call.site)
-    NotATensor.note(site, message, before="0.26" if lenient else None, fixes=fixes)
+    NOT_A_TENSOR.note(site, message, before="0.26" if lenient else None, fixes=fixes)
 
 
 def broadcast(left: Shape | None, right: Shape | None, site: Site) -> Shape | None:
     if left is None or right is None:
         return None
-    extents: list[Value] = []
-    for ours, theirs in zip_longest(left[::-1], right[::-1], fillvalue=_ONE):
+    for ours, theirs in shapes.aligned(left, right):
         if as_int(ours) == 1 or as_int(theirs) == 1 or same(ours, theirs):
-            extents.insert(0, theirs if as_int(ours) == 1 else ours)
             continue
         pair = f"{written(left)} and {written(right)}"
         if as_int(ours) is not None and as_int(theirs) is not None:
-            raise TensorShape.error(site, f"{pair} cannot be broadcast together", ours, theirs)
+            raise TENSOR_SHAPE.error(site, f"{pair} cannot be broadcast together", ours, theirs)
         warn_unproven(f"{pair} broadcast", ours, theirs, site)
         return [UNKNOWN] * max(len(left), len(right))
-    return extents
+    return shapes.broadcast(left, right)
 
 
 def _unary(name: str, call: Call) -> Value:
@@ -132,14 +129,14 @@ def _clip(call: Call) -> Value:
     for position, name in ((1, "min"), (2, "max")):
         if isinstance(call.get(position, name), Tensor):
             message = "a bound of `R.clip` must be a number: for a tensor, use `R.maximum`"
-            raise NotATensor.error(call.site_of(position, name), message, since="0.26")
+            raise NOT_A_TENSOR.error(call.site_of(position, name), message, since="0.26")
     return _unary("clip", call)
 
 
 def _triangle(name: str, call: Call) -> Value:
     if (shape := data(call).shape) is not None and len(shape) < 2:
         message = f"`R.{name}` needs at least 2 dimensions, and gets {written(shape)}"
-        raise TensorShape.error(call.site, message)
+        raise TENSOR_SHAPE.error(call.site, message)
     return _unary(name, call)
 
 
@@ -147,7 +144,7 @@ def _where(call: Call) -> Value:
     condition = tensor(call, 0, "condition")
     if condition.dtype and condition.dtype != BOOL:
         message = f"the condition of `R.where` must be bool, and is {condition.dtype}"
-        raise TensorDtype.error(call.site, message)
+        raise TENSOR_DTYPE.error(call.site, message)
     arms = tensor(call, 1, "x1"), tensor(call, 2, "x2")
     shape = broadcast(
         broadcast(arms[0].shape, arms[1].shape, call.site), condition.shape, call.site

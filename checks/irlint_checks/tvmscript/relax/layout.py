@@ -12,10 +12,11 @@ from irlint_checks.evaluator.limits import MAX_ITEMS
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints
 from irlint_checks.evaluator.values.containers import List, Tuple
-from irlint_checks.tvmscript.faults import NotATensor, TensorDtype, TensorShape
+from irlint_checks.tensors.shapes import inserted, permuted, reshaped, resized
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.primfunc.expressions import Var
 from irlint_checks.tvmscript.primfunc.ranges import Resolver
+from irlint_checks.tvmscript.refusals import NOT_A_TENSOR, TENSOR_DTYPE, TENSOR_SHAPE
 from irlint_checks.tvmscript.relax.arguments import (
     axes_of,
     common_dtype,
@@ -43,20 +44,17 @@ def _reshape(call: Call) -> Value:
     if wanted is None:
         return Tensor(None, value.dtype)
     old = value.shape
-    shape = [
+    asked = [
         (old[i] if old and i < len(old) else UNKNOWN) if as_int(extent) == 0 else extent
         for i, extent in enumerate(wanted)
     ]
-    open_axes = [i for i, extent in enumerate(shape) if as_int(extent) == -1]
-    if len(open_axes) > 1:
-        raise TensorShape.error(call.site, "only one extent of a new shape can be -1")
+    if sum(as_int(extent) == -1 for extent in asked) > 1:
+        raise TENSOR_SHAPE.error(call.site, "only one extent of a new shape can be -1")
     total = UNKNOWN if old is None else size_of(old)
-    if open_axes:
-        rest = [extent for extent in shape if as_int(extent) != -1]
-        shape[open_axes[0]] = UNKNOWN if old is None else _quotient(old, rest)
+    shape = reshaped(old, asked, _quotient)
     if old is not None and _never_equal(total, size_of(shape)):
         message = f"{written(old)} has {shown(total)} elements, which do not fill {written(wanted)}"
-        raise TensorShape.error(call.site, message, *old, *wanted)
+        raise TENSOR_SHAPE.error(call.site, message, *old, *wanted)
     return Tensor(shape, value.dtype)
 
 
@@ -94,9 +92,9 @@ def _permute(call: Call) -> Value:
     count, rank = given.items(), len(value.shape)
     if count is not None and len(count) != rank:
         message = f"{counted(len(count), 'axis', 'axes')} cannot permute {written(value.shape)}"
-        raise TensorShape.error(call.site, message)
+        raise TENSOR_SHAPE.error(call.site, message)
     axes = axes_of(given, rank, call.site)
-    return Tensor([value.shape[axis] for axis in axes] if axes else None, value.dtype)
+    return Tensor(permuted(value.shape, axes) if axes else None, value.dtype)
 
 
 def _flatten(call: Call) -> Value:
@@ -134,7 +132,7 @@ def _squeeze(call: Call) -> Value:
 def _concat(call: Call) -> Value:
     given = call.require(0, "tensors")
     if isinstance(given, Tensor):
-        raise NotATensor.error(call.site, "`R.concat` takes its tensors in one list")
+        raise NOT_A_TENSOR.error(call.site, "`R.concat` takes its tensors in one list")
     listed = given.values if isinstance(given, Fields) else given.items()
     tensors = [each if isinstance(each, Tensor) else Tensor() for each in listed or ()]
     dtype = common_dtype("concat", tensors, call.site)
@@ -149,11 +147,11 @@ def _joined(axis: int, site: Site, left: Shape, right: Shape) -> Shape:
     others = [pair for i, pair in enumerate(zip(left, right, strict=False)) if i != axis]
     if len(left) != len(right) or any(differ(*pair) for pair in others):
         message = f"{written(left)} and {written(right)} cannot be joined along axis {axis}"
-        raise TensorShape.error(site, message, *left, *right)
+        raise TENSOR_SHAPE.error(site, message, *left, *right)
     if unequal := next((pair for pair in others if not same(*pair)), None):
         warn_unproven(f"{written(left)} and {written(right)} can be joined", *unequal, site)
         return [UNKNOWN] * len(left)
-    return [*left[:axis], combined("+", left[axis], right[axis]), *left[axis + 1 :]]
+    return resized(left, axis, combined("+", left[axis], right[axis]))
 
 
 def _stack(call: Call) -> Value:
@@ -166,11 +164,11 @@ def _stack(call: Call) -> Value:
     for other in filter(None, others):
         if len(other) != len(first) or any(map(differ, first, other)):
             message = f"{written(first)} and {written(other)} cannot be stacked"
-            raise TensorShape.error(call.site, message, *first, *other)
+            raise TENSOR_SHAPE.error(call.site, message, *first, *other)
     axes = axes_of(call.get(1, "axis") or Const(0), len(first) + 1, call.site)
     if not axes or not all(all(map(same, first, other or ())) for other in others):
         return Tensor(None, dtype)
-    return Tensor([*first[: axes[0]], Const(len(tensors)), *first[axes[0] :]], dtype)
+    return Tensor(inserted(first, axes[0], Const(len(tensors))), dtype)
 
 
 def _repeat(call: Call) -> Value:
@@ -224,7 +222,7 @@ def _lengths(extent: Value, cuts: Value, count: int, site: Site) -> Sequence[Val
         return [combined("//", extent, cuts)] * count
     if indices and any(low >= high for low, high in pairwise((0, *indices))):
         message = f"the positions to split at must rise from above 0, and are {list(indices)}"
-        raise TensorShape.error(site, message)
+        raise TENSOR_SHAPE.error(site, message)
     ends = [0, *(indices or ()), whole or 0]
     if whole is not None and indices is not None and ends == sorted(ends):
         return [Const.computed(high - low, (extent,)) for low, high in pairwise(ends)]
@@ -238,14 +236,14 @@ def _broadcast_to(call: Call) -> Value:
         clash = any(as_int(old) not in (1, None) and differ(old, new) for old, new in pairs)
         if clash or len(wanted) < len(value.shape):
             message = f"{written(value.shape)} cannot be broadcast to {written(wanted)}"
-            raise TensorShape.error(call.site, message, *value.shape, *wanted)
+            raise TENSOR_SHAPE.error(call.site, message, *value.shape, *wanted)
     return Tensor(wanted, value.dtype)
 
 
 def _indices(call: Call) -> Tensor:
     indices = Tensor(()) if is_number(call.require(1, "indices")) else tensor(call, 1, "indices")
     if indices.dtype and not indices.dtype.is_integer:
-        raise TensorDtype.error(call.site, f"indices must be integers, and are {indices.dtype}")
+        raise TENSOR_DTYPE.error(call.site, f"indices must be integers, and are {indices.dtype}")
     return indices
 
 
@@ -283,7 +281,7 @@ def _strided_slice(call: Call) -> Value:
         each.items() if each and not each.is_none() else [Const(1)] * len(axes) for each in given
     ]
     if any(each is not None and len(each) != len(axes) for each in lists):
-        raise TensorShape.error(call.site, "`begin`, `end` and `strides` need one entry per axis")
+        raise TENSOR_SHAPE.error(call.site, "`begin`, `end` and `strides` need one entry per axis")
     clamps = (call.get(5, "assume_inbound") or Const(False)).truth() is False
     shape = [UNKNOWN if axis in axes else extent for axis, extent in enumerate(value.shape)]
     for axis, *bounds in zip(axes, *(each or () for each in lists), strict=False) if clamps else ():

@@ -9,8 +9,8 @@ from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import Const, Value, as_int, as_str
 from irlint_checks.evaluator.values.containers import List, Tuple
-from irlint_checks.tvmscript.faults import TensorDtype, TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import shown
+from irlint_checks.tvmscript.refusals import TENSOR_DTYPE, TENSOR_SHAPE
 from irlint_checks.tvmscript.relax.arguments import (
     axes_of,
     common_dtype,
@@ -55,7 +55,7 @@ def _normalised(name: str, weights: tuple[str, ...], axes_name: str, call: Call)
                 message = (
                     f"`{weight}` is {written(shape)}, but the normalised axes are {written(needed)}"
                 )
-                raise TensorShape.error(call.site, message, *shape, *needed)
+                raise TENSOR_SHAPE.error(call.site, message, *shape, *needed)
     return Tensor(value.shape, value.dtype)
 
 
@@ -82,25 +82,25 @@ def _channel_norm(name: str, call: Call) -> Value:
         if grouped:
             need_multiple(channels, "channels", call.require(3, "num_groups"), "groups", call.site)
             if axes[0] in (axes_of(call.require(5, "axes"), len(value.shape), call.site) or ()):
-                raise TensorShape.error(call.site, "`axes` must leave out the channel axis")
+                raise TENSOR_SHAPE.error(call.site, "`axes` must leave out the channel axis")
         for weight, each in weights.items():
             if each.shape and differ(each.shape[0], channels):
                 has = f"the input has {shown(channels)} channels"
                 message = f"`{weight}` is {written(each.shape)}, but {has}"
-                raise TensorShape.error(call.site, message, channels, *each.shape)
+                raise TENSOR_SHAPE.error(call.site, message, channels, *each.shape)
     return Tensor(value.shape, value.dtype)
 
 
 def _pad(call: Call) -> Value:
     value, widths = data(call), call.require(1, "pad_width").items()
     if any(isinstance(each, (Tuple, List)) for each in widths or ()):
-        raise TensorShape.error(call.site, "`pad_width` is one flat list, not a list of pairs")
+        raise TENSOR_SHAPE.error(call.site, "`pad_width` is one flat list, not a list of pairs")
     if value.shape is None or widths is None:
         return Tensor(None, value.dtype)
     if len(widths) != 2 * len(value.shape):
         needs = f"{written(value.shape)} needs {2 * len(value.shape)}"
         message = f"`pad_width` has {counted(len(widths), 'number')}, and {needs}"
-        raise TensorShape.error(call.site_of(1, "pad_width"), message)
+        raise TENSOR_SHAPE.error(call.site_of(1, "pad_width"), message)
     added = map(partial(combined, "+"), widths[::2], widths[1::2])
     return Tensor(list(map(partial(combined, "+"), value.shape, added)), value.dtype)
 
@@ -128,7 +128,7 @@ def _attention(call: Call) -> Value:
     for what, ours, theirs in pairs:
         if differ(ours, theirs):
             message = f"the {what} of this attention is both {shown(ours)} and {shown(theirs)}"
-            raise TensorShape.error(call.site, message, ours, theirs)
+            raise TENSOR_SHAPE.error(call.site, message, ours, theirs)
     for shape in (key, value):
         need_multiple(query[2], "query heads", shape[2], "key or value heads", call.site)
     return Tensor([*query[:3], value[3]], operands[0].dtype)
@@ -137,12 +137,14 @@ def _attention(call: Call) -> Value:
 def _nll_loss(call: Call) -> Value:
     scores, targets = tensor(call, 0, "predictions"), tensor(call, 1, "targets")
     if targets.dtype and targets.dtype.is_float:
-        raise TensorDtype.error(call.site, f"targets must be integers, and are {targets.dtype}")
+        raise TENSOR_DTYPE.error(call.site, f"targets must be integers, and are {targets.dtype}")
     if scores.shape and len(scores.shape) > 1 and targets.shape is not None:
         needed = [scores.shape[0], *scores.shape[2:]]
         if contradiction(Tensor(needed), Tensor(targets.shape)):
             needs = f"{written(scores.shape)} needs {written(needed)}"
-            raise TensorShape.error(call.site, f"targets are {written(targets.shape)}, but {needs}")
+            raise TENSOR_SHAPE.error(
+                call.site, f"targets are {written(targets.shape)}, but {needs}"
+            )
     is_reduced = as_str(call.get(3, "reduction") or Const("mean")) in ("mean", "sum")
     return Tensor(() if is_reduced else None, scores.dtype)
 

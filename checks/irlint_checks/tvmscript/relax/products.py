@@ -10,10 +10,12 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_int, as_ints, as_str
 from irlint_checks.python.edits import without_keyword
 from irlint_checks.tensors.dtypes import DType
+from irlint_checks.tensors.shapes import contracted, matmul
 from irlint_checks.tvmscript.edits import offer
-from irlint_checks.tvmscript.faults import TensorDtype, TensorShape
+from irlint_checks.tvmscript.parsing import parser_at
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.primfunc.expressions import dtype_argument
+from irlint_checks.tvmscript.refusals import TENSOR_DTYPE, TENSOR_SHAPE
 from irlint_checks.tvmscript.relax.arguments import (
     arithmetic_dtype,
     common_dtype,
@@ -49,15 +51,14 @@ def _product(
     if left is None or right is None:
         return None
     if not left or not right:
-        raise TensorShape.error(site, "a matrix product cannot take a scalar")
-    inner = right[-2] if len(right) > 1 else right[0]
-    if differ(left[-1], inner):
+        raise TENSOR_SHAPE.error(site, "a matrix product cannot take a scalar")
+    width, inner = contracted(left, right)
+    if differ(width, inner):
         second = f"the transpose of {written(right[::-1])}" if transposed else written(right)
         pair = f"{written(left)} by {second}"
-        message = f"cannot multiply {pair}: {shown(left[-1])} is not {shown(inner)}"
-        raise TensorShape.error(site, message, left[-1], inner)
-    batch = broadcast(left[:-2], right[:-2], site) or ()
-    return [*batch, *left[-2:-1], *(right[-1:] if len(right) > 1 else ())]
+        message = f"cannot multiply {pair}: {shown(width)} is not {shown(inner)}"
+        raise TENSOR_SHAPE.error(site, message, width, inner)
+    return matmul(left, right, lambda ours, theirs: broadcast(ours, theirs, site))
 
 
 def _einsum(call: Call) -> Value:
@@ -78,7 +79,7 @@ def _einsum(call: Call) -> Value:
                 extents[letter] = extent
             elif (pair := as_ints((known, extent))) and pair[1] not in (1, pair[0]):
                 message = f"`{letter}` stands for both {pair[0]} and {pair[1]}"
-                raise TensorShape.error(call.site, message, known, extent)
+                raise TENSOR_SHAPE.error(call.site, message, known, extent)
     return Tensor([extents.get(letter, UNKNOWN) for letter in output], dtype)
 
 
@@ -96,16 +97,16 @@ def result_dtype(
 
 def _note_void(call: Call) -> None:
     """Older releases print `out_dtype="void"` for the dtype of the operands."""
-    site, parser = call.site, call.site.evaluator.dialect
-    is_annotated = getattr(parser, "annotated", None) is site.node
-    is_refused = is_annotated and getattr(parser, "verified", False)
+    site, parser = call.site, parser_at(call.site)
+    is_annotated = parser.annotated is site.node
+    is_refused = is_annotated and parser.verified
 
     def edits() -> Iterator[TextEdit]:
         if isinstance(node := site.node, ast.Call):
             source, keywords = site.module.source, node.keywords
             yield from (without_keyword(source, node, k) for k in keywords if k.arg == "out_dtype")
 
-    TensorDtype.note(
+    TENSOR_DTYPE.note(
         call.site_of(None, "out_dtype"),
         "this gives a tensor of dtype void, not of its operands' dtype,",
         since="0.26",

@@ -18,10 +18,10 @@ from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.python.edits import wrapped
 from irlint_checks.tensors.dtypes import DType
 from irlint_checks.tvmscript.edits import offer
-from irlint_checks.tvmscript.faults import InvalidAnnotation, NotATensor, UnsupportedSyntax
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.primfunc.expressions import Expr, Var, dtype_argument, named_dtype
 from irlint_checks.tvmscript.primfunc.ranges import Resolver
+from irlint_checks.tvmscript.refusals import INVALID_ANNOTATION, NOT_A_TENSOR, UNSUPPORTED_SYNTAX
 from irlint_grammars.edits import TextEdit
 
 Shape = Sequence[Value]
@@ -48,25 +48,25 @@ class Tensor(Value):
         )
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
-        from irlint_checks.tvmscript.relax.dispatch import apply_operator
-
-        return apply_operator(op, operands, site)
+        return site.library("tvm").operate(op, operands, site)
 
     def attribute(self, name: str, site: Site) -> Value:
         if name == "astype":
             return Native(lambda call: Tensor(self.shape, dtype_argument(call, 0, "dtype")))
         if name == "struct_info":
-            UnsupportedSyntax.note(site, "`struct_info` is `ty`", since="0.26")
+            UNSUPPORTED_SYNTAX.note(site, "`struct_info` is `ty`", since="0.26")
         elif name in ("shape", "dtype"):
             message = f"a Relax tensor has no `{name}`: read `ty.{name}`"
-            UnsupportedSyntax.note(site, message, since="0.27")
+            UNSUPPORTED_SYNTAX.note(site, message, since="0.27")
         elif name in _METHODS:
             message = f"a Relax tensor has no `{name}`: use `R.{_METHODS[name]}`"
-            UnsupportedSyntax.note(site, message)
+            UNSUPPORTED_SYNTAX.note(site, message)
         return UNKNOWN
 
     def item(self, index: Value, site: Site) -> Value:
-        NotATensor.note(site, "a Relax tensor has no subscripts: use `R.take` or `R.strided_slice`")
+        NOT_A_TENSOR.note(
+            site, "a Relax tensor has no subscripts: use `R.take` or `R.strided_slice`"
+        )
         return UNKNOWN
 
     def escape(self, site: Site) -> None:
@@ -108,7 +108,7 @@ class Fields(Value):
             return UNKNOWN
         if position not in range(len(self.values)):
             message = f"a tuple of {counted(len(self.values), 'value')} has no index {position}"
-            NotATensor.note(site, message, index)
+            NOT_A_TENSOR.note(site, message, index)
             return UNKNOWN
         return self.values[position]
 
@@ -140,10 +140,10 @@ def tensor_type(call: Call) -> Value:
     if shape and as_str(shape) is not None and dtype is None:
         shape, dtype = None, shape
     if as_str(shape) is not None and isinstance(dtype, (Tuple, List)):
-        raise InvalidAnnotation.error(call.site, "`R.Tensor` takes the shape, and then the dtype")
+        raise INVALID_ANNOTATION.error(call.site, "`R.Tensor` takes the shape, and then the dtype")
     if as_int(shape) is not None:
         message = f"a shape must be a tuple: write `({as_int(shape)},)`"
-        raise InvalidAnnotation.error(call.site_of(0, "shape"), message, fixes=_comma(call))
+        raise INVALID_ANNOTATION.error(call.site_of(0, "shape"), message, fixes=_comma(call))
     extents = shape.items() if isinstance(shape, (Tuple, List)) else None
     rank = as_int(call.get(3, "ndim"))
     if extents is None and rank is not None and 0 <= rank <= 64:

@@ -8,8 +8,8 @@ from functools import partial
 from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
-from irlint_checks.tvmscript.faults import TensorShape
 from irlint_checks.tvmscript.primfunc.buffers import shown
+from irlint_checks.tvmscript.refusals import TENSOR_SHAPE
 from irlint_checks.tvmscript.relax.arguments import data, need_multiple, need_rank, tensor
 from irlint_checks.tvmscript.relax.products import result_dtype
 from irlint_checks.tvmscript.relax.types import Shape, Tensor, combined, differ, written
@@ -24,7 +24,7 @@ def _layout(call: Call, name: str, usual: str, default: str | None = None) -> st
     text = default or usual if given is None or given.is_none() else as_str(given)
     if text and text.isupper() and text.isalpha() and not set(text) & set(usual[:2]):
         message = f"`{name}` must be the letters of {usual} in some order, and is {text}"
-        raise TensorShape.error(call.site_of(None, name), message)
+        raise TENSOR_SHAPE.error(call.site_of(None, name), message)
     return text if text and sorted(text) == sorted(usual) else None
 
 
@@ -62,7 +62,7 @@ def _need_channels(channels: Value, expected: Value, call: Call) -> None:
         message = (
             f"the input has {shown(channels)} channels, but the kernel takes {shown(expected)}"
         )
-        raise TensorShape.error(call.site, message, channels, expected)
+        raise TENSOR_SHAPE.error(call.site, message, channels, expected)
 
 
 def _convolved(call: Call, kernel: Shape, shape: Shape) -> Shape:
@@ -72,7 +72,7 @@ def _convolved(call: Call, kernel: Shape, shape: Shape) -> Shape:
     extents = _slid(shape[2:], as_ints(kernel[2:]), call)
     if any(as_int(extent) is not None and (as_int(extent) or 0) <= 0 for extent in extents):
         message = f"a kernel of {written(kernel[2:])} does not fit in {written(shape[2:])}"
-        raise TensorShape.error(call.site, message, *shape[2:], *kernel[2:])
+        raise TENSOR_SHAPE.error(call.site, message, *shape[2:], *kernel[2:])
     return [shape[0], kernel[0], *extents]
 
 
@@ -86,7 +86,7 @@ def _spread(call: Call, kernel: Shape, shape: Shape) -> Shape:
     dilation, window = _option(call, 5, "dilation", 1, rank), as_ints(kernel[2:])
     extents: Shape = [UNKNOWN] * rank
     if strides and extra and any(more >= step for more, step in zip(extra, strides, strict=True)):
-        raise TensorShape.error(call.site, "`output_padding` must be less than the strides")
+        raise TENSOR_SHAPE.error(call.site, "`output_padding` must be less than the strides")
     if strides and padding and extra and dilation and window:
         extents = [
             combined(
@@ -125,7 +125,7 @@ def _resize_image(call: Call) -> Value:
     method = call.require(4, "method")
     if as_str(method) not in (None, *_RESIZE_METHODS):
         message = f'"{as_str(method)}" is none of the methods {", ".join(_RESIZE_METHODS)}'
-        TensorShape.note(call.site_of(4, "method"), message, method)
+        TENSOR_SHAPE.note(call.site_of(4, "method"), message, method)
     result = _resized("image.resize2d", 2, "size", call)
     return Tensor(result.shape, None if call.get(10, "out_dtype") else result.dtype)
 
@@ -163,12 +163,12 @@ def _option(
     """One number or one of the given counts of them, repeated to the last count."""
     value, site = call.get(position, name) or Const(default), call.site_of(position, name)
     if as_str(value) is not None:
-        raise TensorShape.error(site, f'`{name}` takes numbers, not "{as_str(value)}"', value)
+        raise TENSOR_SHAPE.error(site, f'`{name}` takes numbers, not "{as_str(value)}"', value)
     numbers = as_ints(value.items() or (value,))
     if numbers and len(numbers) not in (1, *counts):
         allowed = " or ".join(map(str, counts))
         message = f"`{name}` has {counted(len(numbers), 'number')}, and needs {allowed}"
-        raise TensorShape.error(site, message)
+        raise TENSOR_SHAPE.error(site, message)
     return numbers and numbers * (counts[-1] // len(numbers))
 
 

@@ -19,12 +19,6 @@ vi, vj = T.axis.remap("SS", [i, j + 1])
 Bind an expression with `T.axis.spatial(extent, value)`, at the top of the block.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import BlockAxis
-
-
-@rule("tvmscript/block-axis", BlockAxis)
-def check(refusal: BlockAxis, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/block-axis", __name__)

@@ -23,12 +23,6 @@ List all regions in one call, at the top of the block. Write `T.where` in terms 
 variables.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import BlockClause
-
-
-@rule("tvmscript/block-clause", BlockClause)
-def check(refusal: BlockClause, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/block-clause", __name__)

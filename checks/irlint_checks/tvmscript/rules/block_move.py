@@ -28,12 +28,6 @@ sch.reverse_compute_inline(sch.get_sblock("bias"))  # its producer is the matmul
 Use the `reverse_` form for an output block, and `reverse_compute_at` after a reduction.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import BlockMove
-
-
-@rule("tvmscript/block-move", BlockMove)
-def check(refusal: BlockMove, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/block-move", __name__)

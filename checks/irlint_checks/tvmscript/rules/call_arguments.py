@@ -33,8 +33,8 @@ from irlint_checks.core.toolchains import Release
 from irlint_checks.core.wording import nearest_name
 from irlint_checks.evaluator.site import Site
 from irlint_checks.python.edits import renamed, without_keyword
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript import names, renames
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.usage import ArgumentUse
 
 

@@ -31,8 +31,8 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted, listing
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
+from irlint_checks.python.faults import fault
 from irlint_checks.tensors.dtypes import INT64
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer, shown
 from irlint_checks.tvmscript.primfunc.expressions import Expr, Var, dtype_of
 from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
@@ -58,7 +58,7 @@ def check(use: CallTir, setup: Setup) -> Iterator[Fault]:
         for site, message, values in _mismatches(use, use.callee.function):
             related = [Related(use.callee.root.site.location, "the PrimFunc")]
             severity = None if setup.since("0.18") else Severity.WARNING
-            yield fault(site, message, *values, related=related, severity=severity)
+            yield fault(site, message, values, related=related, severity=severity)
 
 
 def _in_place_problem(use: CallTir) -> str | None:

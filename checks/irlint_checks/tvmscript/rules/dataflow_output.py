@@ -24,12 +24,6 @@ End the block with one `R.output` that lists every name used after it. irlint of
 missing one.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import DataflowOutput
-
-
-@rule("tvmscript/dataflow-output", DataflowOutput)
-def check(refusal: DataflowOutput, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/dataflow-output", __name__)

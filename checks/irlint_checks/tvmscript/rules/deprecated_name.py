@@ -22,9 +22,9 @@ from collections.abc import Iterator
 
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript import names
 from irlint_checks.tvmscript.edits import called_buffer, offer
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.names import OLDEST
 from irlint_checks.tvmscript.usage import Deprecated
 

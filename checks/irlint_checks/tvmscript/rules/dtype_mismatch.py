@@ -33,18 +33,12 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Value, as_int
 from irlint_checks.evaluator.values.symbols import ORDERINGS
 from irlint_checks.python.edits import wrapped
+from irlint_checks.python.faults import fault
 from irlint_checks.python.sharing.origins import is_settled
 from irlint_checks.tensors.dtypes import DType
+from irlint_checks.tir.expressions import COMPARISONS, promoted
 from irlint_checks.tvmscript.edits import alias_of
-from irlint_checks.tvmscript.faults import fault
-from irlint_checks.tvmscript.primfunc.expressions import (
-    COMPARISONS,
-    Operation,
-    dtype_of,
-    is_plain,
-    is_tir,
-    promoted,
-)
+from irlint_checks.tvmscript.primfunc.expressions import Operation, dtype_of, is_tir
 
 
 @rule("tvmscript/dtype-mismatch", Operation)
@@ -54,7 +48,7 @@ def check(operation: Operation, setup: Setup) -> Iterator[Fault]:
         return
     left, right = operation.operands[-2:]
     ours, theirs = dtype_of(left), dtype_of(right)
-    if not (ours and theirs and is_plain(ours) and is_plain(theirs)) or ours == theirs:
+    if not (ours and theirs and ours.is_plain and theirs.is_plain) or ours == theirs:
         return
     if op != "Select" and (_adapts(left, theirs) or _adapts(right, ours)):
         return

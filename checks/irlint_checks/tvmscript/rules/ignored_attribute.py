@@ -26,9 +26,9 @@ from collections.abc import Iterator
 
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript import renames
 from irlint_checks.tvmscript.edits import changed_to, offer
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.declarations import Attribute
 from irlint_checks.tvmscript.primfunc.expressions import Typed
 from irlint_grammars.edits import TextEdit

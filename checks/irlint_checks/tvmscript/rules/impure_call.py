@@ -24,12 +24,6 @@ Add `pure=False`, which is a safe fix, and move the call out of the block. For a
 with no side effects, use `R.call_pure_packed`.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import ImpureCall
-
-
-@rule("tvmscript/impure-call", ImpureCall)
-def check(refusal: ImpureCall, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/impure-call", __name__)

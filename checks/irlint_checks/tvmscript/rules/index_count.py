@@ -25,12 +25,6 @@ out[i, j] = x[i, j] + bias[j]
 Give one index for each dimension. `A[i][j]` and a slice have safe fixes: `A[i, j]` and `T.ramp`.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import IndexCount
-
-
-@rule("tvmscript/index-count", IndexCount)
-def check(refusal: IndexCount, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/index-count", __name__)

@@ -28,9 +28,9 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.site import Site
 from irlint_checks.python.edits import floor_division, wrapped
+from irlint_checks.python.faults import fault
 from irlint_checks.tensors.dtypes import all_signed
 from irlint_checks.tvmscript.edits import alias_of
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.expressions import Operation, dtype_of
 
 

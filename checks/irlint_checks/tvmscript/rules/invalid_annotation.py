@@ -21,12 +21,6 @@ def main(x: R.Tensor((8), "float32")):
 Correct the annotation, or leave it to be inferred. Adding the comma is a safe fix.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import InvalidAnnotation
-
-
-@rule("tvmscript/invalid-annotation", InvalidAnnotation)
-def check(refusal: InvalidAnnotation, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/invalid-annotation", __name__)

@@ -21,7 +21,7 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import counted
-from irlint_checks.tvmscript.faults import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.primfunc.builder import VectorStore
 
 

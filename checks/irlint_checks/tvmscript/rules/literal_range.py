@@ -25,15 +25,10 @@ from collections.abc import Iterator
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Const
 from irlint_checks.evaluator.values.symbols import ORDERINGS
+from irlint_checks.python.faults import fault
 from irlint_checks.tensors.dtypes import LARGEST_FLOATS, DType
-from irlint_checks.tvmscript.faults import fault
-from irlint_checks.tvmscript.primfunc.expressions import (
-    COMPARISONS,
-    Operation,
-    Typed,
-    dtype_of,
-    is_tir,
-)
+from irlint_checks.tir.expressions import COMPARISONS
+from irlint_checks.tvmscript.primfunc.expressions import Operation, Typed, dtype_of, is_tir
 
 
 @rule("tvmscript/literal-range", Operation)
@@ -45,7 +40,7 @@ def check(operation: Operation, setup: Setup) -> Iterator[Fault]:
             if dtype and is_new and (limits := _limits(dtype)) and not _fits(operand.value, limits):
                 span = f"{limits[0]:g} to {limits[1]:g}"
                 message = f"{operand.value:g} is outside {dtype}, which runs from {span}"
-                yield fault(operation.site, message, operand)
+                yield fault(operation.site, message, [operand])
 
 
 def _destination(operation: Operation, position: int) -> DType | None:

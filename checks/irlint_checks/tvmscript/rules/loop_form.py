@@ -26,7 +26,7 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Related
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_int
-from irlint_checks.tvmscript.faults import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.primfunc.expressions import Var
 from irlint_checks.tvmscript.primfunc.nodes import Loop
 from irlint_checks.tvmscript.programs import Kernel
@@ -36,7 +36,9 @@ from irlint_checks.tvmscript.programs import Kernel
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     for loop in kernel.loops:
         if loop.step and (step := as_int(loop.step)) is not None and step <= 0:
-            yield fault(loop.site, f"a loop's step must be positive, and this is {step}", loop.step)
+            yield fault(
+                loop.site, f"a loop's step must be positive, and this is {step}", [loop.step]
+            )
         if loop.kind not in ("parallel", "vectorized") or not _repeats(loop):
             continue
         if loop.kind == "parallel" and (
@@ -51,7 +53,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 loop.site, f"a {loop.kind} loop cannot stand inside another", related=related
             )
         elif as_int(loop.start) and setup.before("0.22"):
-            yield fault(loop.site, f"a {loop.kind} loop must start at 0", loop.start)
+            yield fault(loop.site, f"a {loop.kind} loop must start at 0", [loop.start])
 
 
 def _repeats(loop: Loop) -> bool:

@@ -21,12 +21,6 @@ sch.fuse(i, k)
 Reorder first. Split and fuse before you bind, and before you move other blocks into the nest.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import LoopStructure
-
-
-@rule("tvmscript/loop-structure", LoopStructure)
-def check(refusal: LoopStructure, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/loop-structure", __name__)

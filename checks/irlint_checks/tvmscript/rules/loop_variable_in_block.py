@@ -27,8 +27,8 @@ from dataclasses import replace
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.site import Site
+from irlint_checks.python.faults import doubt, fault
 from irlint_checks.tvmscript.edits import offer
-from irlint_checks.tvmscript.faults import doubt, fault
 from irlint_checks.tvmscript.primfunc.expressions import Local, Var
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop, Node, PrimFunc
 

@@ -23,12 +23,6 @@ block = sch.get_sblock("matmul")  # it is `T.sblock("C")`
 Use one of the names that the message lists. The fix to the nearest is unsafe.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import MissingBlock
-
-
-@rule("tvmscript/missing-block", MissingBlock)
-def check(refusal: MissingBlock, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/missing-block", __name__)

@@ -29,9 +29,9 @@ from collections.abc import Iterator
 
 from irlint_checks.core.finding import Related
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.python.edits import with_argument
+from irlint_checks.python.edits import has_keyword, with_argument
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.edits import offer
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.nodes import Block, PrimFunc
 from irlint_grammars.edits import TextEdit
 
@@ -49,7 +49,7 @@ def check(function: PrimFunc, setup: Setup) -> Iterator[Fault]:
     decorator = function.decorator
 
     def edits() -> Iterator[TextEdit]:
-        if isinstance(decorator.node, ast.expr) and "s_tir" not in decorator.text:
+        if isinstance(decorator.node, ast.expr) and not has_keyword(decorator.node, "s_tir"):
             yield with_argument(decorator.module.source, decorator.node, "s_tir=True")
 
     related = [Related(block.site.location, "its first block") for block in blocks[:1]]

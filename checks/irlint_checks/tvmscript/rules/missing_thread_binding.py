@@ -32,7 +32,7 @@ from collections.abc import Iterator, Sequence
 
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Loop, Node
 from irlint_checks.tvmscript.programs import Kernel
 

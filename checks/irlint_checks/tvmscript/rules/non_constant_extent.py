@@ -34,8 +34,8 @@ from irlint_checks.core.finding import Proposals
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import UNKNOWN, Const, as_int
 from irlint_checks.python.edits import wrapped
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.edits import alias_of, offer
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Expr, Local, Var, parts
 from irlint_checks.tvmscript.primfunc.iterations import SIZES, Iterations, Point

@@ -22,12 +22,6 @@ y = x * 0.5
 Write `R.const(0.5, "float32")`. The fix takes the tensor's dtype, and is safe.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import NotATensor
-
-
-@rule("tvmscript/not-a-tensor", NotATensor)
-def check(refusal: NotATensor, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/not-a-tensor", __name__)

@@ -28,14 +28,10 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Const, Value, as_int
+from irlint_checks.python.faults import fault
 from irlint_checks.tensors.dtypes import DType
-from irlint_checks.tvmscript.faults import fault
-from irlint_checks.tvmscript.primfunc.expressions import (
-    LOGICAL,
-    Operation,
-    dtype_of,
-    is_plain,
-)
+from irlint_checks.tir.expressions import LOGICAL
+from irlint_checks.tvmscript.primfunc.expressions import Operation, dtype_of
 from irlint_checks.tvmscript.primfunc.intrinsics import FLOAT_ONLY
 
 _INTEGER_ONLY = ("//", "%", "<<", ">>", "&", "|", "^", "~")
@@ -46,7 +42,7 @@ _PLACES = {"index": "an index", "extent": "a loop's extent", "shape": "an extent
 def check(operation: Operation, setup: Setup) -> Iterator[Fault]:
     if problem := _problem(operation, setup):
         yield fault(
-            operation.site, problem, *(o for o in operation.operands if isinstance(o, Const))
+            operation.site, problem, (o for o in operation.operands if isinstance(o, Const))
         )
 
 
@@ -55,7 +51,7 @@ def _problem(operation: Operation, setup: Setup) -> str | None:
     if op in ("if", "if_then_else", "Select", *LOGICAL):
         tested = map(dtype_of, operands if op in LOGICAL else operands[:1])
         wrong = next(
-            (dtype for dtype in tested if dtype and is_plain(dtype) and dtype.bits > 1), None
+            (dtype for dtype in tested if dtype and dtype.is_plain and dtype.bits > 1), None
         )
         return f"a condition must be a bool, and this is {wrong}" if wrong else None
     if op in (*FLOAT_ONLY, "index") and _is_folded(operation):

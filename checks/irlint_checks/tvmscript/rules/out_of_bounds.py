@@ -30,7 +30,7 @@ from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
 from irlint_checks.evaluator.values.symbols import bounds_of
-from irlint_checks.tvmscript.faults import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.primfunc.expressions import Var
 from irlint_checks.tvmscript.primfunc.iterations import SIZES, Iterations, Point
@@ -120,7 +120,7 @@ def _fault(
     )
     limits = [var.owner.extent for var in variables((indices[axis],)) if var.owner]
     severity = None if escaping and owns_memory else Severity.WARNING
-    return fault(access.site, message, extent, indices[axis], *limits, severity=severity)
+    return fault(access.site, message, [extent, indices[axis], *limits], severity=severity)
 
 
 def _leaves(indices: Sequence[Value], shape: Sequence[Value], point: Point) -> bool:

@@ -24,8 +24,8 @@ from collections.abc import Iterator
 
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript import names
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.names import NEWEST
 from irlint_checks.tvmscript.usage import Era
 

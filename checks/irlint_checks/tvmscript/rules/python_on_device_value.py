@@ -19,12 +19,6 @@ y[i] = max(x[i], 0.0)
 Use the function of `T`: `T.max`, `T.abs`, `T.pow`. These fixes are safe. Put a table in a buffer.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import PythonOnDeviceValue
-
-
-@rule("tvmscript/python-on-device-value", PythonOnDeviceValue)
-def check(refusal: PythonOnDeviceValue, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/python-on-device-value", __name__)

@@ -20,12 +20,6 @@ def scale(a: T.handle):
 Use another name. Before 0.25, accumulate in a buffer of one element.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import RedefinedName
-
-
-@rule("tvmscript/redefined-name", RedefinedName)
-def check(refusal: RedefinedName, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/redefined-name", __name__)

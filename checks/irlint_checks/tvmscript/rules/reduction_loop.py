@@ -30,12 +30,6 @@ sch.vectorize(k)
 Vectorize a spatial loop, or make one with `rfactor`. Call `decompose_reduction` last.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import ReductionLoop
-
-
-@rule("tvmscript/reduction-loop", ReductionLoop)
-def check(refusal: ReductionLoop, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/reduction-loop", __name__)

@@ -24,7 +24,7 @@ from collections.abc import Iterator, Sequence
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import Value, as_int
-from irlint_checks.tvmscript.faults import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.primfunc.declarations import Match
 
@@ -39,7 +39,7 @@ def check(match: Match, setup: Setup) -> Iterator[Fault]:
     elif buffer.shape is not None and _differs(buffer.shape, match.extents):
         region = by("?" if extent is None else extent for extent in match.extents)
         message = f"this buffer is {by(map(shown, buffer.shape))}, but the region is {region}"
-        yield fault(buffer.site, message, *buffer.shape)
+        yield fault(buffer.site, message, buffer.shape)
 
 
 def _differs(shape: Sequence[Value], extents: Sequence[int | None]) -> bool:

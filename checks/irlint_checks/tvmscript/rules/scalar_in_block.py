@@ -30,8 +30,8 @@ from functools import partial
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.python.edits import renamed
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.edits import alias_of, as_let, offer
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Local
 from irlint_checks.tvmscript.primfunc.inferred import leaks

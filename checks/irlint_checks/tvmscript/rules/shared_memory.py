@@ -32,7 +32,7 @@ from irlint_checks.core.hardware import STATIC_SHARED_BYTES
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing, size
 from irlint_checks.evaluator.values import UNKNOWN, as_int
-from irlint_checks.tvmscript.faults import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Var
 from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Branch, Loop, Node
@@ -73,7 +73,7 @@ def _fault(
     return fault(
         largest.site,
         message,
-        *(e for b in needs for e in b.shape or ()),
+        (e for b in needs for e in b.shape or ()),
         severity=severity,
         related=related,
     )

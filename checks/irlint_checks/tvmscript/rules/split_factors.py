@@ -22,12 +22,6 @@ outer, inner = sch.split(i, factors=[4, 8])  # `i` has 64 iterations
 Make one factor `None`. The fixes are safe.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import SplitFactors
-
-
-@rule("tvmscript/split-factors", SplitFactors)
-def check(refusal: SplitFactors, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/split-factors", __name__)

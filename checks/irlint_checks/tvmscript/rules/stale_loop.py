@@ -19,12 +19,6 @@ sch.parallel(i)
 Use the loops that the primitive returned, or ask `get_loops` again.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import StaleLoop
-
-
-@rule("tvmscript/stale-loop", StaleLoop)
-def check(refusal: StaleLoop, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/stale-loop", __name__)

@@ -29,7 +29,7 @@ from collections.abc import Iterator
 
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.nodes import Loop, Node
 from irlint_checks.tvmscript.programs import Kernel
@@ -54,7 +54,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     for buffer, nodes in _users(kernel).items():
         scope = buffer.scope
         if scope and buffer.scope_value and not scope.startswith(_PREFIXES):
-            yield fault(buffer.site, f"`{scope}` is not a storage scope", buffer.scope_value)
+            yield fault(buffer.site, f"`{scope}` is not a storage scope", [buffer.scope_value])
         if (
             not (kernel.launches and buffer.origin.endswith("alloc_buffer"))
             or kernel.function.blurred

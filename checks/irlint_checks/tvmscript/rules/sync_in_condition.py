@@ -26,7 +26,7 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Related
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_int
-from irlint_checks.tvmscript.faults import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.primfunc.expressions import Var
 from irlint_checks.tvmscript.primfunc.iterations import SIZES, Iterations, Point
 from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Branch, Loop, Node, Statement

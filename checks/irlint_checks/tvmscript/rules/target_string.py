@@ -26,8 +26,8 @@ from collections.abc import Iterator
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Const
 from irlint_checks.python.edits import wrapped
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.edits import alias_of, offer
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.targets import TARGET, TargetString, dict_source
 
 
@@ -50,4 +50,4 @@ def check(target: TargetString, setup: Setup) -> Iterator[Fault]:
             "Write it as a dict", lambda: [inline.replaced_by(source)] if inline and source else []
         )
         message = "a target with options must be a dict, not a string,"
-        yield fault(inline or site, message, value, fixes=fixes)
+        yield fault(inline or site, message, [value], fixes=fixes)

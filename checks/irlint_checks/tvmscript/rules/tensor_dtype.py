@@ -27,12 +27,6 @@ y = R.multiply(x, R.const(0.5))  # `x` is float16
 Give the constant a dtype, or convert with `R.astype`.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import TensorDtype
-
-
-@rule("tvmscript/tensor-dtype", TensorDtype)
-def check(refusal: TensorDtype, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/tensor-dtype", __name__)

@@ -29,12 +29,6 @@ Hover over the operands to see their shapes. `R.linear` takes its weight transpo
 does not.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import TensorShape
-
-
-@rule("tvmscript/tensor-shape", TensorShape)
-def check(refusal: TensorShape, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/tensor-shape", __name__)

@@ -29,7 +29,7 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Related
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_int
-from irlint_checks.tvmscript.faults import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.primfunc.nodes import Loop
 from irlint_checks.tvmscript.programs import Kernel
 
@@ -46,4 +46,4 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
             if ours != theirs:
                 message = f"`{loop.tag}` has extent {ours} here, and {theirs} elsewhere in a kernel"
                 related = [Related(other.site.location, f"extent {theirs}")]
-                yield fault(loop.site, message, loop.extent, other.extent, related=related)
+                yield fault(loop.site, message, [loop.extent, other.extent], related=related)

@@ -29,7 +29,7 @@ from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_int, as_ints
-from irlint_checks.tvmscript.faults import fault
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.primfunc.nodes import Loop
 from irlint_checks.tvmscript.programs import Kernel
 
@@ -51,7 +51,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
             product = f"{by(counts)} = " if len(counts) > 1 else ""
             message = f"a block has {product}{total} threads, and the limit is {limit}"
             severity = Severity.WARNING if target and not target.max_threads else None
-            yield fault(threads[0].site, message, *extents, severity=severity)
+            yield fault(threads[0].site, message, extents, severity=severity)
             continue
         for tag, most in _CUDA_LIMITS.items() if not target or target.family == "cuda" else ():
             if tag in bound and (count := as_int(bound[tag].extent) or 0) > most:
@@ -59,6 +59,6 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 yield fault(
                     bound[tag].site,
                     message,
-                    bound[tag].extent,
+                    [bound[tag].extent],
                     severity=None if target else Severity.WARNING,
                 )

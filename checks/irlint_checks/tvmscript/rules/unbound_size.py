@@ -21,12 +21,6 @@ for i in range(m):
 Put the size in a matched shape, or make it a parameter.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import UnboundSize
-
-
-@rule("tvmscript/unbound-size", UnboundSize)
-def check(refusal: UnboundSize, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/unbound-size", __name__)

@@ -25,8 +25,8 @@ from functools import partial
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.site import Site
 from irlint_checks.python.edits import renamed
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.edits import offer
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
 from irlint_grammars.edits import TextEdit
 

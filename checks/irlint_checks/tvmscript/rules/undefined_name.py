@@ -24,12 +24,6 @@ return hidden, y
 Bind the name further out. Adding it to `R.output`, and writing `Module.f` for `f`, are safe fixes.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import UndefinedName
-
-
-@rule("tvmscript/undefined-name", UndefinedName)
-def check(refusal: UndefinedName, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/undefined-name", __name__)

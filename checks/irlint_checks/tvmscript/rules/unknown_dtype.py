@@ -27,10 +27,10 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.values import as_str
 from irlint_checks.evaluator.values.containers import List, Tuple
+from irlint_checks.python.faults import fault
 from irlint_checks.tensors.dtypes import parse_dtype
 from irlint_checks.tvmscript import names, renames
 from irlint_checks.tvmscript.edits import changed_to, offer
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.expressions import DtypeUse, Expr, dtype_of
 
 _OTHER_NAMES = {
@@ -57,7 +57,7 @@ def check(use: DtypeUse, setup: Setup) -> Iterator[Fault]:
         yield fault(
             use.site,
             message,
-            value,
+            [value],
             fixes=lambda: changed_to(value, wanted, safe=True) if wanted else (),
         )
 

@@ -37,8 +37,8 @@ from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.toolchains import Release
 from irlint_checks.core.wording import nearest_name
 from irlint_checks.python.edits import renamed
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript import names, renames
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.names import Member
 from irlint_checks.tvmscript.usage import NameUse
 

@@ -25,8 +25,8 @@ from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import nearest_name
 from irlint_checks.evaluator.values import Value, as_str
+from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript.edits import changed_to
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.programs import Kernel
 
 _TAGS = [f"{level}.{axis}" for level in ("blockIdx", "threadIdx") for axis in "xyz"]
@@ -44,7 +44,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
             and not tag.startswith(_OTHER_PREFIXES)
         ):
             fixes = partial(_nearest, loop.thread, tag)
-            yield fault(loop.site, f"`{tag}` is not a thread tag", loop.thread, fixes=fixes)
+            yield fault(loop.site, f"`{tag}` is not a thread tag", [loop.thread], fixes=fixes)
 
 
 def _nearest(thread: Value, tag: str) -> Iterator[Fix]:

@@ -21,12 +21,6 @@ q, k, v = R.split(qkv, 3, axis=1)
 Write one name for each value. Binding a Relax result to a name first is a safe fix.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import UnpackCount
-
-
-@rule("tvmscript/unpack-count", UnpackCount)
-def check(refusal: UnpackCount, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/unpack-count", __name__)

@@ -30,8 +30,8 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import as_int
+from irlint_checks.python.faults import fault
 from irlint_checks.tensors.dtypes import DType
-from irlint_checks.tvmscript.faults import fault
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop, Statement
 from irlint_checks.tvmscript.primfunc.ranges import Resolver, variables
 from irlint_checks.tvmscript.programs import Kernel
@@ -63,7 +63,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
             and (dtype := _vector_dtype(loop, kernel.resolve))
             and not _exists(family, dtype, lanes)
         ):
-            yield fault(loop.site, f"there is no vector of {lanes} {dtype} values", loop.extent)
+            yield fault(loop.site, f"there is no vector of {lanes} {dtype} values", [loop.extent])
 
 
 def _vector_dtype(loop: Loop, resolve: Resolver) -> DType | None:

@@ -32,12 +32,6 @@ Compute it in Python outside the function, or use the form that the message name
 safe fix: `T.meta_var`.
 """
 
-from collections.abc import Iterator
+from irlint_checks.core.rule import refusals_only
 
-from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tvmscript.faults import UnsupportedSyntax
-
-
-@rule("tvmscript/unsupported-syntax", UnsupportedSyntax)
-def check(refusal: UnsupportedSyntax, setup: Setup) -> Iterator[Fault]:
-    return refusal.faults(setup)
+check = refusals_only("tvmscript/unsupported-syntax", __name__)

@@ -12,11 +12,11 @@ from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
 from irlint_checks.evaluator.values.containers import List
-from irlint_checks.tvmscript.faults import UnpackCount
 from irlint_checks.tvmscript.parser import check_count
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.primfunc.expressions import Typed
 from irlint_checks.tvmscript.primfunc.nodes import Loop, Node
+from irlint_checks.tvmscript.refusals import UNPACK_COUNT
 
 if TYPE_CHECKING:
     from irlint_checks.tvmscript.schedule.nest import Nest
@@ -34,7 +34,7 @@ class Handle(Value):
         self.path = path_of(site)
 
     def item(self, index: Value, site: Site) -> Value:
-        UnpackCount.note(site, f"this is one {self.kind}, not a list of them")
+        UNPACK_COUNT.note(site, f"this is one {self.kind}, not a list of them")
         return UNKNOWN
 
     def unpack(self, count: int, site: Site) -> Sequence[Value] | None:
@@ -81,7 +81,7 @@ class Loops(List):
         items, position = self.items(), as_int(index)
         if items is not None and position is not None and not -len(items) <= position < len(items):
             message = f"a list of {counted(len(items), self._noun)} has no index {position}"
-            UnpackCount.note(site, message, index)
+            UNPACK_COUNT.note(site, message, index)
             return UNKNOWN
         return super().item(index, site)
 

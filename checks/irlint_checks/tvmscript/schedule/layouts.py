@@ -10,11 +10,11 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value
 from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.evaluator.values.symbols import bounds_of
-from irlint_checks.tvmscript.faults import IndexCount, SplitFactors
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Expr
 from irlint_checks.tvmscript.primfunc.nodes import Access
 from irlint_checks.tvmscript.primfunc.ranges import Resolver
+from irlint_checks.tvmscript.refusals import INDEX_COUNT, SPLIT_FACTORS
 from irlint_checks.tvmscript.schedule.nest import Nest, Unmodelled, new_loop, rewrite, substituted
 
 
@@ -26,7 +26,7 @@ def transform_layout(nest: Nest, buffer: TirBuffer, call: Call) -> None:
     if count != rank and not mapping.node.args.vararg:
         takes = counted(count, "index", "indices")
         message = f"{buffer.label} has {counted(rank, 'dimension')}, but this map takes {takes}"
-        raise IndexCount.error(site, message)
+        raise INDEX_COUNT.error(site, message)
     pad = call.get(3, "pad_value")
     if (pad and not pad.is_none()) or "assume_injective_transform" in call.keywords:
         raise Unmodelled
@@ -58,7 +58,7 @@ def _extents(buffer: TirBuffer, indices: Sequence[Value], site: Site) -> list[in
         raise Unmodelled
     if math.prod(extents) > math.prod(buffer.extents):
         grows = f"{buffer.label} would grow from {by(buffer.extents)} to {by(extents)}"
-        raise SplitFactors.error(site, f"{grows}, which needs a `pad_value`")
+        raise SPLIT_FACTORS.error(site, f"{grows}, which needs a `pad_value`")
     if math.prod(extents) < math.prod(buffer.extents):
         raise Unmodelled
     return extents

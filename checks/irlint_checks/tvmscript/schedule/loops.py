@@ -12,9 +12,9 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tvmscript.edits import offer
-from irlint_checks.tvmscript.faults import LoopStructure, ReductionLoop, SplitFactors
 from irlint_checks.tvmscript.primfunc.expressions import Expr
 from irlint_checks.tvmscript.primfunc.nodes import Loop, Node
+from irlint_checks.tvmscript.refusals import LOOP_STRUCTURE, REDUCTION_LOOP, SPLIT_FACTORS
 from irlint_checks.tvmscript.relax.types import combined
 from irlint_checks.tvmscript.schedule.nest import (
     Nest,
@@ -36,18 +36,18 @@ def factors_of(call: Call) -> Sequence[Value] | None:
     if as_int(given) is not None:
         edits = [] if site is call.site else [site.replaced_by(f"[None, {site.text}]")]
         message = f"the factors must be a list, such as `[None, {as_int(given)}]`"
-        raise SplitFactors.error(
+        raise SPLIT_FACTORS.error(
             site, message, fixes=offer("Put it in a list", lambda: edits, suits=site)
         )
     factors = given.items() if isinstance(given, (Tuple, List)) else None
     if sum(bool(factor.is_none()) for factor in factors or ()) > 1:
-        raise SplitFactors.error(site, "only one factor can be `None`")
+        raise SPLIT_FACTORS.error(site, "only one factor can be `None`")
     for factor in factors or ():
         number = factor.value if isinstance(factor, Const) else None
         if isinstance(number, float) or (isinstance(number, int) and number <= 0):
             hint = "; write `None` for one to be inferred" if number == -1 else ""
             message = f"factor {number} is not a positive integer{hint}"
-            raise SplitFactors.error(site, message, factor)
+            raise SPLIT_FACTORS.error(site, message, factor)
     return factors
 
 
@@ -61,7 +61,7 @@ def split(nest: Nest, loop: Loop, factors: Sequence[Value], call: Call) -> list[
         product = math.prod(numbers)
         if len(given) == len(factors) and product < whole:
             message = f"factors {by(numbers)} cover {product} of the loop's {whole} iterations"
-            raise SplitFactors.error(
+            raise SPLIT_FACTORS.error(
                 call.site_of(1, "factors"), message, *given, fixes=lambda: _leave_open(call)
             )
         inferred = Const.computed(-(-whole // product), (loop.extent, *given))
@@ -91,12 +91,12 @@ def fuse(nest: Nest, loops: Sequence[Loop], site: Site) -> Loop:
     for position, (outer, inner) in enumerate(pairwise(loops), 1):
         if loops_of(inner)[-1:] != [outer]:
             message = f"loop {position + 1} is not directly inside loop {position}, as `fuse` needs"
-            raise LoopStructure.error(site, message)
+            raise LOOP_STRUCTURE.error(site, message)
         if len(outer.body) > 1:
             message = (
                 f"loop {position} holds more than loop {position + 1}, so they cannot be fused"
             )
-            raise LoopStructure.error(site, message)
+            raise LOOP_STRUCTURE.error(site, message)
     extent = loops[0].extent
     for loop in loops[1:]:
         extent = combined("*", extent, loop.extent)
@@ -123,23 +123,23 @@ def add_unit_loop(node: Node, site: Site) -> Loop:
 def _need_plain(loop: Loop, verb: str, site: Site) -> None:
     if loop.kind == "thread_binding" or loop.annotated:
         state = "has an annotation" if loop.annotated else "is bound to a thread"
-        raise LoopStructure.error(site, f"a loop that {state} can no longer be {verb}")
+        raise LOOP_STRUCTURE.error(site, f"a loop that {state} can no longer be {verb}")
     if as_int(loop.start) != 0 or loop.step:
         raise Unmodelled
 
 
 def reorder(nest: Nest, loops: Sequence[Loop], site: Site) -> None:
     if len(set(loops)) < len(loops):
-        raise LoopStructure.error(site, "one loop is given twice")
+        raise LOOP_STRUCTURE.error(site, "one loop is given twice")
     if len(loops) < 2:
         return
     bottom = max(loops, key=lambda loop: len(loops_of(loop)))
     chain = [*loops_of(bottom), bottom]
     if not set(loops) <= set(chain):
-        raise LoopStructure.error(site, "these loops are not of one nest, so they have no order")
+        raise LOOP_STRUCTURE.error(site, "these loops are not of one nest, so they have no order")
     chain = chain[min(map(chain.index, loops)) :]
     if any(len(loop.body) > 1 for loop in chain[:-1]):
-        raise LoopStructure.error(
+        raise LOOP_STRUCTURE.error(
             site, "something else stands between these loops, so they cannot move"
         )
     if any(outer.body != [inner] for outer, inner in pairwise(chain)):
@@ -168,11 +168,11 @@ def _need_independent(nest: Nest, loop: Loop, verb: str, may_reduce: bool, site:
     for block in blocks_under(loop):
         if reason := irregularity(block):
             message = f"{reason}, so no loop around it can be {verb}"
-            raise ReductionLoop.error(site, message + decompose_hint(block))
+            raise REDUCTION_LOOP.error(site, message + decompose_hint(block))
         reducing = [axis for axis in block.axes if axis.kind == "reduce"]
         if any(nest.feeds(loop, axis) for axis in reducing):
             if may_reduce:
                 check_reducer(block, "across threads", site)
                 continue
             message = f"this loop runs the reduction of {label(block)}, so it cannot be {verb}"
-            raise ReductionLoop.error(site, message)
+            raise REDUCTION_LOOP.error(site, message)

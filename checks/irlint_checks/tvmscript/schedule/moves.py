@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
 from irlint_checks.evaluator.values.containers import Slice
-from irlint_checks.tvmscript.faults import BlockMove
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Local, Var, is_tir, parts
 from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Branch, Loop, Node, Statement
 from irlint_checks.tvmscript.primfunc.regions import Span, expression, running, spans, union
+from irlint_checks.tvmscript.refusals import BLOCK_MOVE
 from irlint_checks.tvmscript.schedule.nest import (
     Nest,
     Unmodelled,
@@ -53,14 +53,14 @@ def reverse_compute_inline(nest: Nest, block: Block, site: Site) -> None:
     count = len({access.buffer for access in produced})
     if count != 1:
         message = f"{label(block)} reads {count} buffers that other blocks write, and needs one"
-        raise BlockMove.error(site, message)
+        raise BLOCK_MOVE.error(site, message)
     load, (producer, *others) = produced[0], nest.writers(produced[0].buffer)
     if producer.reduces:
         message = f"{label(block)} cannot be inlined into {label(producer)}, which is a reduction"
-        raise BlockMove.error(site, message + ": use `reverse_compute_at`")
+        raise BLOCK_MOVE.error(site, message + ": use `reverse_compute_at`")
     if load.buffer.origin == "parameter":
         message = f"{label(producer)} writes the output {load.buffer.label}"
-        raise BlockMove.error(site, f"{message}, so {label(block)} cannot be inlined into it")
+        raise BLOCK_MOVE.error(site, f"{message}, so {label(block)} cannot be inlined into it")
     _need_one_store(nest, block, site)
     store, loads = _only_store(block)
     _need_one_to_one(nest, block, [a for a in loads if a.buffer is load.buffer], site)
@@ -80,21 +80,21 @@ def _pass_on_choice(inlined: Block, host: Block) -> None:
 
 def _need_simple(block: Block, site: Site) -> None:
     if block.has_init:
-        raise BlockMove.error(site, f"{label(block)} is a reduction, so it cannot be inlined")
+        raise BLOCK_MOVE.error(site, f"{label(block)} is a reduction, so it cannot be inlined")
 
 
 def _need_one_store(nest: Nest, block: Block, site: Site) -> None:
     names = [each.name for each in nest.program.function.locals if each.owner.site == block.site]
     if names:
         message = f"{label(block)} binds `{names[0]}`, so it cannot be inlined"
-        raise BlockMove.error(site, f"{message}: use `T.meta_var`")
+        raise BLOCK_MOVE.error(site, f"{message}: use `T.meta_var`")
     stores = [access for node in block.body for access in node.accesses if access.is_write]
     has_control = any(
         isinstance(node, Loop) or (isinstance(node, Branch) and is_tir(node.guard.condition))
         for node in block.body
     )
     if len(stores) > 1 or has_control:
-        raise BlockMove.error(site, f"{label(block)} is not one store, so it cannot be inlined")
+        raise BLOCK_MOVE.error(site, f"{label(block)} is not one store, so it cannot be inlined")
 
 
 def _need_one_to_one(nest: Nest, block: Block, loads: Sequence[Access], site: Site) -> None:
@@ -111,12 +111,12 @@ def _need_one_to_one(nest: Nest, block: Block, loads: Sequence[Access], site: Si
     else:
         return
     message = f"{label(block)} {reason} {loads[0].buffer.label}"
-    raise BlockMove.error(site, f"{message}, so it cannot be inlined into its producer")
+    raise BLOCK_MOVE.error(site, f"{message}, so it cannot be inlined into its producer")
 
 
 def _need_regular(nest: Nest, block: Block, verb: str, site: Site) -> None:
     if reason := irregularity(block):
-        raise BlockMove.error(site, f"{reason}, so it cannot be {verb}{decompose_hint(block)}")
+        raise BLOCK_MOVE.error(site, f"{reason}, so it cannot be {verb}{decompose_hint(block)}")
     for access in writes_of(block):
         nest.need_one_writer(access.buffer, f"neither can be {verb}", site)
 
@@ -127,13 +127,13 @@ def _need_intermediate(block: Block, verb: str, site: Site) -> None:
             message = (
                 f"{label(block)} writes the output {access.buffer.label}, so it cannot be {verb}"
             )
-            raise BlockMove.error(site, message)
+            raise BLOCK_MOVE.error(site, message)
         if access.buffer.origin == "alloc_buffer":
             message = (
                 f"{access.buffer.label} is from `T.alloc_buffer`, so its block cannot be {verb}"
             )
             hint = " (allocate it with `T.sblock_alloc_buffer`)"
-            BlockMove.note(site, message + hint, since="0.25")
+            BLOCK_MOVE.note(site, message + hint, since="0.25")
 
 
 def _only_store(block: Block) -> tuple[Access, Sequence[Access]]:
@@ -192,13 +192,13 @@ def reverse_compute_at(nest: Nest, block: Block, loop: Loop, keep_units: bool, s
 
 def _need_outside(block: Block, loop: Loop, site: Site) -> None:
     if loop in block.ancestors():
-        raise BlockMove.error(site, f"{label(block)} is already under this loop")
+        raise BLOCK_MOVE.error(site, f"{label(block)} is already under this loop")
 
 
 def _need_under(others: Sequence[Block], loop: Loop, relation: str, site: Site) -> None:
     for other in others:
         if loop not in other.ancestors():
-            raise BlockMove.error(site, f"{label(other)} {relation}, but is not under this loop")
+            raise BLOCK_MOVE.error(site, f"{label(other)} {relation}, but is not under this loop")
 
 
 def _move(

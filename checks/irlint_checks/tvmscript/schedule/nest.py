@@ -9,12 +9,12 @@ from dataclasses import replace
 from irlint_checks.core.wording import listing
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_int
-from irlint_checks.tvmscript.faults import BlockMove
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Local, Var
 from irlint_checks.tvmscript.primfunc.nodes import ZERO, Access, Block, Init, Loop, Node, Statement
 from irlint_checks.tvmscript.primfunc.ranges import Resolver, value_at, variables
 from irlint_checks.tvmscript.programs import Program
+from irlint_checks.tvmscript.refusals import BLOCK_MOVE
 
 
 class Unmodelled(Exception):
@@ -91,7 +91,7 @@ class Nest:
         if len(writers := self.writers(buffer)) > 1:
             blocks = listing(map(label, writers[:4]))
             message = f"{blocks} write {buffer.label}, so {verb}"
-            raise BlockMove.error(site, message + decompose_hint(writers[-1]))
+            raise BLOCK_MOVE.error(site, message + decompose_hint(writers[-1]))
 
     def stages(self) -> list[Block]:
         """The blocks, if they all lie in one scope and their accesses are known."""

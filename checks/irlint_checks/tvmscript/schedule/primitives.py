@@ -9,8 +9,8 @@ from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_str
 from irlint_checks.evaluator.values.containers import Tuple
-from irlint_checks.tvmscript.faults import IndexCount
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop
+from irlint_checks.tvmscript.refusals import INDEX_COUNT
 from irlint_checks.tvmscript.schedule import loops, moves, stages
 from irlint_checks.tvmscript.schedule.handles import Handle, Loops, loop_handles
 from irlint_checks.tvmscript.schedule.layouts import transform_layout
@@ -111,7 +111,7 @@ def _align(state: State, call: Call) -> Value:
         axis, site = argument(call, 2, "axis")
         if not -len(buffer.shape) <= (as_int(axis) or 0) < len(buffer.shape):
             has = f"{buffer.label} has {counted(len(buffer.shape), 'dimension')}"
-            raise IndexCount.error(site, f"{has}, so there is no axis {as_int(axis)}", axis)
+            raise INDEX_COUNT.error(site, f"{has}, so there is no axis {as_int(axis)}", axis)
     return NONE
 
 

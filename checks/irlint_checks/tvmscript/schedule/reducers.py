@@ -7,10 +7,10 @@ import math
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Const, Value, as_str
 from irlint_checks.tensors.dtypes import LARGEST_FLOATS
-from irlint_checks.tvmscript.faults import ReductionLoop
 from irlint_checks.tvmscript.primfunc.buffers import Load
 from irlint_checks.tvmscript.primfunc.expressions import Expr
 from irlint_checks.tvmscript.primfunc.nodes import Block, Init, Statement
+from irlint_checks.tvmscript.refusals import REDUCTION_LOOP
 from irlint_checks.tvmscript.schedule.nest import label
 
 
@@ -31,7 +31,7 @@ def check_reducer(block: Block, how: str, site: Site) -> None:
     number, written = identities.get(step.op, (None, ""))
     if number is not None and _differs(first, number):
         message = f"{label(block)} can be reduced {how} only if its `T.init` stores `{written}`"
-        ReductionLoop.note(site, message, first)
+        REDUCTION_LOOP.note(site, message, first)
 
 
 def _differs(value: Value, number: float) -> bool:

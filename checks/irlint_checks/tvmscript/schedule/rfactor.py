@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import Value, as_int
-from irlint_checks.tvmscript.faults import ReductionLoop
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Axis, parts
 from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Loop
+from irlint_checks.tvmscript.refusals import REDUCTION_LOOP
 from irlint_checks.tvmscript.schedule.nest import (
     Nest,
     Unmodelled,
@@ -32,19 +32,19 @@ def rfactor(nest: Nest, loop: Loop, call: Call) -> Block:
     site, blocks = call.site, blocks_under(loop)
     if len(blocks) != 1:
         message = f"`rfactor` needs one block under the loop, and there are {len(blocks)}"
-        raise ReductionLoop.error(site, message)
+        raise REDUCTION_LOOP.error(site, message)
     block = blocks[0]
     need_reduction(block, site)
     if loop.kind != "serial":
-        raise ReductionLoop.error(site, "`rfactor` needs a serial loop: call it first")
+        raise REDUCTION_LOOP.error(site, "`rfactor` needs a serial loop: call it first")
     chain = loops_of(block)
     kinds = {each: _kinds_fed(nest, each, block) for each in chain}
     if "spatial" in kinds[loop]:
         message = f"this loop runs a spatial axis of {label(block)}, so it cannot be factored out"
-        raise ReductionLoop.error(site, message)
+        raise REDUCTION_LOOP.error(site, message)
     if blocks_under(chain[0])[0] is not block:
         message = f"another block comes before {label(block)} in its loops: call `rfactor` first"
-        raise ReductionLoop.error(site, message)
+        raise REDUCTION_LOOP.error(site, message)
     check_reducer(block, "in parts", site)
     stores = {access.buffer: access for access in writes_of(block)}
     if len(stores) != 1 or block not in nest.stages():
@@ -69,7 +69,7 @@ def _position(store: Access, call: Call) -> int:
     if not -rank - 1 <= position <= rank:
         has = f"{store.buffer.label} has {counted(rank, 'dimension')}"
         message = f"{has}, so `factor_axis` must be from {-rank - 1} to {rank}"
-        raise ReductionLoop.error(call.site_of(1, "factor_axis"), message, given)
+        raise REDUCTION_LOOP.error(call.site_of(1, "factor_axis"), message, given)
     return position % (rank + 1)
 
 

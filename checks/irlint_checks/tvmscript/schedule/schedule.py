@@ -8,7 +8,7 @@ from functools import partial
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value
-from irlint_checks.tvmscript.faults import Refused
+from irlint_checks.python.faults import Refused
 from irlint_checks.tvmscript.names import Member
 from irlint_checks.tvmscript.programs import IRModule, Program
 from irlint_checks.tvmscript.schedule import primitives, queries

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from irlint_checks.core.wording import counted, listing
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
-from irlint_checks.tvmscript.faults import BlockMove, MissingBlock, ReductionLoop
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr
 from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Init, Loop, Node, Statement
@@ -19,6 +18,7 @@ from irlint_checks.tvmscript.primfunc.regions import (
     spans,
     union,
 )
+from irlint_checks.tvmscript.refusals import BLOCK_MOVE, MISSING_BLOCK, REDUCTION_LOOP
 from irlint_checks.tvmscript.schedule.nest import (
     Nest,
     Unmodelled,
@@ -49,7 +49,7 @@ def buffer_at(nest: Nest, block: Block, index: Value, site: Site, *, written: bo
         regions = counted(len(buffers), "buffer")
         has = f"{label(block)} {'writes' if written else 'reads'} {regions}{names}"
         message = f"{has}, so index {position} is out of range"
-        raise MissingBlock.error(site, message, index)
+        raise MISSING_BLOCK.error(site, message, index)
     return buffers[position]
 
 
@@ -79,7 +79,7 @@ def set_scope(nest: Nest, buffer: TirBuffer, scope: Value, site: Site) -> None:
     if as_str(scope) == buffer.scope:
         return
     if buffer.origin == "parameter" and as_str(scope):
-        raise BlockMove.error(
+        raise BLOCK_MOVE.error(
             site, f"{buffer.label} is a parameter, so its scope is fixed: use `cache_write`"
         )
     moved = _cache_of(buffer, scope, site)
@@ -167,21 +167,21 @@ def need_reduction(block: Block, site: Site) -> None:
     if len(block.below(Block)) > 1 and not block.has_init:
         raise Unmodelled
     if not block.has_init:
-        raise ReductionLoop.error(site, f"{label(block)} is not a reduction with a `T.init`")
+        raise REDUCTION_LOOP.error(site, f"{label(block)} is not a reduction with a `T.init`")
     if reason := irregularity(block):
-        raise ReductionLoop.error(site, f"{reason}, so TVM does not take it for a reduction")
+        raise REDUCTION_LOOP.error(site, f"{reason}, so TVM does not take it for a reduction")
 
 
 def decompose_reduction(nest: Nest, block: Block, loop: Loop, site: Site) -> Block:
     chain = loops_of(block)
     if loop not in chain:
-        raise BlockMove.error(site, f"this loop is not around {label(block)}")
+        raise BLOCK_MOVE.error(site, f"this loop is not around {label(block)}")
     need_reduction(block, site)
     outer, inner = chain[: chain.index(loop)], chain[chain.index(loop) :]
     reducing = [axis for axis in block.axes if axis.kind == "reduce"]
     if any(nest.feeds(each, axis) for each in outer for axis in reducing):
         message = f"a loop further out already runs the reduction of {label(block)}"
-        raise ReductionLoop.error(site, message + ": decompose at that one, or above")
+        raise REDUCTION_LOOP.error(site, message + ": decompose at that one, or above")
     spatial = [axis for axis in block.axes if axis.kind == "spatial"]
     feeding = [{nest.feeds(each, axis) for axis in spatial} for each in inner]
     pairs = list(zip(inner, feeding, strict=True))

@@ -11,9 +11,9 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_str
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tvmscript.edits import changed_to
-from irlint_checks.tvmscript.faults import LoopStructure, MissingBlock, StaleLoop
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop
 from irlint_checks.tvmscript.programs import IRModule, Program
+from irlint_checks.tvmscript.refusals import LOOP_STRUCTURE, MISSING_BLOCK, STALE_LOOP
 from irlint_checks.tvmscript.schedule.handles import Handle, path_of
 from irlint_checks.tvmscript.schedule.nest import Nest, Unmodelled
 
@@ -51,7 +51,9 @@ class State:
             if isinstance(handle, Handle) and (ended := self._end_of(handle)):
                 what = f"`{site.text}`" if site.text.isidentifier() else f"this {handle.kind}"
                 related = [Related(ended.location, "this replaced it")]
-                raise StaleLoop.error(site, f"{what} is no longer in the schedule", related=related)
+                raise STALE_LOOP.error(
+                    site, f"{what} is no longer in the schedule", related=related
+                )
 
     def _end_of(self, handle: Handle) -> Site | None:
         if handle.node and handle.nest and handle.nest in self.nests.values():
@@ -65,7 +67,7 @@ class State:
             raise Unmodelled
         if name not in self.functions:
             names = listing(f"`{each}`" for each in self.functions)
-            raise MissingBlock.error(site, f"the module has no function `{name}`, only {names}")
+            raise MISSING_BLOCK.error(site, f"the module has no function `{name}`, only {names}")
         function = self.functions[name]
         if not isinstance(function, Program) or function.function.hidden:
             raise Unmodelled
@@ -80,7 +82,7 @@ class State:
         wanted = kind.__name__.lower()
         if isinstance(value, (Tuple, List)) or (isinstance(value, Handle) and value.kind != wanted):
             given = value.kind if isinstance(value, Handle) else "list"
-            raise LoopStructure.error(site, f"a {wanted} is needed here, and this is a {given}")
+            raise LOOP_STRUCTURE.error(site, f"a {wanted} is needed here, and this is a {given}")
         nest, node = (value.nest, value.node) if isinstance(value, Handle) else (None, None)
         if nest and nest in self.nests.values() and isinstance(node, kind):
             return nest, node
@@ -98,14 +100,14 @@ class State:
         if text is None or not (found or all(block.name is not None for block in blocks)):
             raise Unmodelled
         if len(found) > 1:
-            raise MissingBlock.error(site, f"{len(found)} blocks are named `{text}`")
+            raise MISSING_BLOCK.error(site, f"{len(found)} blocks are named `{text}`")
         if found or (text == "root" and blocks):
             return Handle("block", site, nest, found[0] if found else nest.root)
         known = [block.name for block in blocks if block.name]
         others = f"only {listing(f'`{each}`' for each in known[:8])}" if known else "and no other"
         nearest = nearest_name(text, known, cutoff=0.6) or (known[0] if len(known) == 1 else None)
         message = f"`{nest.program.function.name}` has no block `{text}`, {others}"
-        raise MissingBlock.error(
+        raise MISSING_BLOCK.error(
             site, message, name, fixes=lambda: changed_to(name, nearest) if nearest else ()
         )
 
@@ -114,7 +116,7 @@ class State:
         if self._needs_a_function():
             names = listing(f"`{name}`" for name in self._programs())
             message = f"no PrimFunc is named `main`, only {names}: call `work_on` first"
-            raise MissingBlock.error(site, message, since="0.14")
+            raise MISSING_BLOCK.error(site, message, since="0.14")
         return self.nest(self.current, site)
 
     def _programs(self) -> dict[str, Program]:

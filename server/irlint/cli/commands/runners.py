@@ -46,8 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _survey(runner: Runner, cancel: threading.Event) -> list[Machine] | str:
+    from irlint.runner.dispatch import open_transport
     from irlint.runner.link import RunnerError
-    from irlint.runner.transport import open_transport
 
     try:
         with closing(open_transport(runner, cancel)) as transport:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from irlint_checks.tuning.dtypes import current_name
+from irlint_checks.tensors.dtypes import current_name
 from irlint_checks.tuning.graph import Graph, Node
 from irlint_checks.tuning.migrate.steps.building import (
     attributes_of,
