@@ -15,7 +15,7 @@ from pathlib import Path
 
 from processes import IRLINT, measure, side_by_side
 
-CHECK = (*IRLINT, "check", "--isolated")
+CHECK = (*IRLINT, "check", "--isolated", "--no-cache")
 LOAD = "import sys, onnx; onnx.checker.check_model(onnx.load(sys.argv[1]), full_check=True)"
 ENLARGE = """
 import sys, onnx

@@ -1,19 +1,23 @@
 """Measures `irlint check` as whole processes, side by side with what it is compared to.
 
-python benchmarks/speed.py [--tilelang PYTHON] [--examples FOLDER] [--scaling]
+python benchmarks/speed.py [--tilelang PYTHON] [--scaling] [PROJECT...]
 
-PYTHON is the interpreter of a TileLang 0.1.16, and FOLDER is `examples/` of its source
-distribution. irlint's modules must have been compiled to bytecode, as pip does on installing.
+PYTHON is the interpreter of a TileLang 0.1.16, and each PROJECT is the folder of a real project.
+irlint's modules must have been compiled to bytecode, as pip does on installing.
 """
 
 import argparse
+import os
+import re
+import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from processes import IRLINT, side_by_side
+from processes import IRLINT, measure, side_by_side
 
-CHECK = (*IRLINT, "check", "--toolchain=tilelang=0.1.16", "--target=sm_80")
+CHECK = (*IRLINT, "check", "--no-cache", "--toolchain=tilelang=0.1.16", "--target=sm_80")
+KERNEL = re.compile(rb"T\.(Kernel\(|prim_func)")
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 GEMM = """
@@ -102,14 +106,27 @@ def one_kernel(tilelang, folder):
     print(f"one kernel: {ours.seconds:.2f} s, TileLang {theirs.seconds:.2f} s, {ratio:.0f}x")
 
 
-def tree(examples):
-    flakes = (sys.executable, "-m", "pyflakes", examples)
-    formats = ("concise", "full")  # only the second looks for fixes
-    commands = [(*CHECK, f"--output-format={name}", examples) for name in formats]
-    theirs, *ours = (cost.seconds for cost in side_by_side([flakes, *commands], runs=1))
-    for name, seconds in zip(formats, ours, strict=True):
-        ratio = seconds / theirs
-        print(f"examples, {name}: {seconds:.1f} s, pyflakes {theirs:.1f} s, {ratio:.1f} times")
+def project(original, folder):
+    """On a copy, since a file is edited. The cache starts empty."""
+    copy = shutil.copytree(original, folder / "copy", symlinks=True)
+    os.environ["IRLINT_CACHE_DIR"] = str(folder / "cache")
+    check, flakes = (*IRLINT, "check", copy), (sys.executable, "-m", "pyflakes", copy)
+    theirs = [measure(flakes)]
+    costs = {"cold": measure(check), "nothing changed": side_by_side([check], runs=3)[0]}
+    files = sorted(copy.rglob("*.py"))
+    with_kernels = [path for path in files if KERNEL.search(path.read_bytes())]
+    edits = []
+    for path in with_kernels[:: len(with_kernels) // 9 or 1]:
+        path.write_bytes(path.read_bytes() + b"\nedited = True\n")
+        edits.append(measure(check))
+    if edits:
+        costs["one kernel file edited"] = sorted(edits)[len(edits) // 2]
+        costs["the same, at worst"] = max(edits)
+    theirs += [measure(flakes), measure(flakes)]
+    yardstick = sorted(theirs)[1].seconds
+    print(f"{original.name}: {len(files)} files, pyflakes {yardstick:.1f} s")
+    for work, (seconds, megabytes) in costs.items():
+        print(f"  {work}: {seconds:.2f} s, {seconds / yardstick:.2f} times, {megabytes:.0f} MB")
 
 
 def scaling(folder):
@@ -127,14 +144,14 @@ def scaling(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--tilelang", metavar="PYTHON")
-    parser.add_argument("--examples", metavar="FOLDER")
+    parser.add_argument("projects", nargs="*", type=Path, metavar="PROJECT")
     parser.add_argument("--scaling", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.tilelang:
             one_kernel(arguments.tilelang, Path(folder))
-        if arguments.examples:
-            tree(arguments.examples)
+        for each in arguments.projects:
+            project(each.resolve(), Path(tempfile.mkdtemp(dir=folder)))
         if arguments.scaling:
             scaling(Path(folder))
 

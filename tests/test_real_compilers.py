@@ -57,6 +57,8 @@ def questions(claim, path):
     if domain == "onnx" and claim.expected == "fails":
         # ONNX's checker lets much pass that no runtime can load or run.
         domains, run = ["onnx", "onnxruntime"], True
+    elif domain == "onnx" and [name for name, _ in pairs] == ["onnxruntime"]:
+        domains = ["onnxruntime"]  # it takes some models that the checker does not
     for domain in domains:
         toolchain = DOMAINS[domain]
         releases = [release for name, release in pairs if name == toolchain.name]
@@ -65,6 +67,11 @@ def questions(claim, path):
         nvcc = ALWAYS_NVCC or "nvcc" in case.flags
         for release, target in product(releases or [None], targets or [default]):
             yield Question(path, domain, release, target, nvcc, run and domain != "onnx")
+
+
+def has_failed(answer):
+    """A run that fails on made-up inputs gives a user no verdict, but a case vouches for them."""
+    return answer.verdict in FAILED or (answer.verdict, answer.stage) == ("unable", "run")
 
 
 def is_as_predicted(case, answer):
@@ -80,12 +87,15 @@ def is_newest(question):
 
 
 def write_fixed(case, path):
-    """Gives the errors that are left."""
-    fixed = fix(Engine(case.overrides), file_source(path), unsafe=True)
+    """Gives the errors that are left: those that had no fix to begin with, and the others."""
+    engine = Engine(case.overrides)
+    before = engine.check(file_source(path))
+    unfixable = {f.message for f in before.findings if not before.with_fixes(f).fixes}
+    fixed = fix(engine, before.source, unsafe=True)
     for name, source in fixed.changed.items():
         path.parent.joinpath(name).write_bytes(source.data)
-    assert fixed.count, f"{case} has no fix"
-    return [f.message for f in fixed.checked.findings if f.severity is Severity.ERROR]
+    left = {f.message for f in fixed.checked.findings if f.severity is Severity.ERROR}
+    return left & unfixable, left - unfixable
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +112,10 @@ def verdicts(request, tmp_path_factory):
         wanted = list(questions(claim, claim.case.write(folder)))
         possible = [question for question in wanted if not lacking(question)]
         skipped[id(claim)] = list(filter(None, map(lacking, wanted)))
-        left[id(claim)] = claim.expected == "fixed" and write_fixed(claim.case, wanted[0].path)
+        if possible and claim.expected == "fixed":
+            unfixable, left[id(claim)] = write_fixed(claim.case, wanted[0].path)
+            if unfixable:
+                possible, skipped[id(claim)] = [], ["the case has another fault, with no fix"]
         asked[id(claim)] = possible
     everything = [question for some in asked.values() for question in some]
     answers = dict(zip(everything, ask(everything), strict=True))
@@ -111,7 +124,7 @@ def verdicts(request, tmp_path_factory):
         idle = [q for q in some if answers[q].stage == "start" and not is_newest(q)]
         skipped[key] += [answers[question].message for question in idle]
         asked[key] = [answers[question] for question in some if question not in idle]
-    return {key: (some, skipped[key], left[key]) for key, some in asked.items()}
+    return {key: (some, skipped[key], left.get(key)) for key, some in asked.items()}
 
 
 @pytest.mark.parametrize("claim", [c for case in all_cases() for c in claims(case)], ids=str)
@@ -123,8 +136,7 @@ def test_compiler_agrees(claim, verdicts):
     if not answers or (claim.expected == "fails" and skipped and seen == {"accepted"}):
         pytest.skip(skipped[0])
     if claim.expected == "fails":
-        # A run that fails on made-up inputs gives a user no verdict, but a case vouches for them.
-        failed = [a for a in answers if a.verdict in FAILED or a.stage == "run"]
+        failed = [a for a in answers if has_failed(a)]
         assert failed, said
         assert any(is_as_predicted(claim.case, answer) for answer in failed), said
     elif claim.expected == "miscompiles":

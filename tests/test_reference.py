@@ -12,7 +12,9 @@ FOLDERS = [path.parent for path in sorted(REFERENCE.glob("*/*/expected.jsonl"))]
 def test_verdicts(folder):
     """The gaps may still be missed, but get no false error."""
     barred = (
-        ["false error"] if folder.name in ("gaps", "libraries") else ["false error", "missed", "needless warning"]
+        ["false error"]
+        if folder.name in ("gaps", "libraries")
+        else ["false error", "missed", "needless warning"]
     )
     results = list(outcomes(folder))
     assert results

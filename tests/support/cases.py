@@ -10,7 +10,7 @@ RULES = Path(__file__).parent.parent / "rules"
 _FILE_NAMES = {"python": "case.py", "onnx": "case.onnxtxt", "json": "database_tuning_record.json"}
 _FENCE = re.compile(r"^```(\w+)([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 _MARK = re.compile(r"( *)(\^+) (error|warning|info): (.*)")
-_SAYS = re.compile(r"^> (.*)", re.MULTILINE)
+_SAYS = re.compile(r"^It says: (.*)", re.MULTILINE)
 _FIX = re.compile(r" *= ((?:unsafe )?fix: .*)")
 
 

@@ -1,4 +1,15 @@
-"""A journal of every change to variables and objects, by which paths are undone and joined."""
+"""A journal of the changes to variables and objects, by which paths are undone and joined.
+
+When a condition is unknown, both branches have to be evaluated from the same state. Copying that
+state would cost too much, so all of it lives in plain dicts (*stores*), and each write notes the
+value that it replaces. A branch runs, what it wrote is collected, and the journal is played
+backwards to the mark. Once all branches have run, each slot gets the join of its values: the same
+value if they agree, and else an unknown one. A model that keeps its state in stores, such as whether
+a tensor is freed, thus needs no code for branches, loops or exceptions.
+
+What is only collected, such as facts and a kernel's list of operations, is not in the journal. It
+records how certain its path was instead.
+"""
 
 from __future__ import annotations
 

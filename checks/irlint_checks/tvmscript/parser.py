@@ -56,6 +56,7 @@ class Meta(Value):
 class Parser(Parsing):
     """Runs the body of one function. A subclass lists the statements that it takes over."""
 
+    function: Function
     title: ClassVar[str]
     handlers: ClassVar[Mapping[type[ast.AST], Callable[[Any, Site, Any], None]]]
 

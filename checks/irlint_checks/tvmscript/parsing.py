@@ -7,11 +7,13 @@ from typing import Any
 
 from irlint_checks.evaluator.library import Dialect
 from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.values.functions import Function
 
 
 class Parsing(Dialect):
     """As it is outside any parser. `Parser` derives from it."""
 
+    function: Function | None = None
     verified = False
     """Whether the decorator runs TVM's verifier."""
     builder: Any = None

@@ -1,4 +1,15 @@
-"""The layouts that gemms force on fragments, and how loops and copies pass them on."""
+"""The layouts that gemms force on fragments, and how loops and copies pass them on.
+
+A fragment is spread over the registers of a block's threads, and its *layout* says which thread
+holds which element. A gemm leaves no choice: the tensor core instruction and the grid of warps fix
+the layouts of its accumulator and of a fragment that is its left operand. A parallel loop or a copy
+that touches two fragments at the same indices needs each thread to hold both elements, so a layout
+spreads from the gemms along such loops, and a reduction leaves its result with the threads that
+held the row. TileLang fails where two layouts meet and neither contains the other.
+
+TileLang works with general index maps, and searches where no gemm decides. This models only what
+gemms force, as a few numbers for each layout, and says nothing of the rest.
+"""
 
 from __future__ import annotations
 

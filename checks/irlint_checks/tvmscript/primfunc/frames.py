@@ -13,6 +13,7 @@ from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tensors.dtypes import INT32
 from irlint_checks.tir.expressions import promoted
 from irlint_checks.tir.indices import bare, difference
+from irlint_checks.tvmscript.parsing import parser_at
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer
 from irlint_checks.tvmscript.primfunc.builder import Builder
 from irlint_checks.tvmscript.primfunc.expressions import (
@@ -138,9 +139,7 @@ def launch_thread(builder: Builder, call: Call) -> Value:
 def block(builder: Builder, call: Call) -> Value:
     name = as_str(call.get(0, "name") or Const(""))
     # A macro numbers the blocks of its second and later expansions.
-    in_macro = call.site.evaluator.frame.function is not getattr(
-        call.site.evaluator.dialect, "function", None
-    )
+    in_macro = call.site.evaluator.frame.function is not parser_at(call.site).function
 
     def enter() -> Value:
         builder.enter(Block(call.site, None if in_macro else name))
