@@ -183,7 +183,8 @@ class Evaluator:
         value = value.named(name, Role.VARIABLE)
         if frame.dialect:
             value = frame.dialect.bind(name, value, site)
-        self.store(name, value)
+        scope = frame.scope
+        self.flow.state.write(scope.outer_names.get(name, scope).variables, name, value)
 
     def store(self, name: str, value: Value) -> None:
         """Sets a variable without asking the dialect."""
@@ -192,16 +193,26 @@ class Evaluator:
 
     @contextmanager
     def running(self, frame: Frame, call: Site | None) -> Iterator[None]:
-        outer = self.dialect
-        self.frames.append(frame)
-        self._calls += [call] if call else []
-        self.dialect = frame.dialect or outer
+        outer = self.enter(frame, call)
         try:
             yield
         finally:
-            self.dialect = outer
-            self.frames.pop()
-            del self._calls[len(self._calls) - bool(call) :]
+            self.leave(outer, call)
+
+    def enter(self, frame: Frame, call: Site | None) -> Dialect | None:
+        """The first half of `running`, for calls, to which a context manager would add much."""
+        outer = self.dialect
+        self.frames.append(frame)
+        if call:
+            self._calls.append(call)
+        self.dialect = frame.dialect or outer
+        return outer
+
+    def leave(self, outer: Dialect | None, call: Site | None) -> None:
+        self.dialect = outer
+        self.frames.pop()
+        if call:
+            self._calls.pop()
 
     def models(self, root: str) -> bool:
         """Whether a top-level package has a model."""

@@ -4,8 +4,8 @@ When a condition is unknown, both branches have to be evaluated from the same st
 state would cost too much, so all of it lives in plain dicts (*stores*), and each write notes the
 value that it replaces. A branch runs, what it wrote is collected, and the journal is played
 backwards to the mark. Once all branches have run, each slot gets the join of its values: the same
-value if they agree, and else an unknown one. A model that keeps its state in stores, such as whether
-a tensor is freed, thus needs no code for branches, loops or exceptions.
+value if they agree, and else an unknown one. A model that keeps its state in stores, such as
+whether a tensor is freed, thus needs no code for branches, loops or exceptions.
 
 What is only collected, such as facts and a kernel's list of operations, is not in the journal. It
 records how certain its path was instead.
@@ -15,7 +15,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from irlint_checks.evaluator.values import UNKNOWN, Value, join
+from irlint_checks.evaluator.values import UNKNOWN, Value
 
 Store = dict[str, Value]
 Path = dict[tuple[int, str], tuple[Store, Value]]
@@ -50,10 +50,21 @@ class State:
         A name that only some paths bind keeps their value: on the others, using it would fail.
         """
         self.undo(mark)
-        for slot, (store, _) in {k: v for path in paths for k, v in path.items()}.items():
-            old = store.get(slot[1])
-            values = (path[slot][1] if slot in path else old for path in paths)
-            self.write(store, slot[1], join(value for value in values if value is not None))
+        written: Path = {}
+        for path in paths:
+            written |= path
+        for slot, (store, _) in written.items():
+            old, joined = store.get(slot[1]), None
+            for path in paths:
+                value = path[slot][1] if slot in path else old
+                if value is not None and value is not joined:
+                    joined = value if joined is None else joined.join(value)
+            self.write(store, slot[1], joined or UNKNOWN)
+
+    def drop(self, mark: int, store: Store) -> None:
+        """Spares outer branches the joining of a store that nothing can read again."""
+        if len(self._journal) > mark:
+            self._journal[mark:] = [each for each in self._journal[mark:] if each[0] is not store]
 
     def forget(self, mark: int) -> None:
         """Makes unknown whatever was written since the mark."""

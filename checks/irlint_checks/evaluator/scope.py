@@ -16,15 +16,22 @@ if TYPE_CHECKING:
 
 
 class Scope:
-    __slots__ = ("is_class", "outer_names", "parent", "variables")
+    __slots__ = ("captured", "is_class", "outer_names", "parent", "variables")
 
     def __init__(self, parent: Scope | None, *, is_class: bool = False) -> None:
         # The names of a class body are not visible from the functions in it.
         self.parent: Scope | None = parent.parent if parent and parent.is_class else parent
         self.is_class: bool = is_class
+        self.captured = False
         self.variables: Store = {}
         self.outer_names: dict[str, Scope] = {}
         """Where the names declared `global` or `nonlocal` live."""
+
+    def capture(self) -> None:
+        """A function that is defined here can reach these variables after their frame has ended."""
+        scope: Scope | None = self
+        while scope is not None and not scope.captured:
+            scope.captured, scope = True, scope.parent
 
     def find(self, name: str) -> Scope | None:
         """The scope that holds a name."""

@@ -17,9 +17,10 @@ if TYPE_CHECKING:
 
 def assign(evaluator: Evaluator, target: ast.expr, value: Value) -> None:
     site = evaluator.site(target)
+    if type(target) is ast.Name:  # by far the commonest, and a class pattern is slow
+        evaluator.bind(target.id, value, site)
+        return
     match target:
-        case ast.Name(id=name):
-            evaluator.bind(name, value, site)
         case ast.Attribute(value=owner, attr=name):
             evaluator.evaluate(owner).set_attribute(name, value, site)
         case ast.Subscript(value=owner, slice=index):

@@ -40,7 +40,11 @@ _CONVERSIONS: dict[int, Callable[[object], object]] = {
 def _name(evaluator: Evaluator, node: ast.Name) -> Value:
     frame = evaluator.frames[-1]
     value = frame.scope.variables.get(node.id)
-    if value is None or type(value) is Pending:
+    if value is None and (scope := frame.scope.find(node.id)):
+        value = scope.variables[node.id]
+    if type(value) is Pending:
+        value = value.force() or UNKNOWN
+    elif value is None:
         value = evaluator.lookup(node.id, evaluator.site(node))
     if frame.dialect:
         return frame.dialect.read(node.id, value, evaluator.site(node))
@@ -48,10 +52,12 @@ def _name(evaluator: Evaluator, node: ast.Name) -> Value:
 
 
 def _constant(evaluator: Evaluator, node: ast.Constant) -> Value:
-    if node not in evaluator.literals:
+    value = evaluator.literals.get(node)
+    if value is None:
         huge = isinstance(node.value, int) and node.value.bit_length() > MAX_INT_BITS
-        evaluator.literals[node] = UNKNOWN if huge else Const(node.value, evaluator.site(node))
-    return evaluator.literals[node]
+        value = UNKNOWN if huge else Const(node.value, evaluator.site(node))
+        evaluator.literals[node] = value
+    return value
 
 
 def _attribute(evaluator: Evaluator, node: ast.Attribute) -> Value:
@@ -98,6 +104,9 @@ def _spread(evaluator: Evaluator, nodes: Sequence[ast.expr]) -> tuple[list[Value
     values: list[Value] = []
     complete = True
     for node in nodes:
+        if complete and type(node) is not ast.Starred:
+            values.append(evaluator.evaluate(node))
+            continue
         if isinstance(node, ast.Starred):
             value = evaluator.evaluate(node.value)
             items = value.items()
@@ -146,6 +155,10 @@ def _unary(evaluator: Evaluator, node: ast.UnaryOp) -> Value:
 
 def _compare(evaluator: Evaluator, node: ast.Compare) -> Value:
     site = evaluator.site(node)
+
+    if len(node.ops) == 1:
+        operands = evaluator.evaluate(node.left), evaluator.evaluate(node.comparators[0])
+        return operate(SPELLING[type(node.ops[0])], operands, site)
 
     def rest(left: Value, index: int) -> Value:
         right = evaluator.evaluate(node.comparators[index])

@@ -72,7 +72,7 @@ def _delete(evaluator: Evaluator, node: ast.Delete) -> None:
 
 
 def _if(evaluator: Evaluator, node: ast.If) -> None:
-    then, otherwise = (partial(evaluator.execute, block) for block in (node.body, node.orelse))
+    then, otherwise = partial(evaluator.execute, node.body), partial(evaluator.execute, node.orelse)
     evaluator.branch(evaluator.evaluate(node.test), then, otherwise, node)
 
 

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from irlint_checks.api.signature import Signature
 from irlint_checks.evaluator.flow import Exit
@@ -54,10 +55,6 @@ class Function(Value):
         return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
 
     @cached_property
-    def _signature(self) -> Signature:
-        return Signature.of(self.node.args)
-
-    @cached_property
     def index(self) -> Index:
         return index_of(self.node)
 
@@ -97,7 +94,7 @@ class Function(Value):
                 scope.variables[name].escape(site)
 
     def bind(self, call: Call) -> Binding:
-        signature, arguments = self._signature, self.node.args
+        signature, arguments = _signature_of(self.node.args), self.node.args
         bound = signature.bind(
             call.args, call.keywords, more_args=call.more_args, more_keywords=call.more_keywords
         )
@@ -125,8 +122,14 @@ class Function(Value):
         collects = self.is_generator and not self.yields_once
         frame.yields = List(()) if collects else None
         assert frame.returns is not None
-        with evaluator.running(frame, site):
+        mark = evaluator.flow.state.mark()
+        outer = evaluator.enter(frame, site)
+        try:
             result = frame.returns.run(self._body)
+        finally:
+            evaluator.leave(outer, site)
+        if not (dialect or frame.scope.captured):
+            evaluator.flow.state.drop(mark, frame.scope.variables)
         return frame.yields or result
 
     def evaluate(self, node: ast.expr, names: Mapping[str, Value] | None = None) -> Value:
@@ -177,10 +180,23 @@ class Bound(Value):
             value.escape(site)
 
 
+_signatures: WeakKeyDictionary[ast.arguments, Signature] = WeakKeyDictionary()
+
+
+def _signature_of(node: ast.arguments) -> Signature:
+    signature = _signatures.get(node)
+    if signature is None:
+        signature = _signatures[node] = Signature.of(node)
+    return signature
+
+
 def define_function(site: Site) -> Function:
     """The function that a `def` or a `lambda` makes, before its decorators."""
     assert isinstance(site.node, FunctionNode)
     evaluator, arguments = site.evaluator, site.node.args
+    evaluator.frame.scope.capture()
+    if not (arguments.defaults or arguments.kw_defaults):
+        return Function(site, evaluator.frame.scope, {})
     positional = [*arguments.posonlyargs, *arguments.args]
     pairs: list[tuple[ast.arg, ast.expr | None]] = [
         *zip(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sys
 import traceback
@@ -248,7 +249,7 @@ class _Lowering:
             artifact = self._tilelang.lower(func, target=target)
         self.attempt.enter("launch", symbol_of(func))
         for kernel in artifact.device_mod.functions.values():
-            check_launch(self.attempt, name, *_needs(kernel.attrs))
+            check_launch(self.attempt, name, *_needs(kernel))
         if name.startswith("sm_"):
             self.attempt.enter("nvcc", symbol_of(func))
             source = artifact.kernel_source
@@ -278,15 +279,29 @@ class _Lowering:
         return self._default if self._default[:2] == _DEFAULTS[kind][:2] else _DEFAULTS[kind]
 
 
-def _needs(attributes: Any) -> tuple[int, int]:
-    """The threads and the bytes of dynamic shared memory of a block, as far as they are fixed."""
-    threads, shared_bytes = 1, 0
+def _needs(kernel: Any) -> tuple[int, int]:
+    """The threads and the bytes of shared memory of a block, as far as they are fixed."""
+    attributes, threads, shared_bytes = kernel.attrs, 1, 0
     with suppress(TypeError, KeyError):
         for tag, extent in attributes["thread_extent"].items():
             threads *= int(extent) if str(tag).startswith("threadIdx") else 1
     with suppress(TypeError, KeyError):
         shared_bytes = int(attributes["dyn_shared_memory_buf"])
-    return threads, shared_bytes
+    return threads, shared_bytes + _static_shared_bytes(kernel)
+
+
+def _static_shared_bytes(kernel: Any) -> int:
+    tvm, sizes = sys.modules["tilelang"].tvm, []
+
+    def visit(node: Any) -> None:
+        with suppress(TypeError, AttributeError):
+            if type(node).__name__ == "AllocBuffer" and node.buffer.scope() == "shared":
+                dtype = tvm.DataType(node.buffer.dtype)
+                sizes.append(math.prod(map(int, node.buffer.shape)) * dtype.bits * dtype.lanes // 8)
+
+    with suppress(AttributeError):  # before 0.1.10, which has no such nodes
+        tvm.tirx.stmt_functor.post_order_visit(kernel.body, visit)
+    return sum(sizes)
 
 
 def _while_tracing(error: BaseException) -> bool:
