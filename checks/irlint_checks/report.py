@@ -11,9 +11,11 @@ from itertools import chain
 from irlint_checks import back_ends
 from irlint_checks.catalog import DOMAINS, OWN_DOMAIN, load_rule, rule_names, selector_names
 from irlint_checks.core.analysis import Analysis, Cancelled, Context, Facts
+from irlint_checks.core.coverage import UNCHECKED, Unit
 from irlint_checks.core.directives import Directives, UnusedSuppression, read_directives, selects
 from irlint_checks.core.facts import Fact, Fork, Note, Reach
 from irlint_checks.core.finding import Finding, Level, Location, Notice, Related, Severity
+from irlint_checks.core.hardware import Target
 from irlint_checks.core.rule import Refusal, Rule, refusals_only
 from irlint_checks.core.selection import Request, Selection
 from irlint_checks.core.verdict import judge
@@ -37,9 +39,14 @@ class Options:
     enabled: Callable[[str], bool]
     """Whether a rule is switched on."""
 
+    def targets(self, own: Request) -> Sequence[Target]:
+        """The GPUs and CPUs that are named for a file whose own comments ask for `own`."""
+        return Selection.resolve(DOMAINS["tvmscript"], (self.flags, own, *self.project())).targets
+
 
 def check(source: Source, context: Context, options: Options) -> Report | None:
     """None for a file that is none of irlint's business."""
+    context = replace(context, targets=options.targets)
     analysis = analyze(source, context)
     return Report(source, context, options, analysis) if analysis else None
 
@@ -138,6 +145,14 @@ class Report:
                     if note.location.path == self.source.path:
                         yield note
 
+    def units(self) -> Sequence[Unit]:
+        """No rule runs on code for a fork."""
+        forked = [domain for domain in DOMAINS if DOMAINS[domain].name in self._forks]
+        return [
+            unit._replace(status=UNCHECKED, missing=()) if unit.kind in forked else unit
+            for unit in self.analysis.units()
+        ]
+
     def crashed(self, what: str, error: Exception) -> None:
         message = internal_error(error, what)
         self.notices[Notice(Level.FAILURE, message, Location(self.source.path))] = None
@@ -146,7 +161,10 @@ class Report:
         embed = self.analysis.embed
         if fact.trail.reach is Reach.GUARDED:
             return
+        ignored = fact.trail.premises.ignored
         for rule, selection in self._rules_for(fact):
+            if ignored and ("*" in ignored or selects(ignored, rule.name)):
+                continue
             try:
                 for finding in judge(rule, fact, selection):
                     if own := self._in_this_file(finding, fact):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from irlint_checks.catalog import rule_names
 from irlint_checks.core.analysis import Contact, Context, Facts, Workspace
 from irlint_checks.core.finding import Finding, Fix, Severity
-from irlint_checks.core.seed import Seed
+from irlint_checks.core.seed import Recorded, Seed
 from irlint_checks.core.selection import Choice, Selection
 from irlint_checks.core.toolchains import Release
 from irlint_checks.report import Report, check
@@ -203,6 +203,12 @@ class _Edited:
 
     def contact(self, path: str, *, indirect: bool = False) -> Contact:
         return self._workspace.contact(path, indirect=indirect)
+
+    def data_file(self, reader: str, path: str) -> str | None:
+        return self._workspace.data_file(reader, path)
+
+    def recorded(self, path: str) -> Sequence[Recorded]:
+        return self._workspace.recorded(path)
 
     def importers(self, path: str) -> Sequence[str]:
         return self._workspace.importers(path)

@@ -60,16 +60,19 @@ def test_constants_of_a_test_class_are_no_guesses(name, member, guessed):
     assert is_guessed(fact.value) is guessed
 
 
-def test_methods_see_what_the_constructor_set_unless_another_method_changes_it():
-    assert seen("""
+def test_what_another_method_may_change_is_a_guess():
+    [fact] = evaluate("""
         class Layer:
             def __init__(self):
                 self.a = self.b = 1
+                self.c = None
             def tune(self):
-                self.b = 2
+                self.b = self.c = 2
             def run(self):
-                see((self.a, self.b))
-    """) == [(1, U)]
+                see((self.a, self.b, self.c))
+    """)
+    assert fact.plain == (1, 1, U)
+    assert [is_guessed(each) for each in fact.value.values] == [False, True, False]
 
 
 def test_functions_that_nothing_calls_do_not_affect_each_other():

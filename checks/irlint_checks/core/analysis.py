@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from irlint_checks.core.coverage import Unit
 from irlint_checks.core.facts import Fact, Fork, Note
 from irlint_checks.core.finding import Finding, Location, Notice
 from irlint_checks.core.hardware import Target
-from irlint_checks.core.seed import Seed
+from irlint_checks.core.seed import Recorded, Seed
+from irlint_checks.core.selection import Request
 from irlint_checks.core.toolchains import Release
 from irlint_grammars.comments import Comment
 from irlint_grammars.edits import Edit
@@ -40,6 +42,12 @@ class Workspace(Protocol):
     def contact(self, path: str, *, indirect: bool = False) -> Contact:
         """For a module. With `indirect`, as seen from a file that imports it."""
 
+    def data_file(self, reader: str, path: str) -> str | None:
+        """The data file of the reader's own project that a path in its code means."""
+
+    def recorded(self, path: str) -> Sequence[Recorded]:
+        """The calls into a module that `irlint record` saw."""
+
     def importers(self, path: str) -> Sequence[str]:
         """The project's Python files and notebooks that may import a module."""
 
@@ -54,6 +62,8 @@ class Context:
     seeds: Sequence[Seed] = ()
     """The calls that other files make into this one."""
     is_cancelled: Callable[[], bool] = lambda: False
+    targets: Callable[[Request], Sequence[Target]] = lambda own: own.targets
+    """Those that are named for the file, given what its own comments ask for."""
 
 
 Facts = Iterable[Fact | Notice]
@@ -75,6 +85,8 @@ class Analysis:
     """For each toolchain, the fork that the file's own content is for, if any."""
     seeds: Callable[[], Sequence[Seed]] = tuple
     """The calls that this file makes into others."""
+    units: Callable[[], Sequence[Unit]] = tuple
+    """Its kernels, functions and operations, and how far each was checked."""
     reread: Callable[[Location, Sequence[Edit]], tuple[Facts, Facts] | None] | None = None
     """The facts of just the part of the file around a finding, before and after some edits.
 

@@ -28,12 +28,28 @@ class Reach(IntEnum):
     """Meant to fail or to adapt, as under `pytest.raises`: nothing is reported."""
 
 
+class Premises(NamedTuple):
+    """What the code that led here says of how it is to be judged. It travels in seeds."""
+
+    target: Target | None = None
+    """The one that a caller is written for, or that a run was recorded on."""
+    device: tuple[tuple[str, object], ...] = ()
+    """The properties of the product that it was recorded on."""
+    ignored: tuple[str, ...] = ()
+    """The rules and domains that a comment silences on a call from another file; `*` for all."""
+    patched: bool = False
+    """A test has replaced part of the project, so what is evaluated is not what runs."""
+
+
 class Trail(NamedTuple):
     """How evaluation came to a fact."""
 
     reach: Reach = Reach.SURE
     calls: tuple[Place, ...] = ()
     """Outermost first."""
+    guessed: bool = False
+    """A decision on the way rested on a guess."""
+    premises: Premises = Premises()
 
 
 _DIRECT = Trail()

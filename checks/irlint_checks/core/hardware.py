@@ -57,6 +57,14 @@ _ROCM_WARP_AND_KIB = (
     (32, 64, "1100 1101 1102 1103 1150 1151 1152 1153 1200 1201"),
     (32, 320, "1250 1251"),
 )
+_USUAL_PRODUCTS = {
+    "sm_70": ("Tesla V100-SXM2-32GB", 80, 32, 6), "sm_75": ("Tesla T4", 40, 16, 4),
+    "sm_80": ("NVIDIA A100-SXM4-80GB", 108, 80, 40), "sm_86": ("NVIDIA A10", 72, 24, 6),
+    "sm_89": ("NVIDIA GeForce RTX 4090", 128, 24, 72), "sm_90": ("NVIDIA H200", 132, 140, 50),
+    "sm_100": ("NVIDIA B200", 148, 178, 126), "sm_120": ("NVIDIA GeForce RTX 5090", 170, 32, 96),
+    "gfx90a": ("AMD Instinct MI210", 104, 64, 8), "gfx942": ("AMD Instinct MI300X", 304, 192, 4),
+}  # fmt: skip
+"""A name, its multiprocessors, its memory in GiB and its L2 cache in MiB."""
 _MEASURED_TPUS = "cv180x cv181x cv182x cv183x cv184x cv186x bm1684 bm1684x bm1688 bm1690"
 _TPU_CHIPS = f"{_MEASURED_TPUS} bm1684x2 bm1690e sg2262 sg2380 sgtpuv8"
 _UNMODELLED = ("hexagon", "trn", "ascend", "grayskull", "quasar")
@@ -154,6 +162,15 @@ def _is_edition(name: str, rest: str) -> bool:
 @cache
 def _models() -> dict[str, str]:
     return {_squeezed(name.lower()): arch for arch, names in products().items() for name in names}
+
+
+def usual_product(target: Target) -> dict[str, object]:
+    """The properties of one GPU of an architecture, by torch's names for them."""
+    if target.name not in _USUAL_PRODUCTS:
+        return {}
+    name, multiprocessors, memory, cache = _USUAL_PRODUCTS[target.name]
+    sizes = {"total_memory": memory << 30, "L2_cache_size": cache << 20}
+    return {"name": name, "multi_processor_count": multiprocessors, **sizes}
 
 
 def _squeezed(name: str) -> str:

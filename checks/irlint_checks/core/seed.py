@@ -16,3 +16,15 @@ class Seed(NamedTuple):
     """JSON rows that build the arguments and make the call."""
     places: tuple[Location, ...]
     """Where the call and its values are written. The rows refer to these by position."""
+
+
+class Recorded(NamedTuple):
+    """A call that `irlint record` saw. docs/recording.md describes `entry`."""
+
+    entry: str
+    """Its line of the file."""
+    root: str
+    """The folder that its paths start from."""
+    place: Location
+    stale: bool
+    """Code that computed its values has changed since."""

@@ -105,7 +105,9 @@ class Selection:
         return cls(toolchain, choice, (), "", bool(asked))
 
     def for_target(self, target: Target | None) -> Selection:
-        return replace(self, targets=(target,), target_origin="the code") if target else self
+        if target is None or self.targets == (target,) or not self.toolchain.supports(target):
+            return self
+        return replace(self, targets=(target,), target_origin="the code")
 
     @property
     def possible_targets(self) -> Sequence[Target | None]:

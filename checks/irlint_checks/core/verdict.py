@@ -29,7 +29,7 @@ class _Hit(NamedTuple):
 
 def judge(rule: Rule, fact: Fact, selection: Selection) -> Iterator[Finding]:
     """One finding for each place that is at fault on some setup."""
-    selection = selection.for_target(fact.target)
+    selection = selection.for_target(fact.target or fact.trail.premises.target)
     places: dict[tuple[Location, int], list[_Hit]] = {}
     blocks = [(selection.choice.releases, selection.possible_targets)]
     while blocks:

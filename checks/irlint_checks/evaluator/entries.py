@@ -16,15 +16,17 @@ from irlint_checks.evaluator.relevance import may_give_facts
 from irlint_checks.evaluator.scope import Frame
 from irlint_checks.evaluator.seeds.replay import Replay
 from irlint_checks.evaluator.site import Call
-from irlint_checks.evaluator.stated import stated_values, value_comments
+from irlint_checks.evaluator.stated import idle_comments, stated_values, value_comments
 from irlint_checks.evaluator.stdlib.pytest import Case, cases_of, fixture_value, is_test
-from irlint_checks.evaluator.values import UNKNOWN, Unknown, Value
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Unknown, Value
 from irlint_checks.evaluator.values.classes import Class, Descriptor, Instance
 from irlint_checks.evaluator.values.functions import Function
-from irlint_checks.evaluator.values.modules import Module
+from irlint_checks.evaluator.values.modules import Module, Pending
 from irlint_checks.evaluator.values.provenance import as_guess
 from irlint_grammars.python.index import index_of, index_of_file
 from irlint_grammars.source import Source
+
+_ENTRY_METHODS = ("forward", "__call__")
 
 
 def run_file(evaluator: Evaluator, module: Module, seeds: Sequence[Seed] = ()) -> None:
@@ -37,6 +39,9 @@ def run_file(evaluator: Evaluator, module: Module, seeds: Sequence[Seed] = ()) -
         if seeds:
             _replay_all(module, seeds)
         _explore_all(module, functions)
+        _explore_classes(module)
+    if not evaluator.is_exhausted:
+        evaluator.facts += idle_comments(module, module.stated)
 
 
 def _replay_all(module: Module, seeds: Sequence[Seed]) -> None:
@@ -67,7 +72,9 @@ def _explore_all(module: Module, functions: Sequence[Function]) -> None:
         mentions = Counter(word for words in pending.values() for word in names & words)
         roots = [f for f, words in pending.items() if mentions[_name(f)] <= (_name(f) in words)]
         for function in roots or list(pending)[:1]:
-            if _needs_exploring(function) and may_give_facts(function):
+            if _needs_exploring(function) and (
+                may_give_facts(function) or value_comments(function)
+            ):
                 evaluator.explored.add(function.node)
                 evaluator.attempt(function.site, partial(_explore, function))
             del pending[function]
@@ -91,17 +98,48 @@ def _needs_exploring(function: Function) -> bool:
 
 
 def _explore(function: Function) -> None:
+    """What a comment states also holds for the functions inside."""
     evaluator = function.site.evaluator
-    stated = stated_values(function)
-    for case in [Case(values) for values in stated] or cases_of(function):
-        first, outer = len(evaluator.defined), evaluator.stated
-        evaluator.stated = case.values if stated else {}
-        try:
-            with evaluator.flow.isolated(), evaluator.flow.under(case.reach):
-                _invoke(function, case)
-                _explore_all(function.site.module, evaluator.defined[first:])
-        finally:
-            evaluator.stated = outer
+    cases = [(Case({}), each) for each in stated_values(function)]
+    for case, stated in cases or [(case, evaluator.stated) for case in cases_of(function)]:
+        first = len(evaluator.defined)
+        with evaluator.stating(stated), evaluator.flow.isolated(), evaluator.flow.under(case.reach):
+            _state_outer_variables(function)
+            _invoke(function, case)
+            _explore_all(function.site.module, evaluator.defined[first:])
+
+
+def _state_outer_variables(function: Function) -> None:
+    evaluator = function.site.evaluator
+    for name in evaluator.stated.values:
+        if (scope := function.scope.find(name)) and not isinstance(scope.variables[name], Pending):
+            value = evaluator.stated.in_place_of(name, scope.variables[name], None)
+            evaluator.flow.state.write(scope.variables, name, value)
+
+
+def _explore_classes(module: Module) -> None:
+    """A class that nothing makes may get its way to a kernel from a base class."""
+    for kind in list(module.scope.variables.values()):
+        if isinstance(kind, Class) and kind.site.module is module and not kind.is_made:
+            owners = (each for each in kind.order if isinstance(each, Class))
+            members = (each.members.get(name) for each in owners for name in _ENTRY_METHODS)
+            entry = next((each for each in members if isinstance(each, Function)), None)
+            if entry and entry.owner is not kind and any(map(_is_relevant, kind.members.values())):
+                module.evaluator.attempt(kind.site, partial(_enter, kind, entry))
+
+
+def _is_relevant(member: Value) -> bool:
+    function = member.function if isinstance(member, Descriptor) else member
+    return isinstance(function, Function) and may_give_facts(function)
+
+
+def _enter(kind: Class, entry: Function) -> None:
+    evaluator = kind.site.evaluator
+    with evaluator.flow.isolated():
+        instance = _some_instance(kind)
+        values = dict(_arguments(entry, entry.parameters[1:], Case({})))
+        method = instance.attribute(entry.name, kind.site)
+        evaluator.call(method, Call(kind.site, (), values), (instance, entry.name))
 
 
 def _invoke(function: Function, case: Case) -> None:
@@ -136,7 +174,7 @@ def _arguments(
     fixtures: dict[str, Value] = {}
     for parameter in parameters:
         name = parameter.arg
-        value = case.values.get(name)
+        value = case.values.get(name) or _stated(function, name)
         if value is None and is_test(function) and name not in function.defaults:
             value = fixture_value(function, name, case, fixtures)
         if value is None and name in function.defaults and not mentioned:
@@ -146,6 +184,11 @@ def _arguments(
             value = None if default.is_none() and not is_test(function) else value
         indirect = case.indirect if is_test(function) else None
         yield name, value or _from_library(function, parameter, indirect) or Unknown(name)
+
+
+def _stated(function: Function, name: str) -> Value | None:
+    stated = function.site.evaluator.stated
+    return None if stated.within else stated.take(name)
 
 
 def _from_library(
@@ -163,19 +206,29 @@ def _from_library(
 
 
 def _some_instance(owner: Class) -> Value:
-    """An object as its constructor leaves it, less what its other methods may have changed."""
+    """An object as its constructor leaves it. What its other methods may change is a guess."""
     site = owner.site
     classes = [each for each in owner.order if isinstance(each, Class)]
     maker = next((c.members["__init__"] for c in classes if "__init__" in c.members), None)
     if isinstance(maker, Function):
-        call = _call_for(maker, Case(next(iter(stated_values(maker)), {})), skip=1)
+        own = [] if site.evaluator.stated.values else stated_values(maker)
+        with site.evaluator.stating(own[0] if own else site.evaluator.stated):
+            call = _call_for(maker, Case(_left_out(maker)), skip=1)
     else:
         call = Call(site, more_keywords=True)
     made: list[Value] = []
+    was_made = owner.is_made
     site.evaluator.flow.survives(lambda: made.append(owner.call(call)), Reach.SURE)
+    owner.is_made = was_made
     instance = made[0] if made and isinstance(made[0], Instance) else Instance(owner)
     for name in _set_by_methods(classes):
-        instance.set_attribute(name, UNKNOWN, site)
+        # None, or nothing, is most likely there until another method has done its part.
+        value = instance.attributes.get(name, UNKNOWN)
+        instance.set_attribute(
+            name, as_guess(value) if value.is_data and value.truth() else UNKNOWN, site
+        )
+    for name, value in list(instance.attributes.items()):
+        instance.set_attribute(name, site.evaluator.stated.in_place_of(name, value, None), site)
     # A subclass may have other values for the class's own constants, but pytest runs this one.
     collected = owner.node.name.startswith("Test") and maker is None
     for kind in classes:
@@ -185,6 +238,13 @@ def _some_instance(owner: Class) -> Value:
             if name not in instance.attributes and (guess := as_guess(member)) is not member:
                 instance.attributes[name] = guess
     return instance
+
+
+def _left_out(constructor: Function) -> dict[str, Value]:
+    """Most objects are made without their optional arguments, such as a table of overrides."""
+    stated = constructor.site.evaluator.stated.values
+    optional = (name for name, default in constructor.defaults.items() if default.is_none())
+    return {name: as_guess(NONE) for name in optional if name not in stated}
 
 
 def _set_from_outside(name: str, source: Source) -> bool:

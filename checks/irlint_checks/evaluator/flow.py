@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
-from irlint_checks.core.facts import Reach
+from irlint_checks.core.facts import Premises, Reach
 from irlint_checks.evaluator.journal import Path, State
-from irlint_checks.evaluator.values import Const, Probe, Value, join
+from irlint_checks.evaluator.values import ABOUT_THE_DEVICE, Const, Probe, Value, join
+from irlint_checks.evaluator.values.choices import choice_of
 
 
 class PathEnded(Exception):
@@ -36,12 +38,15 @@ class Flow:
         self.doubts = 0
         """Unknown conditions that this point depends on."""
         self.guards = 0
+        self.for_devices = 0
+        """How many conditions on the unknown device have been met so far."""
         self.assumed = False
         """Whether an earlier decision rested on a guess."""
+        self.premises = Premises()
 
     @property
     def reach(self) -> Reach:
-        if self.guards:
+        if self.guards or self.premises.patched:
             return Reach.GUARDED
         return Reach.MAYBE if self.doubts or self.assumed else Reach.SURE
 
@@ -74,12 +79,24 @@ class Flow:
         truth = self.decide(condition)
         if truth is not None:
             return then() if truth else otherwise()
-        return self.fork(
-            (then, otherwise), Reach.GUARDED if isinstance(condition, Probe) else Reach.MAYBE
-        )
+        if isinstance(condition, Probe):
+            return self.fork((then, otherwise), Reach.GUARDED)
+        # A branch that is for another device must not be tried on this one.
+        chooses = condition is not ABOUT_THE_DEVICE
+        self.for_devices += not chooses
+        return self.fork((then, otherwise), chooses=chooses)
 
-    def fork(self, options: Sequence[Callable[[], Value]], reach: Reach = Reach.MAYBE) -> Value:
-        """Runs each option from the present state, and joins those that come to their end."""
+    def fork(
+        self,
+        options: Sequence[Callable[[], Value]],
+        reach: Reach = Reach.MAYBE,
+        *,
+        chooses: bool = False,
+    ) -> Value:
+        """Runs each option from the present state, and joins those that come to their end.
+
+        If it `chooses`, constants that differ are kept apart, as a `Choice`.
+        """
         mark = self.state.mark()
         paths: list[Path] = []
         results: list[Value] = []
@@ -93,8 +110,9 @@ class Flow:
                 self.state.undo(mark)
         if not paths:
             raise PathEnded
-        self.state.merge(mark, paths)
-        return join(results)
+        joined = partial(choice_of, object()) if chooses else join
+        self.state.merge(mark, paths, joined)
+        return joined(results)
 
     def survives(self, action: Callable[[], object], reach: Reach) -> bool:
         """Runs something whose failure is caught."""
@@ -108,25 +126,28 @@ class Flow:
     @contextmanager
     def isolated(self) -> Iterator[None]:
         """A run that leaves no trace but its facts. If its path ends, evaluation goes on."""
-        mark, assumed = self.state.mark(), self.assumed
+        mark, assumed, premises = self.state.mark(), self.assumed, self.premises
         try:
             yield
         except PathEnded:
             pass
         finally:
             self.state.undo(mark)
-            self.assumed = assumed
+            self.assumed, self.premises = assumed, premises
 
 
 class Exit:
     """Where `return`, `break` or `continue` leads: the paths that take it are joined there."""
 
-    __slots__ = ("_doubts", "_flow", "_mark", "_paths", "_undecided", "_values")
+    __slots__ = (
+        "_doubts", "_flow", "_for_devices", "_guarded", "_mark", "_paths", "_undecided", "_values",
+    )  # fmt: skip
 
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
         self._mark = flow.state.mark()
         self._undecided, self._doubts = flow.undecided, flow.doubts
+        self._for_devices, self._guarded = flow.for_devices, False
         self._paths: list[Path] = []
         self._values: list[Value] = []
 
@@ -158,9 +179,11 @@ class Exit:
         finally:
             flow.doubts -= len(self._paths)
         flow.state.merge(self._mark, self._paths)
-        return join(self._values)
+        chooses = flow.for_devices == self._for_devices and not self._guarded
+        return choice_of(object(), self._values) if chooses else join(self._values)
 
     def _record(self, value: Value) -> None:
         self._paths.append(self._flow.state.since(self._mark))
         self._values.append(value)
+        self._guarded |= self._flow.guards > 0
         self._flow.doubts += 1  # the rest of the construct runs only if this path was not taken

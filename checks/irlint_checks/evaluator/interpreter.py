@@ -8,14 +8,18 @@ from contextlib import contextmanager
 from functools import partial
 
 from irlint_checks.core.analysis import Cancelled, Workspace
-from irlint_checks.core.facts import Fact, Trail
+from irlint_checks.core.coverage import Grade
+from irlint_checks.core.directives import Suppression
+from irlint_checks.core.facts import Fact, Reach, Trail
 from irlint_checks.core.finding import Level, Location, Notice
+from irlint_checks.core.hardware import Target
 from irlint_checks.evaluator import limits
 from irlint_checks.evaluator.flow import Flow, Jump, OutOfBudget, PathEnded
 from irlint_checks.evaluator.library import Dialect, External, Library
 from irlint_checks.evaluator.scope import Frame
 from irlint_checks.evaluator.seeds.collecting import Collector, Method
 from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.stated import Stated
 from irlint_checks.evaluator.stdlib import STANDARD_LIBRARIES
 from irlint_checks.evaluator.stdlib.builtins import builtin
 from irlint_checks.evaluator.syntax.assignment import assign, forget_names
@@ -50,8 +54,11 @@ class Evaluator:
         self.defined: list[Function] = []
         self.called: set[ast.AST] = set()
         self.explored: set[ast.AST] = set()
-        self.stated: Mapping[str, Value] = {}
-        """The values that a comment states for the function being explored."""
+        self.stated = Stated({})
+        """The values from a comment or a recording, for the function that is being run."""
+        self.targets: Sequence[Target] = ()
+        """The GPUs that the user has named for this file."""
+        self.suppressions: Sequence[Suppression] = ()
         self.libraries: dict[MakeLibrary, Library] = {}
         """Those that the code has used so far."""
         self.literals: dict[ast.Constant, Value] = {}
@@ -65,6 +72,8 @@ class Evaluator:
         self._calls: list[Site] = []
         self.importing = 0
         """How many imports of the project's modules are running."""
+        self.identities: dict[Value, int] = {}
+        """What `id` gives."""
         self.steps = 0
         self.effort = 0
         """The steps, and a surcharge for work on arrays."""
@@ -81,13 +90,28 @@ class Evaluator:
     @property
     def trail(self) -> Trail:
         """For a fact about the code that is running now."""
-        return Trail(self.flow.reach, tuple(self._calls))
+        flow = self.flow
+        return Trail(flow.reach, tuple(self._calls), flow.assumed, flow.premises)
+
+    @property
+    def device(self) -> Target | None:
+        """The GPU that the present code runs on, if that is known."""
+        return self.flow.premises.target or (self.targets[0] if len(self.targets) == 1 else None)
 
     def emit(self, fact: Fact | Notice) -> None:
         """What an imported module does by itself belongs to the check of that module."""
         self.dsl_uses += 1
         if not self.importing:
             self.facts.append(fact)
+
+    def grades(self, first: int = 0) -> list[Grade]:
+        """For the facts from this one on, but not those on which no rule reports."""
+        libraries = list(self.libraries.values())
+        for library in libraries:
+            library.flush()
+        facts = self.facts[first:]
+        judged = [f for f in facts if isinstance(f, Fact) and f.trail.reach is not Reach.GUARDED]
+        return [grade for library in libraries for grade in library.grades(judged)]
 
     def misfit(self, site: Site, problem: str, *values: Value) -> None:
         for library in list(self.libraries.values()):
@@ -155,7 +179,8 @@ class Evaluator:
     def call(self, callee: Value, call: Call, method: Method | None = None) -> Value:
         if self.dialect:
             return self.dialect.call(callee, call) or callee.call(call)
-        if self.frames[-1].module is self.main and not self.importing:
+        at_home = self.frames[-1].module is self.main
+        if (at_home or not self.collector.is_noting) and not self.importing:
             return self.collector.follow(callee, call, method)
         return callee.call(call)
 
@@ -180,6 +205,8 @@ class Evaluator:
 
     def bind(self, name: str, value: Value, site: Site) -> None:
         frame = self.frames[-1]
+        if self.stated.values and frame.module is self.main:
+            value = self.stated.in_place_of(name, value, frame.function)
         value = value.named(name, Role.VARIABLE)
         if frame.dialect:
             value = frame.dialect.bind(name, value, site)
@@ -285,6 +312,14 @@ class Evaluator:
                 if not self.attempt(Site(module, node), partial(self.execute, [node])):
                     self.flow.state.forget(mark)
                     forget_names(self, [node])
+
+    @contextmanager
+    def stating(self, stated: Stated) -> Iterator[None]:
+        outer, self.stated = self.stated, stated
+        try:
+            yield
+        finally:
+            self.stated = outer
 
     @contextmanager
     def extra_budget(self, steps: int) -> Iterator[None]:

@@ -13,9 +13,9 @@ records how certain its path was instead.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from irlint_checks.evaluator.values import UNKNOWN, Value
+from irlint_checks.evaluator.values import UNKNOWN, Value, join
 
 Store = dict[str, Value]
 Path = dict[tuple[int, str], tuple[Store, Value]]
@@ -44,7 +44,9 @@ class State:
             else:
                 store[key] = old
 
-    def merge(self, mark: int, paths: Sequence[Path]) -> None:
+    def merge(
+        self, mark: int, paths: Sequence[Path], joined: Callable[[list[Value]], Value] = join
+    ) -> None:
         """Goes back to the mark, then to what holds on all of the paths.
 
         A name that only some paths bind keeps their value: on the others, using it would fail.
@@ -54,12 +56,9 @@ class State:
         for path in paths:
             written |= path
         for slot, (store, _) in written.items():
-            old, joined = store.get(slot[1]), None
-            for path in paths:
-                value = path[slot][1] if slot in path else old
-                if value is not None and value is not joined:
-                    joined = value if joined is None else joined.join(value)
-            self.write(store, slot[1], joined or UNKNOWN)
+            old = store.get(slot[1])
+            values = [each for path in paths if (each := path[slot][1] if slot in path else old)]
+            self.write(store, slot[1], joined(values))
 
     def drop(self, mark: int, store: Store) -> None:
         """Spares outer branches the joining of a store that nothing can read again."""

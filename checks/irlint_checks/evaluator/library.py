@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from irlint_checks.core.coverage import Grade
 from irlint_checks.core.facts import Fact, Fork, Note
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.toolchains import Release
@@ -67,6 +68,13 @@ class Library:
     def notes(self, fact: Fact, targets: Sequence[Target]) -> Iterable[Note]:
         """What an editor shows for one of its facts, if that takes more than the fact knows."""
         return ()
+
+    def grades(self, facts: Sequence[object]) -> Iterable[Grade]:
+        """For the instances of its units, among these facts."""
+        return ()
+
+    def flush(self) -> None:
+        """Emits the facts that it has held back in case code was still to come for them."""
 
     def allows(self, release: Release) -> bool:
         """Whether the file's use of the library fits a release."""

@@ -30,3 +30,6 @@ MAX_INT_BITS = 1024
 MAX_STRING = 10_000
 MAX_TEST_CASES = 64
 """Combinations of `pytest.mark.parametrize` values. Past it, each value is still tried once."""
+MAX_DATA_BYTES = 1 << 20
+MAX_DATA_VALUES = 10_000
+"""Of a JSON, TOML or YAML file that the code loads."""

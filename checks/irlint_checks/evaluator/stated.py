@@ -7,32 +7,92 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from irlint_checks.core.finding import Level, Location, Notice
-from irlint_checks.evaluator.values import Role, Value
-from irlint_checks.evaluator.values.functions import Function
+from irlint_checks.core.wording import listing
+from irlint_checks.evaluator.values import Role, Unknown, Value
+from irlint_checks.evaluator.values.provenance import is_guessed
+from irlint_grammars.comments import comments
 from irlint_grammars.python.tree import first_line
 from irlint_grammars.source import Span
 
+if TYPE_CHECKING:
+    from irlint_checks.evaluator.values.functions import Function
+    from irlint_checks.evaluator.values.modules import Module
+
 _COMMENT = re.compile(r"\s*#\s*(?:(?P<own>irlint:\s*values\b)|<typecheck>)")
+_OWN = re.compile(r"#\s*irlint:\s*values\b")
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+@dataclass
+class Stated:
+    """Values for the names that evaluation leaves unknown or guessed."""
+
+    values: Mapping[str, Value]
+    line: int | None = None
+    """Of irlint's own comment."""
+    within: ast.AST | None = None
+    """The one function that they are for, if not for any in the file."""
+    used: set[str] = field(default_factory=set)
+
+    def take(self, name: str) -> Value | None:
+        if name in self.values:
+            self.used.add(name)
+        return self.values.get(name)
+
+    def in_place_of(self, name: str, value: Value, function: Function | None) -> Value:
+        if name not in self.values or (
+            self.within and not (function and function.node is self.within)
+        ):
+            return value
+        is_open = isinstance(value, Unknown) or (not self.within and is_guessed(value))
+        return (self.take(name) or value) if is_open else value
 
 
 def value_comments(function: Function) -> list[tuple[int, re.Match[str]]]:
-    """The line and the match of each such comment around a function's header."""
+    """The line and the match of each such comment at a function, or else at its class."""
     source = function.site.module.source
     if not (source.mentions("irlint:") or source.mentions("<typecheck>")):
         return []
     if isinstance(function.node, ast.Lambda):
         return []
-    lines = list(_around(source.lines, function.node))
-    if function.owner and function.name == "__init__":
-        lines += _around(source.lines, function.owner.node)
-    matches = ((line, _COMMENT.match(source.lines[line - 1])) for line in sorted(set(lines)))
+    found = _comments(source.lines, function.node)
+    if function.owner and (function.name == "__init__" or not found):
+        return sorted(found + _comments(source.lines, function.owner.node), key=lambda c: c[0])
+    return found
+
+
+def idle_comments(module: Module, seen: Sequence[Stated]) -> Iterator[Notice]:
+    """For the names and comments that changed nothing."""
+    source = module.source
+    if not source.mentions("irlint:"):
+        return
+    for comment in comments(source, _OWN):
+        own = [each for each in seen if each.line == comment.span.line]
+        used = {name for each in own for name in each.used}
+        idle = [f"`{name}`" for name in (own[0].values if own else ()) if name not in used]
+        if idle:
+            message = f"no parameter or unknown variable here is named {listing(idle, 'or')}"
+        elif not own:
+            message = "it stands above no function or class that was evaluated"
+        else:
+            continue
+        what = "part of this comment" if used else "this comment"
+        yield Notice(
+            Level.NOTICE, f"{what} has no effect: {message}", Location(source.path, comment.span)
+        )
+
+
+def _comments(lines: list[str], node: _Definition) -> list[tuple[int, re.Match[str]]]:
+    matches = ((line, _COMMENT.match(lines[line - 1])) for line in _around(lines, node))
     return [(line, match) for line, match in matches if match]
 
 
-def stated_values(function: Function) -> list[dict[str, Value]]:
+def stated_values(function: Function) -> list[Stated]:
     """One set of values for each comment. Any expression will do, and is evaluated as usual."""
     module = function.site.module
     sets = []
@@ -46,19 +106,20 @@ def stated_values(function: Function) -> list[dict[str, Value]]:
         if isinstance(call, ast.Call) and not call.args and all(k.arg for k in call.keywords):
             module.comment_nodes.update(ast.walk(call))
             values = {str(k.arg): function.evaluate(k.value) for k in call.keywords}
-            sets.append({name: value.named(name, Role.ARGUMENT) for name, value in values.items()})
+            named = {name: value.named(name, Role.ARGUMENT) for name, value in values.items()}
+            sets.append(Stated(named, line if match["own"] else None))
         elif match["own"]:
             span = Span(line, match.start("own"), line, len(match.string))
             message = "write the values as keyword arguments, as in `values M=1024, block=128`"
             module.evaluator.emit(
                 Notice(Level.FAILURE, message, Location(module.source.path, span))
             )
+            module.stated.append(Stated({}, line))
+    module.stated += sets
     return sets
 
 
-def _around(
-    lines: list[str], node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-) -> Iterator[int]:
+def _around(lines: list[str], node: _Definition) -> Iterator[int]:
     """The comment lines just above a definition, and the lines among its decorators."""
     top = first_line(node)
     while top > 1 and lines[top - 2].lstrip().startswith("#"):

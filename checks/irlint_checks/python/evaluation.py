@@ -9,9 +9,9 @@ from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 
-from irlint_checks.catalog import DOMAINS, IMPORTS, rule_names
+from irlint_checks.catalog import DOMAINS, IMPORTS, rule_names, selector_names
 from irlint_checks.core.analysis import Analysis, Context, Facts
-from irlint_checks.core.directives import MARKER
+from irlint_checks.core.directives import MARKER, read_directives
 from irlint_checks.core.facts import Fact, Note
 from irlint_checks.core.finding import Location
 from irlint_checks.core.hardware import Target
@@ -23,6 +23,7 @@ from irlint_checks.evaluator.seeds.editing import seeds_after
 from irlint_checks.evaluator.values.modules import Module
 from irlint_checks.python.outline import replaced_names
 from irlint_checks.python.reading import unread_import, unread_parts
+from irlint_checks.python.units import graded, written_units
 from irlint_grammars.comments import comments
 from irlint_grammars.edits import Edit, TextEdit, apply_edits
 from irlint_grammars.source import Source
@@ -38,6 +39,10 @@ def evaluate(source: Source, context: Context) -> Analysis:
     replaced = replaced_names(source, context.workspace)
     evaluator = Evaluator(context.workspace, makers | carriers, replaced, context.is_cancelled)
     module = Module(evaluator, source, "__main__")
+    marked = list(comments(source, MARKER))
+    directives = read_directives(source.path, marked, selector_names() if marked else ())
+    evaluator.targets = context.targets(directives.request)
+    evaluator.suppressions = directives.suppressions
     evaluator.facts += unread_parts(source)
     _run_printed_imports(module)
     run_file(evaluator, module, context.seeds)
@@ -58,10 +63,11 @@ def evaluate(source: Source, context: Context) -> Analysis:
     return Analysis(
         domains=list(used),
         facts=lambda: evaluator.facts,
-        comments=list(comments(source, MARKER)),
+        comments=marked,
         allows={DOMAINS[domain].name: library.allows for domain, library in used.items()},
         forks={DOMAINS[name].name: library.fork for name, library in used.items() if library.fork},
         notes=partial(_notes, list(used.values())),
+        units=lambda: graded(source, evaluator.grades() if written_units(source) else ()),
         seeds=evaluator.collector.seeds,
         reread=partial(_reread, source, context),
     )

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TypeGuard, TypeVar
 
 from irlint_checks.core.analysis import Analysis, Context
+from irlint_checks.core.coverage import Unit
 from irlint_checks.core.facts import Fact
 from irlint_checks.core.finding import Finding, Fix, Location, Notice, Proposals, Related
 from irlint_checks.core.seed import Seed
@@ -18,7 +19,7 @@ from irlint_checks.python.reading import Unparsed, Unreadable
 from irlint_grammars.edits import Edit, TextEdit
 from irlint_grammars.python.decoding import START, Flaw, as_meant, decoding_flaw
 from irlint_grammars.python.notebook import Notebook, quoted_code
-from irlint_grammars.source import Source
+from irlint_grammars.source import Source, Span
 
 _Placed = TypeVar("_Placed", Notice, Related)
 
@@ -44,6 +45,7 @@ def analyze(source: Source, context: Context) -> Analysis | None:
         allows=inner.allows,
         forks=inner.forks,
         seeds=lambda: [_on_outer_text(notebook, seed) for seed in inner.seeds()],
+        units=lambda: [_on_outer_line(notebook, unit) for unit in inner.units()],
         embed=partial(_embed, notebook),
     )
 
@@ -64,6 +66,10 @@ def _embed(notebook: Notebook, finding: Finding) -> Finding:
 
 def _on_outer_text(notebook: Notebook, seed: Seed) -> Seed:
     return seed._replace(places=tuple(_location(notebook, place) for place in seed.places))
+
+
+def _on_outer_line(notebook: Notebook, unit: Unit) -> Unit:
+    return unit._replace(line=notebook.outer_span(Span(unit.line, 0, unit.line, 0)).line)
 
 
 def _moved(notebook: Notebook, placed: _Placed) -> _Placed:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
+from irlint_checks.core.coverage import Grade
 from irlint_checks.core.facts import Fact, Fork, Note, Reach
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.releases import Narrowing
@@ -16,6 +17,7 @@ from irlint_checks.evaluator.library import Library, Native, first_argument
 from irlint_checks.evaluator.pure import pure
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, PROBE, UNKNOWN, Const, Value
+from irlint_checks.evaluator.values.choices import on_each_branch
 from irlint_checks.evaluator.values.containers import Tuple
 from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.evaluator.values.provenance import is_guessed
@@ -25,7 +27,7 @@ from irlint_checks.tilelang.hints import notes_of
 from irlint_checks.tilelang.ir import buffers, scalars
 from irlint_checks.tilelang.ir.dtypes import ALIASES, Type, dtype_of, is_name
 from irlint_checks.tilelang.ir.kernel import ApiName, Kernel
-from irlint_checks.tilelang.passes.unresolved import notices
+from irlint_checks.tilelang.passes.unresolved import grade_of, notices
 from irlint_checks.tilelang.tracing import allocation, eager, launch, loops, tiles
 from irlint_checks.tilelang.tracing.autotuning import Tuner, autotune
 from irlint_checks.tilelang.tracing.bitblas import SCHEDULER, Scheduler
@@ -56,7 +58,7 @@ class Model(Library):
         super().__init__(evaluator)
         self._recordings: dict[Hashable, Recording] = {}
         self._functions: list[PrimFunc] = []
-        self._kernels: dict[Hashable, Kernel] = {}
+        self._kernels: dict[object, Kernel] = {}
         self._names: dict[tuple[ast.AST, Reach], ApiName] = {}
         self._swept: dict[Site, Reach] = {}
         self._forked: set[Value] = set()
@@ -97,9 +99,14 @@ class Model(Library):
         required = requirements_of(self)
         return {REQUIRED: Tuple(required)} if required else {}
 
+    @property
+    def _certainty(self) -> Hashable:
+        flow = self.evaluator.flow
+        return flow.reach, flow.assumed, flow.premises
+
     def traced_before(self, surroundings: Surroundings) -> Recording | None:
         self.evaluator.dsl_uses += 1
-        recording = self._recordings.get((surroundings.key, self.evaluator.flow.reach))
+        recording = self._recordings.get((surroundings.key, self._certainty))
         if recording:
             pairs = zip(recording.constants, surroundings.constants, strict=True)
             recording.twins += [
@@ -110,7 +117,7 @@ class Model(Library):
     def keep(self, surroundings: Surroundings, recording: Recording) -> Recording:
         recording.constants = surroundings.constants
         if not self.evaluator.importing:
-            self._recordings[surroundings.key, self.evaluator.flow.reach] = recording
+            self._recordings[surroundings.key, self._certainty] = recording
         return recording
 
     def first_sweep(self, site: Site) -> bool:
@@ -137,16 +144,13 @@ class Model(Library):
         for index, kernel in enumerate(kernels):
             options = kernel.options and tuple((k, v.truth()) for k, v in kernel.options.items())
             how = kernel.target, kernel.family, kernel.conditions, kernel.on_trial, repr(options)
-            key = function.recording, index, kernel.trail.reach, how
+            key = function.recording, index, kernel.trail._replace(calls=()), how
             if key not in self._kernels and not self.evaluator.importing:
                 self._kernels[key] = kernel
                 self.evaluator.emit(kernel)
 
     def finish(self) -> None:
-        for function in self._functions:
-            if not function.handled:
-                settings = Settings(options=None) if function.escaped else Settings()
-                self.emit(function, settings.applied_to(function, None))
+        self.flush()
         old = (fact for fact in self._names.values() if _is_gone(fact))
         if first := next(old, None):
             first.first_old = True
@@ -162,6 +166,16 @@ class Model(Library):
 
     def notes(self, fact: Fact, targets: Sequence[Target]) -> Iterable[Note]:
         return notes_of(fact, targets) if isinstance(fact, Kernel) else ()
+
+    def grades(self, facts: Sequence[object]) -> Iterable[Grade]:
+        return [grade_of(fact) for fact in facts if isinstance(fact, Kernel)]
+
+    def flush(self) -> None:
+        for function in self._functions:
+            if not function.handled:
+                settings = Settings(options=None) if function.escaped else Settings()
+                self.emit(function, settings.applied_to(function, None))
+        self._functions.clear()
 
     def allows(self, release: Release) -> bool:
         return release.known in self._releases.allowed
@@ -259,6 +273,8 @@ def _is_gone(fact: ApiName) -> bool:
 
 def _dtype(call: Call) -> Value:
     given = call.require(0)
+    if each := on_each_branch(lambda row: _dtype(Call(call.site, row)), (given,)):
+        return each
     if not (dtype := dtype_of(given)):
         return UNKNOWN
     result = Type(dtype.name, given.site if isinstance(given, Const) else None)

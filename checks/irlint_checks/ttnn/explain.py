@@ -56,11 +56,13 @@ def refuse(
 
 
 def named(operand: Operand) -> str:
-    """As the user wrote it, if that is short; else by its parameter."""
-    text = operand.site.text
-    plain = isinstance(operand.site.node, (ast.Name, ast.Attribute, ast.Subscript))
-    short = plain and len(text) <= _MAX_QUOTE and "\n" not in text
-    return f"`{text}`" if short else "this tensor"
+    return f"`{text}`" if (text := spelt(operand.site)) else "this tensor"
+
+
+def spelt(site: Site) -> str | None:
+    """An argument as the user wrote it, if that is short."""
+    plain = isinstance(site.node, (ast.Name, ast.Attribute, ast.Subscript))
+    return site.text if plain and len(site.text) <= _MAX_QUOTE and "\n" not in site.text else None
 
 
 def per_chip(*tensors: Tensor) -> str:

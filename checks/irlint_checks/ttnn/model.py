@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from irlint_checks.core.coverage import Grade
 from irlint_checks.core.facts import Fact, Note, Reach
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.releases import Labels, Narrowing
@@ -15,6 +16,7 @@ from irlint_checks.evaluator.values.provenance import parts_of
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.binding import snapshot
 from irlint_checks.ttnn.facts import Misfit, NameUse, OldName, Operation
+from irlint_checks.ttnn.grading import grade_of
 from irlint_checks.ttnn.hints import notes_for
 from irlint_checks.ttnn.operators import handler_for
 from irlint_checks.ttnn.parameters import parameter_value
@@ -74,6 +76,9 @@ class Model(Process):
 
     def notes(self, fact: Fact, targets: Sequence[Target]) -> Iterable[Note]:
         return notes_for(fact) if isinstance(fact, Operation) else ()
+
+    def grades(self, facts: Sequence[object]) -> Iterable[Grade]:
+        return [grade_of(fact) for fact in facts if isinstance(fact, Operation)]
 
     def allows(self, release: Release) -> bool:
         return not self._releases.allowed.isdisjoint(api.RELEASES.around(release) or _EARLIER)

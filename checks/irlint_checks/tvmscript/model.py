@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
+from irlint_checks.core.coverage import Grade
 from irlint_checks.core.rule import Refusal
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.interpreter import Evaluator
@@ -15,13 +16,16 @@ from irlint_checks.evaluator.values import NONE, UNKNOWN, Unknown, Value
 from irlint_checks.evaluator.values.dicts import Dict
 from irlint_checks.tvmscript import computes, names, runtime
 from irlint_checks.tvmscript.decorators import Decorators
+from irlint_checks.tvmscript.grading import grade_of_prim_func, grade_of_relax
 from irlint_checks.tvmscript.primfunc import declarations, frames, intrinsics
 from irlint_checks.tvmscript.primfunc.builder import current_builder
 from irlint_checks.tvmscript.primfunc.expressions import Operation
+from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
 from irlint_checks.tvmscript.primfunc.variables import Let
 from irlint_checks.tvmscript.programs import IRModule, Program
 from irlint_checks.tvmscript.relax.calls import Callee
 from irlint_checks.tvmscript.relax.dispatch import apply_operator, call_operator
+from irlint_checks.tvmscript.relax.types import Bindings
 from irlint_checks.tvmscript.schedule.schedule import Schedule
 from irlint_checks.tvmscript.targets import make_target
 from irlint_checks.tvmscript.usage import Deprecated, Usage, uses_fork
@@ -117,6 +121,10 @@ class Model(Library):
         """No release's rules are known to hold for a fork."""
         facts = self.evaluator.facts
         facts[:] = [fact for fact in facts if not _is_ours(fact)]
+
+    def grades(self, facts: Sequence[object]) -> Iterable[Grade]:
+        yield from (grade_of_prim_func(each) for each in facts if isinstance(each, PrimFunc))
+        yield from (grade_of_relax(each) for each in facts if isinstance(each, Bindings))
 
     def allows(self, release: Release) -> bool:
         number = names.number(release)

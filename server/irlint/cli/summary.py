@@ -9,11 +9,17 @@ from pathlib import Path
 from irlint.engine import Engine
 from irlint.fixing import best_fix
 from irlint.output.text import shown_path
+from irlint.project.roots import RECORDING, project_root
 from irlint_checks.catalog import rule_names
+from irlint_checks.core.coverage import CHECKED, Unit
 from irlint_checks.core.finding import Finding, Severity
 from irlint_checks.core.selection import Selection
 from irlint_checks.core.toolchains import TOOLCHAINS
 from irlint_checks.core.wording import counted, listing
+
+_NOUNS = {"tilelang": "kernel", "tvmscript": "TVMScript function", "ttnn": "ttnn call"}
+_TEST_FOLDERS = ("tests", "test", "testing")
+_LOW_SHARE = 0.7
 
 
 def totals(findings: Sequence[Finding], files: int, fixed: int, *, dry_run: bool) -> str:
@@ -24,9 +30,8 @@ def totals(findings: Sequence[Finding], files: int, fixed: int, *, dry_run: bool
     ]
     left, scope = listing(parts) or "no findings", counted(files, "file")
     verb = "Would fix" if dry_run else "Fixed"
-    sentences = [
-        f"{verb} {fixed:,} in {scope}, leaving {left}." if fixed else f"Checked {scope}: {left}."
-    ]
+    done = f"{verb} {fixed:,}, leaving {left} in {scope}."
+    sentences = [done if fixed else f"Checked {scope}: {left}."]
     fixes = Counter(fix.safe for finding in findings if (fix := best_fix(finding, unsafe=True)))
     if fixes[True]:
         sentences.append(f"`--fix` would fix {fixes[True]:,}.")
@@ -34,6 +39,23 @@ def totals(findings: Sequence[Finding], files: int, fixed: int, *, dry_run: bool
         more = " more" if fixed or fixes[True] else ""
         sentences.append(f"`--fix --unsafe-fixes` would fix {fixes[False]:,}{more}.")
     return " ".join(sentences)
+
+
+def share(paths: Sequence[str], units: Sequence[Unit], *, detailed: bool = False) -> str:
+    """How much was fully checked, and the next step. Empty if there is nothing of the kind."""
+    if not units:
+        return ""
+    parts = []
+    for kind, noun in _NOUNS.items():
+        if own := [unit.status == CHECKED for unit in units if unit.kind == kind]:
+            parts.append(f"{sum(own):,} of {counted(len(own), noun)}")
+    checked = sum(unit.status == CHECKED for unit in units)
+    root = project_root(Path(paths[0]).parent)
+    step = "" if detailed or checked == len(units) else "; see `irlint coverage`"
+    if checked < _LOW_SHARE * len(units) and not (root / RECORDING).exists():
+        tests = (shown_path(str(root / name)) for name in _TEST_FOLDERS if (root / name).is_dir())
+        step = f"; run `irlint record {next(tests, 'SCRIPT')}`"
+    return f"{listing(parts)} fully checked{step}."
 
 
 def statistics(findings: Sequence[Finding]) -> list[dict[str, object]]:

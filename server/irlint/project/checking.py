@@ -56,7 +56,8 @@ class Checked:
                 plain = self.with_fixes if index < fixes_of else partial(replace, proposals=None)
                 findings[index] = plain(finding)
         seeds = self.report.analysis.seeds() if self.report else ()
-        return Result(findings, self.notices, bool(self.report), may_have_fixes, fixes_of, seeds)
+        units, relevant = self.report.units() if self.report else (), bool(self.report)
+        return Result(findings, self.notices, relevant, may_have_fixes, fixes_of, seeds, units)
 
 
 def check_file(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import islice
@@ -12,10 +12,11 @@ from weakref import WeakKeyDictionary
 
 from irlint.project.cache import Cache
 from irlint.project.discovery import python_files
-from irlint.project.files import Files
+from irlint.project.files import Files, absolute
 from irlint.project.roots import is_project_root, project_folders, project_root
 from irlint.project.settings import Settings
 from irlint_checks.core.analysis import Contact
+from irlint_checks.core.seed import Recorded
 from irlint_checks.python.outline import Outline, imported_paths, joined, outline_of
 from irlint_grammars.python.decoding import as_meant
 from irlint_grammars.python.imports import Import
@@ -24,6 +25,7 @@ from irlint_grammars.source import Source
 
 MAX_HOPS = 3
 """How many of the project's own modules may lie between a file and a DSL."""
+_DATA = (".json", ".toml", ".yaml", ".yml")
 
 _outlines: WeakKeyDictionary[Source, Outline] = WeakKeyDictionary()
 
@@ -68,6 +70,20 @@ class Modules:
             names.append(module.parent.name)
         mentions = self._mentions(self.root(module.parent))
         return sorted({importer for name in names for importer in mentions.get(name, ())})
+
+    def data_file(self, reader: str, path: str) -> str | None:
+        """A relative path starts beside the reader or at the project's root."""
+        folder = Path(reader).parent
+        root = self.root(folder)
+        for found in (absolute(start / path) for start in (folder, root)):
+            if found.suffix in _DATA and self._exists(str(found)):
+                real = found.resolve()
+                inside = real.is_relative_to(root.resolve()) and real.relative_to(root.resolve())
+                return str(found) if inside and not any(p[0] == "." for p in inside.parts) else None
+        return None
+
+    def recorded(self, path: str) -> Sequence[Recorded]:
+        return ()
 
     def _is_file(self, path: str) -> bool:
         self.seen.add(path)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 from irlint.project.bounds import Bounds
 from irlint.project.modules import Modules
 from irlint_checks.core.analysis import Contact
+from irlint_checks.core.seed import Recorded
 from irlint_grammars.source import Source
 
 Read = Sequence[Any]
@@ -41,6 +44,15 @@ class Recorder:
         paths = self._answers["importers", path] = self._modules.importers(path)
         return paths
 
+    def data_file(self, reader: str, path: str) -> str | None:
+        found = self._answers["data", reader, path] = self._modules.data_file(reader, path)
+        return found
+
+    def recorded(self, path: str) -> Sequence[Recorded]:
+        found = self._modules.recorded(path)
+        self._answers["recorded", path] = _digest(found)
+        return found
+
     def reads(self, bounds: Bounds | None) -> list[Read]:
         refusals = bounds.refusals.items() if bounds else ()
         return [
@@ -58,6 +70,10 @@ def still_hold(reads: Sequence[Read], path: str, modules: Modules) -> bool:
                 return modules.digest(*arguments)
             case "contact":
                 return _plain(modules.contact(arguments[0], indirect=arguments[1]))
+            case "data":
+                return modules.data_file(*arguments)
+            case "recorded":
+                return _digest(modules.recorded(*arguments))
             case "importers":
                 return modules.importers(*arguments)
         return Bounds(Path(path), modules.settings).refusal(*arguments)
@@ -67,6 +83,10 @@ def still_hold(reads: Sequence[Read], path: str, modules: Modules) -> bool:
 
 def read_paths(reads: Sequence[Read]) -> list[str]:
     return [read[2] for read in reads if read[1] == "file"]
+
+
+def _digest(recorded: Sequence[Recorded]) -> str:
+    return hashlib.sha256(json.dumps(recorded).encode()).hexdigest()[:32] if recorded else ""
 
 
 def _plain(contact: Contact) -> list[object]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from irlint.project.reads import Read
+from irlint_checks.core.coverage import Unit
 from irlint_checks.core.finding import Finding, Fix, Level, Location, Notice, Related, Severity
 from irlint_checks.core.seed import Seed
 from irlint_grammars.edits import TextEdit
@@ -22,6 +23,7 @@ class Result(NamedTuple):
     """How many of the findings, from the first, have had their fixes looked for."""
     seeds: Sequence[Seed] = ()
     """For other files."""
+    units: Sequence[Unit] = ()
     reads: Sequence[Read] = ()
 
     def has_fixes_of(self, count: int) -> bool:
@@ -43,7 +45,7 @@ class Result(NamedTuple):
 
     @classmethod
     def from_json(cls, data: Sequence[Any]) -> Result:
-        findings, notices, relevant, may_have_fixes, verified, seeds, reads = data
+        findings, notices, relevant, may_have_fixes, verified, seeds, units, reads = data
         return cls(
             [_finding(*each) for each in findings],
             [Notice(Level(level), text, _location(*place)) for level, text, place in notices],
@@ -54,6 +56,7 @@ class Result(NamedTuple):
                 Seed(path, steps, tuple(_location(*p) for p in places))
                 for path, steps, places in seeds
             ],
+            [Unit._make(each)._replace(missing=tuple(each[4])) for each in units],
             reads,
         )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+RECORDING = "irlint-values.jsonl"
 _ROOT_MARKS = ("pyproject.toml", "irlint.toml", "setup.py", ".git")
 
 

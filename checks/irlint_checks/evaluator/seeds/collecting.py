@@ -45,6 +45,11 @@ class Collector:
         self._depth = 0
         """The frame whose call is being noted. What that call does by itself is part of it."""
 
+    @property
+    def is_noting(self) -> bool:
+        """If not, a helper in another file may make the call that matters."""
+        return bool(self._depth)
+
     def seeds(self) -> list[Seed]:
         made = (written_out(home.source.path, term) for term, home in self._calls.items())
         return list(dict.fromkeys(made))
@@ -159,8 +164,23 @@ class Collector:
             call.more_keywords,
             call.site,
             evaluator.flow.reach,
+            evaluator.flow.assumed,
+            device.arch if (device := evaluator.device) else None,
+            evaluator.flow.premises.device,
+            self._ignored(call),
             identity=call,
         )
+
+    def _ignored(self, call: Call) -> list[str]:
+        """What a comment on the call, or on one that led to it, silences."""
+        evaluator = self._evaluator
+        ignored = list(evaluator.flow.premises.ignored)
+        for each in evaluator.suppressions:
+            places = (place.location for place in (*evaluator.trail.calls, call.site))
+            own = (p.span for p in places if p.span and p.path == call.site.location.path)
+            if each.line and any(span.line <= each.line <= span.end_line for span in own):
+                ignored += each.selectors or ("*",)
+        return ignored
 
     def _reference(self, value: Value) -> Term | None:
         if history := self._history(value):

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from irlint_checks.core.facts import Reach
+from irlint_checks.core.facts import Premises, Reach
+from irlint_checks.core.hardware import find_target
 from irlint_checks.core.seed import Seed
 from irlint_checks.evaluator.flow import PathEnded
 from irlint_checks.evaluator.seeds.origins import Places
@@ -111,11 +112,17 @@ class Replay:
         more_keywords: bool,
         site: Site,
         reach: int,
+        guessed: bool,
+        target: str | None,
+        device: tuple[tuple[str, object], ...],
+        ignored: tuple[str, ...],
     ) -> Value:
         evaluator, call = (
             self._evaluator,
             Call(site, args, dict(keywords), more_args, more_keywords),
         )
+        evaluator.flow.assumed |= guessed
+        evaluator.flow.premises = Premises(find_target(target) if target else None, device, ignored)
         with evaluator.flow.under(Reach(reach)):
             try:
                 if isinstance(callee, Value):

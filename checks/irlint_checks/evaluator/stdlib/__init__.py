@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from irlint_checks.evaluator.stdlib import files
 from irlint_checks.evaluator.stdlib.argparse import Argparse
 from irlint_checks.evaluator.stdlib.pytest import Pytest
 from irlint_checks.evaluator.stdlib.utilities import ROOTS, Utilities
@@ -15,4 +16,5 @@ STANDARD_LIBRARIES: dict[str, MakeLibrary] = {
     "argparse": Argparse,
     "pytest": Pytest,
     **dict.fromkeys(ROOTS, Utilities),
+    **dict.fromkeys(files.ROOTS, files.Files),
 }

@@ -11,6 +11,7 @@ from irlint_checks.evaluator.flow import PathEnded
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.pure import apply, pure
 from irlint_checks.evaluator.site import Call
+from irlint_checks.evaluator.stdlib.files import opened
 from irlint_checks.evaluator.syntax.operators import operate
 from irlint_checks.evaluator.values import (
     NONE,
@@ -23,6 +24,7 @@ from irlint_checks.evaluator.values import (
     as_str,
     unknown_from,
 )
+from irlint_checks.evaluator.values.choices import on_each_branch
 from irlint_checks.evaluator.values.classes import Class, Descriptor, Instance, Super
 from irlint_checks.evaluator.values.containers import List, Set, Slice, Tuple, tuple_of
 from irlint_checks.evaluator.values.dicts import Dict, Entries, merged
@@ -122,6 +124,9 @@ def _ranked(function: Callable[..., Any]) -> Callable[[Call], Value]:
 
     def rank(call: Call) -> Value:
         items = call.args if len(call.args) > 1 else _contents(call)
+        liftable = () if call.keywords or function is sorted else items or ()
+        if each := on_each_branch(lambda row: rank(Call(call.site, (Tuple(row),))), liftable):
+            return each
         if items is None or call.keywords or not all(isinstance(each, Const) for each in items):
             return unknown_from(items or call.args)
         for item in items:
@@ -180,6 +185,8 @@ def _isinstance(call: Call) -> Value:
 def _is_a(value: Value, kind: Value) -> bool | None:
     if isinstance(value, Instance) and isinstance(kind, Class):
         return kind in value.kind.order
+    if isinstance(kind, Class) and isinstance(value, (Const, Tuple, List, Dict)):
+        return False if all(isinstance(each, Class) for each in kind.order) else None
     plain = {Tuple: tuple, List: list, Dict: dict}.get(type(value))
     actual = type(value.value) if isinstance(value, Const) else plain
     if actual and isinstance(kind, Builtin):
@@ -194,9 +201,39 @@ def _getattr(call: Call) -> Value:
         return UNKNOWN
     if len(call.args) < 3:
         return owner.attribute(name, call.site)
-    if isinstance(owner, Instance) and name in owner.attributes:
-        return owner.attributes[name]
-    return PROBE
+    has = _has(owner, name)
+    return PROBE if has is None else owner.attribute(name, call.site) if has else call.args[2]
+
+
+def _has(owner: Value, name: str | None) -> bool | None:
+    if name is not None and isinstance(owner, Instance):
+        return owner.has(name)
+    classes = owner.order if isinstance(owner, Class) else ()
+    return any(name in each.members for each in classes if isinstance(each, Class)) or None
+
+
+def _hasattr(call: Call) -> Value:
+    has = _has(call.require(0), as_str(call.get(1)))
+    return PROBE if has is None else Const(has)
+
+
+def _type(call: Call) -> Value:
+    value = call.require(0)
+    return value.kind if isinstance(value, Instance) and len(call.args) == 1 else UNKNOWN
+
+
+def _identity(call: Call) -> Value:
+    known, value = call.site.evaluator.identities, call.require(0)
+    return (
+        Const(known.setdefault(value, len(known) + 1)) if isinstance(value, Instance) else UNKNOWN
+    )
+
+
+def _str(call: Call) -> Value:
+    def text(values: Sequence[Value]) -> Value:
+        return values[0].text() or on_each_branch(text, values) or apply(str, values)
+
+    return text(call.args) if len(call.args) == 1 else UNKNOWN
 
 
 def _setattr(call: Call) -> Value:
@@ -237,9 +274,9 @@ def _run_hidden_code(call: Call) -> Value:
     return call.escape()
 
 
-_HARMLESS = frozenset(("print", "type", "id", "hash", "callable", "issubclass", "format", "open"))
+_HARMLESS = frozenset(("print", "hash", "callable", "issubclass", "format"))
 _CALLS: dict[str, Callable[[Call], Value]] = {
-    **{function.__name__: pure(function).call for function in (abs, float, repr, str, ord, chr)},
+    **{function.__name__: pure(function).call for function in (abs, float, repr, ord, chr)},
     "round": lambda call: pure(round).call(call) if abs(as_int(call.get(1)) or 0) < 99 else UNKNOWN,
     "pow": lambda call: operate("**", call.args, call.site) if len(call.args) == 2 else UNKNOWN,
     "int": _int,
@@ -261,7 +298,12 @@ _CALLS: dict[str, Callable[[Call], Value]] = {
     "all": _quantifier(False),
     "divmod": _divmod,
     "isinstance": _isinstance,
-    "hasattr": lambda call: PROBE,
+    "hasattr": _hasattr,
+    "type": _type,
+    "id": _identity,
+    "str": _str,
+    "open": opened,
+    "frozenset": lambda call: Set(_contents(call)),
     "getattr": _getattr,
     "setattr": _setattr,
     "super": _super,

@@ -13,6 +13,7 @@ from irlint_checks.evaluator.library import Library, Native
 from irlint_checks.evaluator.limits import MAX_TEST_CASES
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.stdlib.namespace import Namespace
+from irlint_checks.evaluator.stdlib.patching import MonkeyPatch
 from irlint_checks.evaluator.syntax.guards import Expecting
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_str
 from irlint_checks.evaluator.values.classes import Class
@@ -121,6 +122,8 @@ def cases_of(function: Function) -> Iterator[Case]:
 def fixture_value(user: Function, name: str, case: Case, made: dict[str, Value]) -> Value | None:
     """The value of a fixture of the test's own file, or of a library. `made` holds this test's."""
     fixture = _own_fixture(user, name)
+    if fixture is None and name == "monkeypatch":
+        return MonkeyPatch()
     if fixture is None and name not in made:
         site = user.site.at(next(each for each in user.parameters if each.arg == name))
         for library in list(site.evaluator.libraries.values()):

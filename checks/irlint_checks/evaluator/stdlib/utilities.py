@@ -15,6 +15,7 @@ from irlint_checks.evaluator.pure import pure
 from irlint_checks.evaluator.seeds.terms import portable
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.stdlib.namespace import Namespace
+from irlint_checks.evaluator.stdlib.patching import patch
 from irlint_checks.evaluator.syntax.guards import Expecting
 from irlint_checks.evaluator.syntax.operators import operate
 from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Role, Value, as_int, as_str
@@ -24,8 +25,9 @@ from irlint_checks.evaluator.values.dicts import Dict, Entries, merged
 from irlint_checks.evaluator.values.functions import Bound, Function
 
 ROOTS = (
-    "abc", "collections", "contextlib", "copy", "dataclasses", "functools", "itertools", "logging",
-    "math", "operator", "sys", "time", "types", "typing", "unittest", "warnings",
+    "abc", "collections", "contextlib", "copy", "dataclasses", "functools", "importlib",
+    "itertools", "logging", "math", "operator", "sys", "time", "types", "typing", "unittest",
+    "warnings", "weakref",
 )  # fmt: skip
 _HARMLESS = ("logging.", "math.", "time.", "typing.", "warnings.")
 _MATH = (
@@ -209,6 +211,13 @@ def _exit(call: Call) -> Value:
     raise PathEnded
 
 
+def _import_module(call: Call) -> Value:
+    name = as_str(call.get(0, "name"))
+    if not name or name.startswith("."):
+        return UNKNOWN
+    return call.site.evaluator.import_project_module(call.site.module, name, 0) or UNKNOWN
+
+
 def _operator(op: str, call: Call) -> Value:
     return operate(op, call.args, call.site) if len(call.args) == 2 else UNKNOWN
 
@@ -240,4 +249,8 @@ _CALLS: dict[str, Callable[[Call], Value]] = {
     "typing.cast": lambda call: call.require(1),
     **dict.fromkeys(("abc.abstractmethod", "typing.final", "typing.no_type_check"), first_argument),
     "sys.exit": _exit,
+    **{f"unittest.mock.patch{form}": patch for form in ("", ".object", ".dict", ".multiple")},
+    "weakref.WeakValueDictionary": lambda call: Dict(merged(Entries({}), call)),
+    "types.MappingProxyType": first_argument,
+    "importlib.import_module": _import_module,
 }

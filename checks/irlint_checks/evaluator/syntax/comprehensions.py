@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from irlint_checks.evaluator.limits import MAX_ITERATIONS
 from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.values import UNKNOWN, Const, Either, Value
+from irlint_checks.evaluator.values.classes import Instance
 from irlint_checks.evaluator.values.containers import List, Set, Tuple
 from irlint_checks.evaluator.values.dicts import Dict, Entries, pairs_of
 from irlint_grammars.python.index import index_of
@@ -32,6 +33,8 @@ def comprehension(evaluator: Evaluator, node: Comprehension) -> Value:
     values = collector.values if collector.complete else None
     if isinstance(node, ast.DictComp):
         return Dict(Entries({}).updated(pairs_of(List(values))))
+    if values is None and isinstance(node, ast.ListComp) and collector.made is not None:
+        return List.like(collector.made)
     return Set(values) if isinstance(node, ast.SetComp) else List(values)
 
 
@@ -41,6 +44,12 @@ class _Collector:
         self._node = node
         self.values: list[Value] = []
         self.complete = True
+
+    @property
+    def made(self) -> Value | None:
+        """The one object that was made for all the items, as a model's layers are."""
+        only = self.values[0] if len(self.values) == 1 else None
+        return only if isinstance(only, Instance) else None
 
     def iterate(self, level: int, iterable: Value) -> None:
         items = iterable.items()

@@ -214,6 +214,7 @@ def _joined(evaluator: Evaluator, node: ast.JoinedStr) -> Value:
 
 def _formatted(evaluator: Evaluator, node: ast.FormattedValue) -> Value:
     value = evaluator.evaluate(node.value)
+    value = (node.conversion != ord("r") and value.text()) or value
     if node.conversion in _CONVERSIONS:
         value = apply(_CONVERSIONS[node.conversion], (value,))
     specification = evaluator.evaluate(node.format_spec) if node.format_spec else Const("")

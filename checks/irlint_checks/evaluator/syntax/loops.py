@@ -12,6 +12,8 @@ from irlint_checks.evaluator.flow import Exit
 from irlint_checks.evaluator.limits import MAX_IDLE_STEPS, MAX_ITERATIONS, MAX_REPEATS
 from irlint_checks.evaluator.syntax.assignment import forget_names
 from irlint_checks.evaluator.values import UNKNOWN, Const, Either, Unknown, Value
+from irlint_checks.evaluator.values.choices import Some
+from irlint_checks.evaluator.values.containers import List
 from irlint_grammars.python.index import index_of
 
 if TYPE_CHECKING:
@@ -58,7 +60,9 @@ def _python_for(evaluator: Evaluator, node: ast.For | ast.AsyncFor, iterable: Va
 
 
 def _in_one_pass(evaluator: Evaluator, node: ast.For | ast.AsyncFor, iterable: Value) -> Value:
-    item = iterable.element() if isinstance(iterable, Unknown) else Either((iterable,))
+    source = iterable.content if isinstance(iterable, List) else iterable
+    known = isinstance(source, Some) or isinstance(iterable, Unknown)
+    item = source.element() if known and isinstance(source, Unknown) else Either((iterable,))
     _any_number_of_times(evaluator, node, item, Reach.SURE)
     if node.orelse:
         return evaluator.flow.fork((partial(_otherwise, evaluator, node), lambda: UNKNOWN))

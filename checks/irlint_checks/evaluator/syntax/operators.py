@@ -11,6 +11,7 @@ from irlint_checks.evaluator.limits import MAX_INT_BITS, MAX_ITEMS, MAX_STRING
 from irlint_checks.evaluator.pure import PYTHON_ERRORS, abstract, apply, is_template
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, unknown_from
+from irlint_checks.evaluator.values.choices import on_each_branch
 from irlint_checks.evaluator.values.containers import List, Set, Tuple, tuple_of
 from irlint_checks.evaluator.values.dicts import Dict
 
@@ -21,6 +22,7 @@ BINARY: dict[str, Callable[[Any, Any], Any]] = {
     "@": operator.matmul, "<": operator.lt, "<=": operator.le, ">": operator.gt,
     ">=": operator.ge, "==": operator.eq, "!=": operator.ne,
 }  # fmt: skip
+_ARITHMETIC = ("+", "-", "*", "//", "%", "<<", ">>")
 _UNARY: dict[str, Callable[[Any], Any]] = {"-": operator.neg, "+": operator.pos, "~": operator.inv}
 
 
@@ -34,6 +36,9 @@ def operate(op: str, operands: Sequence[Value], site: Site) -> Value:
         if isinstance(left, Const) and isinstance(right, Const):
             own = left.operate(op, operands, site) or right.operate(op, operands, site)
             return own or _on_constants(op, left, right)
+    plain = op in _ARITHMETIC and all(operand.is_data for operand in operands)
+    if plain and (each := on_each_branch(lambda row: operate(op, row, site), operands)):
+        return each
     if op in ("is", "is not"):
         return _verdict(_identical(*operands), operands, negate=op == "is not")
     if op in ("in", "not in"):
@@ -104,6 +109,13 @@ def _identical(left: Value, right: Value) -> bool | None:
             return other.is_none()
         if isinstance(one, Const) and isinstance(one.value, bool) and isinstance(other, Const):
             return other.value is one.value
+    if (
+        left.is_data
+        and right.is_data
+        and not isinstance(left, (Const, Dict))
+        and type(left) is type(right)
+    ):
+        return None if left.key() is None else left.key() == right.key()  # dtypes
     same_name = isinstance(left, External) and left.key() == right.key()
     return True if same_name else None
 

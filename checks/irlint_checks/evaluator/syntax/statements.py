@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 from irlint_checks.evaluator.flow import PathEnded
 from irlint_checks.evaluator.scope import Frame, Scope
 from irlint_checks.evaluator.site import Call
+from irlint_checks.evaluator.syntax.assertions import assertion, assume
 from irlint_checks.evaluator.syntax.assignment import forget_names
 from irlint_checks.evaluator.syntax.expressions import SPELLING
 from irlint_checks.evaluator.syntax.guards import try_block, with_block
 from irlint_checks.evaluator.syntax.loops import for_loop, while_loop
 from irlint_checks.evaluator.syntax.operators import operate
-from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Either, Value
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Either, Unknown, Value
 from irlint_checks.evaluator.values.classes import Class
 from irlint_checks.evaluator.values.containers import List, Mutable
 from irlint_checks.evaluator.values.functions import define_function
@@ -73,7 +74,10 @@ def _delete(evaluator: Evaluator, node: ast.Delete) -> None:
 
 def _if(evaluator: Evaluator, node: ast.If) -> None:
     then, otherwise = partial(evaluator.execute, node.body), partial(evaluator.execute, node.orelse)
-    evaluator.branch(evaluator.evaluate(node.test), then, otherwise, node)
+    condition = evaluator.evaluate(node.test)
+    evaluator.branch(condition, then, otherwise, node)
+    if isinstance(condition, Unknown) and isinstance(node.body[-1], ast.Raise) and not node.orelse:
+        assume(evaluator, node.test, holds=False)
 
 
 def _match(evaluator: Evaluator, node: ast.Match) -> None:
@@ -101,20 +105,6 @@ def _matches(evaluator: Evaluator, pattern: ast.pattern, subject: Value) -> Valu
             answers = {evaluator.flow.decide(_matches(evaluator, o, subject)) for o in options}
             return UNKNOWN if None in answers and True not in answers else Const(True in answers)
     return UNKNOWN
-
-
-def _assert(evaluator: Evaluator, node: ast.Assert) -> None:
-    sides: tuple[Value, ...] = ()
-    match node.test:
-        case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
-            sides = (evaluator.evaluate(left), evaluator.evaluate(right))
-            holds = operate("==", sides, evaluator.site(node.test))
-        case test:
-            holds = evaluator.evaluate(test)
-    if holds.truth() is False:
-        if sides:
-            evaluator.misfit(evaluator.site(node.test), "this assertion fails", *sides)
-        raise PathEnded
 
 
 def _raise(evaluator: Evaluator, node: ast.Raise) -> None:
@@ -196,7 +186,7 @@ STATEMENTS: dict[type[ast.AST], Callable[[Evaluator, Any], None]] = {
     ast.While: while_loop,
     **dict.fromkeys((ast.With, ast.AsyncWith), with_block),
     **dict.fromkeys((ast.Try, ast.TryStar), try_block),
-    ast.Assert: _assert,
+    ast.Assert: assertion,
     ast.Raise: _raise,
     ast.Return: _return,
     **dict.fromkeys((ast.Break, ast.Continue), _leave_loop),

@@ -31,6 +31,8 @@ class Value:
     """
 
     __slots__ = ()
+    is_data = False
+    """It is a constant, a dtype or a table of those, of which a `Choice` is worth keeping."""
 
     def attribute(self, name: str, site: Site) -> Value:
         return UNKNOWN
@@ -59,6 +61,14 @@ class Value:
 
     def is_a(self, name: str) -> bool | None:
         """`isinstance`, for a library's class by its dotted name."""
+        return None
+
+    def knowing(self, name: str, value: Value) -> Value | None:
+        """The same object, with an attribute that was unknown and that an assertion has fixed."""
+        return None
+
+    def text(self) -> Value | None:
+        """What `str` gives for a library's value, if that is known."""
         return None
 
     def key(self) -> Hashable | None:
@@ -159,6 +169,8 @@ class Either(Unknown):
 
 UNKNOWN = Unknown()
 PROBE = Probe()
+ABOUT_THE_DEVICE = Unknown("the device")
+"""What the hardware answers, if no single target is named."""
 
 
 class Const(Value):
@@ -169,6 +181,7 @@ class Const(Value):
     """
 
     __slots__ = ("guessed", "name", "op", "operands", "role", "site", "value")
+    is_data = True
 
     def __init__(self, value: Any, site: Site | None = None) -> None:
         self.value = value
@@ -265,7 +278,8 @@ def unknown_from(values: Iterable[Value]) -> Unknown:
     """An unknown result that keeps the most telling of its unknown causes."""
     causes = [value for value in values if isinstance(value, Unknown)]
     probe = next((cause for cause in causes if isinstance(cause, Probe)), None)
-    return probe or next((cause for cause in causes if cause.name), UNKNOWN)
+    device = ABOUT_THE_DEVICE if ABOUT_THE_DEVICE in causes else None
+    return probe or device or next((cause for cause in causes if cause.name), UNKNOWN)
 
 
 def join(values: Iterable[Value]) -> Value:

@@ -42,6 +42,8 @@ class Class(Value):
         self.node: ast.ClassDef = site.node
         self.members = members
         self.marks: list[Value] = []
+        self.is_made = False
+        """Whether code in sight has made an object of it."""
         inherited = [
             each for base in bases for each in (base.order if isinstance(base, Class) else [base])
         ]
@@ -82,11 +84,13 @@ class Class(Value):
             if isinstance(base, Class):
                 if name in base.members:
                     return self._bound(base.members[name], receiver, site)
-            elif not (isinstance(base, External) and base.name in _NO_BEHAVIOUR):
+            elif not _is_inert(base):
                 return _from_outside(base, name, receiver, site)
         return None
 
     def attribute(self, name: str, site: Site) -> Value:
+        if name == "__name__":
+            return Const(self.node.name)
         if self.is_enum and isinstance(self.members.get(name), (Const, External, Tuple)):
             return Member(self, name)
         return self.lookup(name, self, site) or UNKNOWN
@@ -104,6 +108,7 @@ class Class(Value):
         if self.is_enum or any("__new__" in c.members for c in self.order if isinstance(c, Class)):
             return call.escape()
         instance = Instance(self)
+        instance.is_whole = self.is_made = True
         own = (c for c in self.order if isinstance(c, Class))
         maker = next((c for c in own if "__init__" in c.members or c.is_record), None)
         if maker and "__init__" not in maker.members:
@@ -162,6 +167,8 @@ class Instance(Value):
     def __init__(self, kind: Class) -> None:
         self.kind = kind
         self.attributes: Store = {}
+        self.is_whole = False
+        """It was made in sight, and no code out of sight has had it since, on any path."""
         self._escaping = False
 
     def attribute(self, name: str, site: Site) -> Value:
@@ -169,7 +176,18 @@ class Instance(Value):
             return self.attributes[name]
         if name == "__dict__":
             self.escape(site)
+        if name == "__class__":
+            return self.kind
         return self.kind.lookup(name, self, site) or UNKNOWN
+
+    def has(self, name: str) -> bool | None:
+        """`hasattr`. An attribute that nothing has set is absent, if the object is whole."""
+        classes = [each for each in self.kind.order if isinstance(each, Class)]
+        if name in self.attributes or any(name in each.members for each in classes):
+            return None if self.attributes.get(name) is UNKNOWN else True
+        plain = all(isinstance(each, Class) or _is_inert(each) for each in self.kind.order)
+        dynamic = any("__getattr__" in each.members for each in classes)
+        return False if plain and not dynamic and self.is_whole else None
 
     def set_attribute(self, name: str, value: Value, site: Site) -> None:
         shadowed = (c.members.get(name) for c in self.kind.order if isinstance(c, Class))
@@ -207,7 +225,7 @@ class Instance(Value):
     def escape(self, site: Site) -> None:
         if self._escaping:
             return
-        self._escaping = True
+        self._escaping, self.is_whole = True, False
         for name in self.kind.placeholders:
             if name not in self.attributes:
                 self.set_attribute(name, UNKNOWN, site)
@@ -226,6 +244,10 @@ class Super(Value):
     def attribute(self, name: str, site: Site) -> Value:
         kind = self.receiver.kind if isinstance(self.receiver, Instance) else self.owner
         return kind.lookup(name, self.receiver, site, after=self.owner) or UNKNOWN
+
+
+def _is_inert(base: Value) -> bool:
+    return isinstance(base, External) and base.name in _NO_BEHAVIOUR
 
 
 def _from_outside(base: Value, name: str, receiver: Value, site: Site) -> Value | None:

@@ -17,6 +17,7 @@ from irlint_checks.evaluator.values import (
     as_int,
     join,
 )
+from irlint_checks.evaluator.values.choices import Some
 
 if TYPE_CHECKING:
     from irlint_checks.evaluator.site import Call, Site
@@ -84,6 +85,8 @@ class Tuple(Value):
     def join(self, other: Value) -> Value:
         if isinstance(other, Tuple) and len(other.values) == len(self.values):
             return Tuple(map(join, zip(self.values, other.values, strict=True)))
+        if isinstance(other, Tuple) and sorted((len(self.values), len(other.values))) == [0, 1]:
+            return Some(*self.values, *other.values)  # as after a loop that appends
         return super().join(other)
 
     def __repr__(self) -> str:
@@ -151,6 +154,13 @@ class List(Mutable):
             case "index" | "count":
                 return self.content.attribute(name, site)
         return Native(self.changed_somehow)
+
+    @classmethod
+    def like(cls, example: Value) -> List:
+        """Of unknown length."""
+        result = cls(None)
+        result.store[""] = Some(example)
+        return result
 
     def extend(self, more: Sequence[Value] | None, site: Site) -> Value:
         items = self.items()

@@ -65,6 +65,7 @@ _NO_ENTRIES = Entries({}, complete=False)
 
 class Dict(Mutable):
     __slots__ = ()
+    is_data = True
 
     def __init__(self, entries: Entries | None = None) -> None:
         super().__init__(entries or Entries({}))
@@ -160,4 +161,6 @@ def merged(entries: Entries, call: Call) -> Entries:
 
 def _is_plain(key: Value) -> bool:
     """Whether a key differs from every other that is spelt differently, as a name need not."""
-    return isinstance(key, Const) or (isinstance(key, Tuple) and all(map(_is_plain, key.values)))
+    return (key.is_data and key.key() is not None) or (
+        isinstance(key, Tuple) and all(map(_is_plain, key.values))
+    )

@@ -118,6 +118,8 @@ class Function(Value):
         if not evaluator.follows(self, values.values(), traced=dialect is not None):
             return Call(site, list(values.values())).escape()
         frame = Frame(self.site.module, Scope(self.scope), self, dialect, Exit(evaluator.flow))
+        if evaluator.stated.values and frame.module is evaluator.main:
+            values = {k: evaluator.stated.in_place_of(k, v, self) for k, v in values.items()}
         frame.scope.variables.update(values)
         collects = self.is_generator and not self.yields_once
         frame.yields = List(()) if collects else None

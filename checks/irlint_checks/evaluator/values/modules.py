@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import ast
 import sys
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.stdlib.files import Path
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
 from irlint_grammars.python.tree import parse
 from irlint_grammars.source import Source
 
 if TYPE_CHECKING:
     from irlint_checks.evaluator.interpreter import Evaluator
+    from irlint_checks.evaluator.stated import Stated
 
 
 class Module(Value):
@@ -24,7 +27,10 @@ class Module(Value):
         self.tree = parse(source)
         self.scope = Scope(None)
         self.scope.variables["__name__"] = Const(name)
+        self.scope.variables["__file__"] = Path(PurePath(source.path))
         self.star_imports: list[Value] = []
+        self.stated: list[Stated] = []
+        """What has been read of its `values` comments."""
         self.comment_nodes: set[ast.AST] = set()
         """The expressions that were parsed from comments."""
 

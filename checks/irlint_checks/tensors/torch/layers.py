@@ -106,7 +106,10 @@ def _batch_norm(call: Call) -> Value:
 
 def _module_list(call: Call) -> Value:
     given = call.get(0, "modules")
-    return ModuleList(given.items() if given else ())
+    layers = ModuleList(given.items() if given else ())
+    if isinstance(given, List):
+        layers.store[""] = given.content
+    return layers
 
 
 def _module_dict(call: Call) -> Value:

@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from irlint_checks.evaluator.interpreter import Evaluator
 from irlint_checks.evaluator.library import Library, Native, first_argument
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_ints
+from irlint_checks.evaluator.values.classes import Class
 from irlint_checks.tensors.dtypes import is_sized
+from irlint_checks.tensors.torch.device import QUERIES, answer
 from irlint_checks.tensors.torch.layers import LAYERS, make_layer
 from irlint_checks.tensors.torch.modules import MODULE, module_method, parameter
+from irlint_checks.tensors.torch.operators import AUTOGRAD, applied, custom_op
 from irlint_checks.tensors.torch.shaping import SHAPING, chosen, einsum, joined, literal, padded
 from irlint_checks.tensors.torch.tensor import (
     ALIASES,
@@ -40,6 +44,8 @@ _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     **{name: partial(make_layer, name) for name in LAYERS},
     **dict.fromkeys(("allclose", "isclose"), partial(_compared, check_broadcast)),
     "testing.assert_close": partial(_compared, check_same_shape),
+    **{f"cuda.{query}": partial(answer, query) for query in QUERIES},
+    "cuda.is_available": lambda call: Const(True),  # on the machine where a kernel runs, it is
     "einsum": einsum,
     "where": chosen,
     "nn.Parameter": parameter,
@@ -52,6 +58,10 @@ _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
 class Model(Library):
     gives_facts = False
 
+    def __init__(self, evaluator: Evaluator) -> None:
+        super().__init__(evaluator)
+        self._operators: dict[str, Value] = {}
+
     @property
     def _default_dtype(self) -> Value:
         return self.state.get("default dtype", _FLOAT32)
@@ -60,6 +70,8 @@ class Model(Library):
         short = name.removeprefix("torch.")
         if short.startswith("version."):
             return UNKNOWN  # `hip` and `cuda` are None on the builds that lack them
+        if short.startswith("ops."):
+            return self._operators.get(short.removeprefix("ops.").removesuffix(".default"))
         if short in ALIASES or is_sized(short):
             return TorchDType(ALIASES.get(short, short))
         return None
@@ -97,8 +109,8 @@ class Model(Library):
                 return call.get(0) or Native(first_argument)
             case "no_grad" | "inference_mode":
                 return _Mode()
-            case "cuda.is_available":
-                return Const(True)  # on the machine where a kernel runs, it is
+            case "library.custom_op":
+                return custom_op(self._operators, call)
             case "set_default_dtype":
                 self.evaluator.flow.state.write(self.state, "default dtype", UNKNOWN)
         return _on_tensors(short, call)
@@ -106,6 +118,8 @@ class Model(Library):
     def inherited(self, base: str, instance: Value, name: str, site: Site) -> Value | None:
         if base == TENSOR and isinstance(instance, Tensor) and name in _METHODS:
             return Native(partial(_METHODS[name], instance))
+        if base == AUTOGRAD and name == "apply" and isinstance(instance, Class):
+            return Native(partial(applied, instance))
         if base != MODULE:
             return None
         if name == "__call__":

@@ -24,8 +24,22 @@ _BROADCASTING = ("+", "-", "*", "/", "==", "!=", "<", "<=", ">", ">=")
 class TorchDType(Value):
     """Named as torch's own canonical attribute: `float16`, `float8_e4m3fn`."""
 
+    is_data = True
+
     def __init__(self, name: str) -> None:
         self.name = name
+
+    def attribute(self, name: str, site: Site) -> Value:
+        dtype = dtypes.parse_dtype(self.name)
+        if dtype and name == "itemsize":
+            return Const(-(-dtype.bits * dtype.lanes // 8))
+        return Const(dtype.is_float) if dtype and name == "is_floating_point" else UNKNOWN
+
+    def text(self) -> Value:
+        return Const(f"torch.{self.name}")
+
+    def is_a(self, name: str) -> bool | None:
+        return True if name == "torch.dtype" else False if name.startswith("builtins.") else None
 
     def key(self) -> Hashable:
         return TorchDType, self.name
@@ -39,7 +53,7 @@ class TorchDType(Value):
         return None
 
     def join(self, other: Value) -> Value:
-        return self if other.key() == self.key() else UNKNOWN
+        return self if other.key() == self.key() else super().join(other)
 
 
 class Tensor(Value):
@@ -82,6 +96,9 @@ class Tensor(Value):
     def item(self, index: Value, site: Site) -> Value:
         indices = index.values if isinstance(index, Tuple) else (index,)
         return self.reshaped(None if self.shape is None else _indexed(self.shape, indices))
+
+    def knowing(self, name: str, value: Value) -> Value | None:
+        return Tensor(self.shape, value) if name == "dtype" else None
 
     def is_a(self, name: str) -> bool | None:
         return True if name == TENSOR else None
@@ -249,6 +266,11 @@ def _masked(tensor: Tensor, call: Call) -> Value:
     )
 
 
+def _new(tensor: Tensor, call: Call) -> Value:
+    given = call.get(None, "dtype")
+    return Tensor(sizes(call, "size"), given if given and not given.is_none() else tensor.dtype)
+
+
 def _cast(name: str, tensor: Tensor, call: Call) -> Value:
     return Tensor(tensor.shape, TorchDType(name))
 
@@ -268,6 +290,11 @@ METHODS: dict[str, Callable[[Tensor, Call], Value]] = {
     "masked_fill": _masked,
     "to": _to,
     "size": _size,
+    "element_size": lambda tensor, call: tensor.dtype.attribute("itemsize", call.site),
+    "is_floating_point": lambda tensor, call: tensor.dtype.attribute(
+        "is_floating_point", call.site
+    ),
+    **dict.fromkeys(("new_empty", "new_zeros", "new_ones"), _new),
     "dim": lambda tensor, call: tensor.attribute("ndim", call.site),
     "numel": lambda tensor, call: count_of(tensor.shape, call.site),
     "reshape": _reshape,

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from irlint_checks.core.coverage import Grade
 from irlint_checks.core.finding import Level, Notice
 from irlint_checks.core.wording import listing
-from irlint_checks.evaluator.values import Value, as_int
+from irlint_checks.evaluator.values import Const, Value, as_int, as_ints
 from irlint_checks.evaluator.values.provenance import unknown_names
+from irlint_checks.python.grading import grade, lacking
+from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
 
 _MAX_NAMED = 6
@@ -21,6 +24,25 @@ def unknown_sizes(kernel: Kernel) -> dict[str, list[Value]]:
             sizes[buffer.label] = buffer.shape or (buffer.written_shape,)
     missing = {what: [v for v in values if as_int(v) is None] for what, values in sizes.items()}
     return {what: values for what, values in missing.items() if values}
+
+
+def grade_of(kernel: Kernel) -> Grade:
+    outside, site = kernel.instance, kernel.site
+    missing = lacking("threads", site, kernel.threads, bool(as_ints(kernel.threads)), outside)
+    for buffer in (*kernel.buffers, *kernel.parameters):
+        if not isinstance(buffer, Buffer):
+            continue
+        if buffer.is_shared or buffer.is_fragment:
+            shape, known = buffer.shape or (buffer.written_shape,), buffer.extents is not None
+            missing += lacking(f"the shape of {buffer.label}", buffer.site, shape, known, outside)
+        dtype, known = (buffer.written_dtype,), buffer.dtype is not None
+        missing += lacking(f"the dtype of {buffer.label}", buffer.site, dtype, known, outside)
+    for loop in kernel.loops:
+        if stages := loop.options.get("num_stages"):
+            missing += lacking(
+                "num_stages", loop.site, (stages,), isinstance(stages, Const), outside
+            )
+    return grade(kernel, site, missing, has_sizes=not unknown_sizes(kernel))
 
 
 def advice(kernel: Kernel) -> str | None:

@@ -62,7 +62,10 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     for gemm in kernel.all(Gemm):
         target = gpu(kernel, setup)
         tiling = tiling_of(gemm, kernel, target) if target else None
-        if not (target and tiling) or not gemm.c.buffer.is_fragment:
+        if not target or not gemm.c.buffer.is_fragment:
+            continue
+        if tiling is None:
+            yield from _uneven_side(gemm, kernel, target, setup)
             continue
         on_cuda = tiling._replace(warps=(as_int(gemm.threads) or 0) // 32, unit=8)
         if is_unasked_rocm(kernel, setup) and on_cuda.splits:
@@ -77,6 +80,17 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
             yield fault(
                 gemm.site, problem, values, maybe=gemm.maybe, severity=severity, fixes=fixes
             )
+
+
+def _uneven_side(gemm: Gemm, kernel: Kernel, target: Target, setup: Setup) -> Iterator[Fault]:
+    """One side of the tile can rule out every split, whatever the other and the threads are."""
+    if (target.capability or 0) < 80:
+        return
+    for name, extent, unit in (("M", gemm.m, ROWS), ("N", gemm.n, 8)):
+        if (as_int(extent) or 0) % unit:
+            message = f"{name} is {as_int(extent)}, which is not a multiple of {unit}"
+            fixes = retunings(kernel, setup, gemm.site, (extent,))
+            yield fault(gemm.site, message, (extent,), maybe=gemm.maybe, fixes=fixes)
 
 
 def _problem(gemm: Gemm, tiling: Tiling, target: Target, setup: Setup) -> str | None:

@@ -60,7 +60,9 @@ class Settings:
             replace(
                 kernel,
                 trail=now._replace(
-                    reach=max(kernel.trail.reach, now.reach), calls=(*calls, *kernel.trail.calls)
+                    reach=max(kernel.trail.reach, now.reach),
+                    calls=(*calls, *kernel.trail.calls),
+                    guessed=kernel.trail.guessed or now.guessed,
                 ),
                 target=self.target,
                 family=self.family or kernel.family,

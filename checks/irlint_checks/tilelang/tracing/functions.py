@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from irlint_checks.core.facts import Reach, Trail
@@ -13,6 +14,7 @@ from irlint_checks.core.hardware import Target
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
+from irlint_checks.evaluator.values.choices import MAX_BRANCHES, Choice, each_way
 from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.tilelang.ir.buffers import Annotation, TensorType, Variable
 from irlint_checks.tilelang.ir.dtypes import Type, dtype_of
@@ -121,7 +123,26 @@ class Macro(Wrapper):
 
 
 def prim_func(model: Model, function: Function) -> PrimFunc:
+    """If its sizes depend on one unknown condition, it is traced for each branch."""
     evaluator = function.site.evaluator
+    outer = {name: function.scope.find(name) for name in sorted(function.index.variables)}
+    choices = [(scope.variables, name) for name, scope in outer.items() if scope]
+    choices = [(store, name) for store, name in choices if type(store[name]) is Choice]
+    ways = list(islice(each_way([store[name] for store, name in choices]), MAX_BRANCHES))
+    if len(ways) == 1:
+        return model.note(PrimFunc(function, _traced(model, function), evaluator.trail))
+    recordings = []
+    for way in ways:
+        with evaluator.flow.isolated(), evaluator.flow.under(Reach.MAYBE):
+            for (store, name), value in zip(choices, way, strict=True):
+                evaluator.flow.state.write(store, name, value)
+            recordings.append(_traced(model, function))
+    kernels = [kernel for each in recordings for kernel in each.kernels]
+    joined = replace(recordings[0], kernels=kernels) if recordings else Recording([], None, [])
+    return model.note(PrimFunc(function, joined, evaluator.trail))
+
+
+def _traced(model: Model, function: Function) -> Recording:
     surroundings = Surroundings(function, {})
     recording = model.traced_before(surroundings)
     if recording is None:
@@ -132,7 +153,7 @@ def prim_func(model: Model, function: Function) -> PrimFunc:
         counted = not any(isinstance(value, Unknown) for value in values.values())
         check_result(trace, _run(trace, function, values, function.site))
         recording = model.keep(surroundings, _result(trace, len(values) if counted else None))
-    return model.note(PrimFunc(function, recording, evaluator.trail))
+    return recording
 
 
 def eager_func(model: Model, function: Function, call: Call) -> PrimFunc:
@@ -140,7 +161,9 @@ def eager_func(model: Model, function: Function, call: Call) -> PrimFunc:
     visible = call.site.node is not function.node
     names = [parameter.arg for parameter in function.parameters]
     given = dict(zip(names, call.args, strict=False)) | call.keywords
-    given = given if visible else {**evaluator.stated, **given}
+    if not visible:
+        stated = {name: evaluator.stated.take(name) for name in sorted(function.index.words)}
+        given = {**{name: value for name, value in stated.items() if value}, **given}
     own = {name: value for name, value in call.keywords.items() if name in names}
     values, _ = function.bind(call if function.node.args.kwarg else replace(call, keywords=own))
     surroundings = Surroundings(function, given | values)

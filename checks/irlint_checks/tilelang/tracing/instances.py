@@ -46,7 +46,7 @@ class Surroundings:
             value = value.function
         if isinstance(value, (Module, Pending)):
             return value
-        if depth > _MAX_DEPTH or isinstance(value, Either):
+        if depth > _MAX_DEPTH or (isinstance(value, Either) and value.options):
             return object()
         match value:
             case Unknown():

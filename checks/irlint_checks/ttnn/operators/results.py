@@ -103,7 +103,7 @@ def joint_spread(op: Operation) -> Spread:
     spreads = [operand.tensor.spread for operand in op.operands]
     for name, (value, _) in op.arguments.items():
         parts = value.items() if name == "tensors" else None
-        if any(isinstance(part, Unknown) for part in parts or (value,)) and _takes_tensor(op, name):
+        if any(isinstance(part, Unknown) for part in parts or (value,)) and takes_tensor(op, name):
             spreads.append(Spread())
     return combined(spreads or [Spread()])
 
@@ -140,6 +140,6 @@ def _follow(op: Operation, source: Trait) -> Trait:
     return source if name and name == source.name else Trait(name, op.call)
 
 
-def _takes_tensor(op: Operation, name: str) -> bool:
+def takes_tensor(op: Operation, name: str) -> bool:
     parameters = (each.parameters[name] for each in overloads(op.name) if name in each.parameters)
     return any(kind in ("Tensor", "[Tensor]") for each in parameters for kind in each.kinds)

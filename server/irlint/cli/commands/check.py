@@ -82,7 +82,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.output_format in output.FOR_PEOPLE and (findings or not failed):
         relevant = sum(result.relevant for result in results)
         totals = summary.totals(findings, relevant, fixed, dry_run=arguments.diff)
-        print(totals + (f" The baseline holds {known:,} more." if known else ""), file=out)
+        held = f"The baseline holds {known:,} more." if known else ""
+        share = summary.share(files, [unit for result in results for unit in result.units])
+        print(*filter(None, (totals, held, share)), file=out)
     threshold = Severity[arguments.fail_on.upper()]
     faulty = any(finding.severity >= threshold for finding in findings)
     return 2 if failed else int(faulty or bool(arguments.diff and fixed))

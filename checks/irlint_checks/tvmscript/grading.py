@@ -1,0 +1,39 @@
+"""Whether the buffers and tensors of a function have known shapes and dtypes."""
+
+from __future__ import annotations
+
+import ast
+
+from irlint_checks.core.coverage import Grade
+from irlint_checks.evaluator.values import Unknown
+from irlint_checks.evaluator.values.provenance import parts_of
+from irlint_checks.python.grading import grade, lacking
+from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
+from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
+from irlint_checks.tvmscript.relax.types import Bindings, Tensor
+
+
+def grade_of_prim_func(function: PrimFunc) -> Grade:
+    """A symbolic size is known: the rules take it as it is."""
+    sizes, dtypes = list[str](), list[str]()
+    for buffer in (*function.parameters, *function.buffers):
+        if isinstance(buffer, TirBuffer):
+            shape = buffer.shape or ()
+            known = buffer.shape is not None and not any(
+                isinstance(e, Unknown) for e in parts_of(*shape)
+            )
+            sizes += lacking(f"the shape of {buffer.label}", buffer.site, shape, known, {})
+            dtypes += [] if buffer.dtype else [f"the dtype of {buffer.label}"]
+    hidden = ["what its helpers do"] * function.hidden
+    return grade(function, function.root.site, (*sizes, *dtypes, *hidden), has_sizes=not sizes)
+
+
+def grade_of_relax(bindings: Bindings) -> Grade:
+    missing = []
+    for site, value in bindings.mentions:
+        if isinstance(site.node, ast.arg) and isinstance(value, (Tensor, Unknown)):
+            shape = (value.shape if isinstance(value, Tensor) else None) or ()
+            known = isinstance(value, Tensor) and value.shape is not None
+            known &= not any(isinstance(each, Unknown) for each in parts_of(*shape))
+            missing += lacking(f"the shape of `{site.node.arg}`", site, shape, known, {})
+    return grade(bindings, bindings.function, missing, has_sizes=not missing)
