@@ -23,20 +23,20 @@ class Engine:
         """`unsaved` holds text that stands in for files on disk, by absolute path."""
         self.settings = Settings(overrides)
         self.files = Files(unsaved)
-        self._cache = Cache(on_disk=overrides.cache)
+        self.cache = Cache(on_disk=overrides.cache)
 
     def with_unsaved(self, unsaved: Mapping[str, Source]) -> Engine:
         """An engine with other unsaved text, which shares what this one has read."""
         other = Engine(self.settings.overrides)
-        other.settings, other.files, other._cache = (
+        other.settings, other.files, other.cache = (
             self.settings,
             self.files.with_unsaved(unsaved),
-            self._cache,
+            self.cache,
         )
         return other
 
     def modules(self) -> Modules:
-        return Modules(self.files, self.settings, self._cache)
+        return Modules(self.files, self.settings, self.cache)
 
     def context(self, path: Path) -> Context:
         return Context(self.modules(), self.settings.input_shapes(path))

@@ -10,7 +10,7 @@ from irlint_checks.core.coverage import Unit
 from irlint_checks.core.facts import Fact, Fork, Note
 from irlint_checks.core.finding import Finding, Location, Notice
 from irlint_checks.core.hardware import Target
-from irlint_checks.core.seed import Recorded, Seed
+from irlint_checks.core.seed import Reached, Recorded, Seed
 from irlint_checks.core.selection import Request
 from irlint_checks.core.toolchains import Release
 from irlint_grammars.comments import Comment
@@ -87,6 +87,7 @@ class Analysis:
     """The calls that this file makes into others."""
     units: Callable[[], Sequence[Unit]] = tuple
     """Its kernels, functions and operations, and how far each was checked."""
+    reached: Mapping[Recorded, Reached] = field(default_factory=dict)
     reread: Callable[[Location, Sequence[Edit]], tuple[Facts, Facts] | None] | None = None
     """The facts of just the part of the file around a finding, before and after some edits.
 

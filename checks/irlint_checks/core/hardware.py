@@ -173,6 +173,20 @@ def usual_product(target: Target) -> dict[str, object]:
     return {"name": name, "multi_processor_count": multiprocessors, **sizes}
 
 
+def device_properties(target: Target) -> dict[str, object]:
+    """All that a program is told of a GPU that is not there."""
+    major, minor = divmod(target.capability or 94, 10)
+    shared = target.shared_bytes or STATIC_SHARED_BYTES
+    return {
+        "name": target.name, "multi_processor_count": 64, "total_memory": 16 << 30,
+        "L2_cache_size": 4 << 20, **usual_product(target),
+        "major": major, "minor": minor, "gcnArchName": target.name, "warp_size": target.warp_size,
+        "shared_memory_per_block": STATIC_SHARED_BYTES, "shared_memory_per_block_optin": shared,
+        "shared_memory_per_multiprocessor": shared + 1024, "regs_per_multiprocessor": 65536,
+        "max_threads_per_multi_processor": 2048, "max_threads_per_block": target.max_threads,
+    }  # fmt: skip
+
+
 def _squeezed(name: str) -> str:
     return re.sub(r"[\s/_-]+", "", name)
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from irlint_checks.core.coverage import Grade
 from irlint_checks.core.finding import Location
 
 
@@ -28,3 +30,12 @@ class Recorded(NamedTuple):
     place: Location
     stale: bool
     """Code that computed its values has changed since."""
+
+
+class Reached(NamedTuple):
+    """What came of making a recorded call again."""
+
+    grades: Callable[[], Sequence[Grade]]
+    """For the units of the function that it was recorded for."""
+    variables: set[str]
+    """Those of its recorded variables that evaluation could not have done without."""

@@ -6,6 +6,7 @@ import ast
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import Protocol
 
 from irlint_checks.core.facts import Reach
 from irlint_checks.core.finding import Level, Location, Notice
@@ -16,7 +17,7 @@ from irlint_checks.evaluator.relevance import may_give_facts
 from irlint_checks.evaluator.scope import Frame
 from irlint_checks.evaluator.seeds.replay import Replay
 from irlint_checks.evaluator.site import Call
-from irlint_checks.evaluator.stated import idle_comments, stated_values, value_comments
+from irlint_checks.evaluator.stated import Stated, idle_comments, stated_values, value_comments
 from irlint_checks.evaluator.stdlib.pytest import Case, cases_of, fixture_value, is_test
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Unknown, Value
 from irlint_checks.evaluator.values.classes import Class, Descriptor, Instance
@@ -29,8 +30,25 @@ from irlint_grammars.source import Source
 _ENTRY_METHODS = ("forward", "__call__")
 
 
-def run_file(evaluator: Evaluator, module: Module, seeds: Sequence[Seed] = ()) -> None:
-    evaluator.run_module(module)
+class Recording(Protocol):
+    """The calls into a file that `irlint record` saw."""
+
+    def top_level(self) -> Stated: ...
+
+    def run(self) -> None: ...
+
+
+def run_file(
+    evaluator: Evaluator,
+    module: Module,
+    seeds: Sequence[Seed] = (),
+    recorded: Recording | None = None,
+) -> None:
+    evaluator.main = module
+    with evaluator.running(Frame(module, module.scope), None):
+        variables = recorded.top_level() if recorded else evaluator.stated
+    with evaluator.stating(variables):
+        evaluator.run_module(module)
     with evaluator.running(Frame(module, module.scope), None):
         # Which of the functions that set these ran first is out of sight.
         for name in sorted(index_of_file(module.source).global_names):
@@ -38,6 +56,8 @@ def run_file(evaluator: Evaluator, module: Module, seeds: Sequence[Seed] = ()) -
         functions = list(evaluator.defined)
         if seeds:
             _replay_all(module, seeds)
+        if recorded:
+            recorded.run()
         _explore_all(module, functions)
         _explore_classes(module)
     if not evaluator.is_exhausted:

@@ -48,6 +48,8 @@ class Evaluator:
         """The libraries' dotted names to which the project assigns something of its own."""
         self.flow = Flow()
         self.facts: list[Fact | Notice] = []
+        self.instances: list[Fact | Notice] = []
+        """The facts again, each as often as the code has brought it about."""
         self.frames: list[Frame] = []
         self.dialect: Dialect | None = None
         """That of the innermost DSL function that is running."""
@@ -103,15 +105,18 @@ class Evaluator:
         self.dsl_uses += 1
         if not self.importing:
             self.facts.append(fact)
+            self.instances.append(fact)
 
-    def grades(self, first: int = 0) -> list[Grade]:
-        """For the facts from this one on, but not those on which no rule reports."""
-        libraries = list(self.libraries.values())
-        for library in libraries:
+    def flushed(self) -> list[Fact | Notice]:
+        """Every instance so far, with those that libraries have held back."""
+        for library in list(self.libraries.values()):
             library.flush()
-        facts = self.facts[first:]
+        return self.instances
+
+    def grades(self, facts: Iterable[Fact | Notice]) -> list[Grade]:
+        """But not for the facts on which no rule reports."""
         judged = [f for f in facts if isinstance(f, Fact) and f.trail.reach is not Reach.GUARDED]
-        return [grade for library in libraries for grade in library.grades(judged)]
+        return [grade for library in self.libraries.values() for grade in library.grades(judged)]
 
     def misfit(self, site: Site, problem: str, *values: Value) -> None:
         for library in list(self.libraries.values()):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from irlint_checks.core.coverage import Grade
 from irlint_checks.core.facts import Fact, Fork, Note
@@ -15,6 +15,9 @@ from irlint_checks.evaluator.values import UNKNOWN, Body, Value
 if TYPE_CHECKING:
     from irlint_checks.evaluator.interpreter import Evaluator
     from irlint_checks.evaluator.site import Call, Site
+
+
+Decode = Callable[[object], Value]
 
 
 class Library:
@@ -68,6 +71,10 @@ class Library:
     def notes(self, fact: Fact, targets: Sequence[Target]) -> Iterable[Note]:
         """What an editor shows for one of its facts, if that takes more than the fact knows."""
         return ()
+
+    def recorded(self, description: Mapping[str, Any], decode: Decode) -> Value:
+        """One of its values, from the form in which a recording has it."""
+        return UNKNOWN
 
     def grades(self, facts: Sequence[object]) -> Iterable[Grade]:
         """For the instances of its units, among these facts."""

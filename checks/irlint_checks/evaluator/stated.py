@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.core.wording import listing
-from irlint_checks.evaluator.values import Role, Unknown, Value
+from irlint_checks.evaluator.values import Role, Value
 from irlint_checks.evaluator.values.provenance import is_guessed
 from irlint_grammars.comments import comments
 from irlint_grammars.python.tree import first_line
@@ -35,8 +35,8 @@ class Stated:
     values: Mapping[str, Value]
     line: int | None = None
     """Of irlint's own comment."""
-    within: ast.AST | None = None
-    """The one function that they are for, if not for any in the file."""
+    within: tuple[ast.AST | None, ...] = ()
+    """The one function that they are for, if not for any in the file. None is the top level."""
     used: set[str] = field(default_factory=set)
 
     def take(self, name: str) -> Value | None:
@@ -45,11 +45,10 @@ class Stated:
         return self.values.get(name)
 
     def in_place_of(self, name: str, value: Value, function: Function | None) -> Value:
-        if name not in self.values or (
-            self.within and not (function and function.node is self.within)
-        ):
+        elsewhere = self.within and (function and function.node) not in self.within
+        if elsewhere or name not in self.values:
             return value
-        is_open = isinstance(value, Unknown) or (not self.within and is_guessed(value))
+        is_open = value.is_vague() or (not self.within and is_guessed(value))
         return (self.take(name) or value) if is_open else value
 
 

@@ -23,7 +23,8 @@ from irlint_checks.evaluator.seeds.editing import seeds_after
 from irlint_checks.evaluator.values.modules import Module
 from irlint_checks.python.outline import replaced_names
 from irlint_checks.python.reading import unread_import, unread_parts
-from irlint_checks.python.units import graded, written_units
+from irlint_checks.python.reruns import Reruns
+from irlint_checks.python.units import graded
 from irlint_grammars.comments import comments
 from irlint_grammars.edits import Edit, TextEdit, apply_edits
 from irlint_grammars.source import Source
@@ -45,7 +46,8 @@ def evaluate(source: Source, context: Context) -> Analysis:
     evaluator.suppressions = directives.suppressions
     evaluator.facts += unread_parts(source)
     _run_printed_imports(module)
-    run_file(evaluator, module, context.seeds)
+    reruns = Reruns(module, context.workspace.recorded(source.path))
+    run_file(evaluator, module, context.seeds, reruns)
     for path, other in evaluator.modules.items():
         if (
             other is not module
@@ -67,7 +69,8 @@ def evaluate(source: Source, context: Context) -> Analysis:
         allows={DOMAINS[domain].name: library.allows for domain, library in used.items()},
         forks={DOMAINS[name].name: library.fork for name, library in used.items() if library.fork},
         notes=partial(_notes, list(used.values())),
-        units=lambda: graded(source, evaluator.grades() if written_units(source) else ()),
+        units=lambda: graded(source, evaluator.grades(evaluator.facts)),
+        reached=reruns.reached,
         seeds=evaluator.collector.seeds,
         reread=partial(_reread, source, context),
     )

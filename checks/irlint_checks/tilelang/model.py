@@ -145,7 +145,9 @@ class Model(Library):
             options = kernel.options and tuple((k, v.truth()) for k, v in kernel.options.items())
             how = kernel.target, kernel.family, kernel.conditions, kernel.on_trial, repr(options)
             key = function.recording, index, kernel.trail._replace(calls=()), how
-            if key not in self._kernels and not self.evaluator.importing:
+            if key in self._kernels:
+                self.evaluator.instances.append(self._kernels[key])
+            elif not self.evaluator.importing:
                 self._kernels[key] = kernel
                 self.evaluator.emit(kernel)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from irlint_checks.core.coverage import Grade
 from irlint_checks.core.facts import Fact, Note, Reach
@@ -10,9 +11,10 @@ from irlint_checks.core.hardware import Target
 from irlint_checks.core.releases import Labels, Narrowing
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.interpreter import Evaluator
+from irlint_checks.evaluator.library import Decode
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import Const, Value
-from irlint_checks.evaluator.values.provenance import parts_of
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value
+from irlint_checks.evaluator.values.provenance import is_guessed, parts_of
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.binding import snapshot
 from irlint_checks.ttnn.facts import Misfit, NameUse, OldName, Operation
@@ -23,8 +25,10 @@ from irlint_checks.ttnn.parameters import parameter_value
 from irlint_checks.ttnn.retired import RETIRED
 from irlint_checks.ttnn.values import portable  # noqa: F401 (it registers the values)
 from irlint_checks.ttnn.values.constants import TILE_SIZE, find_member
-from irlint_checks.ttnn.values.memory import CONFIGS
+from irlint_checks.ttnn.values.devices import Device, Origin
+from irlint_checks.ttnn.values.memory import CONFIGS, Memory
 from irlint_checks.ttnn.values.process import Process
+from irlint_checks.ttnn.values.tensor import DEVICE, HOST, Tensor, Trait
 
 _EARLIER = frozenset(("earlier",))
 """Stands for the releases before the first that was measured."""
@@ -34,6 +38,7 @@ class Model(Process):
     def __init__(self, evaluator: Evaluator) -> None:
         super().__init__(evaluator)
         self._releases = Narrowing(api.RELEASES.every | _EARLIER, api.RELEASES.newest)
+        self._meshes: dict[tuple[int, ...], Device] = {}
         self._old: NameUse | None = None
         """The first name that the code cannot run without, and that the newest release lacks."""
 
@@ -76,6 +81,29 @@ class Model(Process):
 
     def notes(self, fact: Fact, targets: Sequence[Target]) -> Iterable[Note]:
         return notes_for(fact) if isinstance(fact, Operation) else ()
+
+    def recorded(self, description: Mapping[str, Any], decode: Decode) -> Value:
+        """How a tensor was spread over several chips is not recorded."""
+        mesh = tuple(description.get("mesh", ()))
+        if mesh and mesh not in self._meshes:
+            site, shape = self.evaluator.frame.module.start, tuple(map(Const, mesh))
+            self._meshes[mesh] = Device(site, Origin.DECLARED, shape)
+        device = self._meshes.get(mesh)
+        if "shape" not in description:
+            return device or UNKNOWN
+        shape, memory = (
+            tuple(map(decode, description["shape"])),
+            decode(description.get("memory", {})),
+        )
+        return Tensor(
+            shape,
+            Trait(description["dtype"]),
+            Trait(description["layout"]),
+            Trait({True: DEVICE, False: HOST, None: None}[description.get("on_device")]),
+            device,
+            memory=memory if isinstance(memory, Memory) else None,
+            guessed=is_guessed(*shape),
+        )
 
     def grades(self, facts: Sequence[object]) -> Iterable[Grade]:
         return [grade_of(fact) for fact in facts if isinstance(fact, Operation)]

@@ -55,6 +55,10 @@ def _run(argv: list[str]) -> int:
         )
         command.add_arguments(subparser)
         if argv[:1] == [name]:
+            if subparser.get_default("passed_on") is not None and "--" in argv:
+                end = argv.index("--")
+                subparser.set_defaults(passed_on=argv[end + 1 :])
+                argv = argv[:end]
             # Paths may stand on both sides of a flag.
             parse = subparser.parse_args if "--" in argv else subparser.parse_intermixed_args
             return int(command.run(parse(argv[1:])))

@@ -59,3 +59,30 @@ class _Watched(io.FileIO):
     def readinto(self, buffer: Any, /) -> int | None:
         self._meter.reached(self.tell())
         return super().readinto(buffer)
+
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+class StatusLine:
+    """On standard error: a line for each verdict, and on a terminal one that says what goes on."""
+
+    def __init__(self) -> None:
+        self._erase = "\r\x1b[K" if sys.stderr.isatty() else ""
+        self._last_tick = time.monotonic()
+
+    def show(self, text: str) -> None:
+        if self._erase:
+            sys.stderr.write(self._erase + printable(text)[-79:])
+            sys.stderr.flush()
+
+    def keep(self, text: str) -> None:
+        sys.stderr.write(f"{self._erase}{printable(text)}\n")
+        sys.stderr.flush()
+
+    def tick(self, text: str) -> None:
+        """For long work. A log gets a line now and then."""
+        self.show(text)
+        if not self._erase and time.monotonic() - self._last_tick > _SECONDS_BETWEEN_LINES:
+            self._last_tick = time.monotonic()
+            self.keep(text)

@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 from irlint.project.cache import Cache
 from irlint.project.discovery import python_files
 from irlint.project.files import Files, absolute
+from irlint.project.recording import Recording
 from irlint.project.roots import is_project_root, project_folders, project_root
 from irlint.project.settings import Settings
 from irlint_checks.core.analysis import Contact
@@ -42,6 +43,7 @@ class Modules:
         self.digest = cache(self._digest)
         self.outline = cache(self._outline)
         self.root = cache(project_root)
+        self.recording = cache(lambda root: Recording(root, self.read))
         self._exists = cache(self._is_file)
         self._candidates = cache(self._module_files)
         self._roots = cache(self._import_roots)
@@ -83,7 +85,7 @@ class Modules:
         return None
 
     def recorded(self, path: str) -> Sequence[Recorded]:
-        return ()
+        return self.recording(self.root(Path(path).parent)).calls_into(path)
 
     def _is_file(self, path: str) -> bool:
         self.seen.add(path)

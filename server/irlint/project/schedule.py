@@ -86,7 +86,14 @@ class Schedule:
     def results(self, paths: Sequence[str], fixes_of: int) -> list[Result]:
         ours = list(filter(self._may_be_ours, paths))
         self._check(self._graph.waves(ours), dict.fromkeys(ours, fixes_of))
-        return [self._results.get(path, Result()).with_fixes_of(fixes_of) for path in paths]
+        results = {
+            path: self._results.get(path, Result()).with_fixes_of(fixes_of) for path in paths
+        }
+        python = filter(is_python, ours)
+        for root, path in {self._modules.root(Path(path).parent): path for path in python}.items():
+            notices = [*results[path].notices, *self._modules.recording(root).notices()]
+            results[path] = results[path]._replace(notices=notices)
+        return [results[path] for path in paths]
 
     def seeds_for(self, paths: Sequence[str]) -> dict[str, list[Seed]]:
         """Checks their callers, and them only if they are among those."""

@@ -134,7 +134,7 @@ class _Work:
                 link, machine = self._transport.connect([route.machine for route in found])
                 session = Session(link, self._runner.patience, self._cancel)
                 route = next(route for route in found if route.machine is machine)
-            files = job.bundle.named_files()
+            files = {} if job.options.get("in_place") else job.bundle.named_files()
             outcome = session.perform(route.task, files, lambda stage: self._on_stage(job, stage))
             outcome = settled(job, route, outcome)
             reusable = not self._transport.shared

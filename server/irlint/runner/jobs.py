@@ -67,7 +67,7 @@ def plan(engine: Engine, source: Source, send: Collection[Path] = ()) -> list[Jo
         return list(_for_back_ends(prepare(engine, source, "onnx"), named, requests))
     domain = "tuning" if analysis and "tuning" in analysis.domains else None
     job = prepare(engine, source, domain, send=send)
-    return list(_for_each_setup(job, named, requests)) if job.domain else []
+    return list(for_each_setup(job, named, requests)) if job.domain else []
 
 
 def prepare(
@@ -96,10 +96,10 @@ def _for_back_ends(job: Job, named: Sequence[Request], every: Sequence[Request])
         domain for domain in MODEL_DOMAINS if Selection.resolve(DOMAINS[domain], named).requested
     ]
     for domain in asked or [name for name, each in BACK_ENDS.items() if not each.needs_target]:
-        yield from _for_each_setup(replace(job, domain=domain, optional=not asked), named, every)
+        yield from for_each_setup(replace(job, domain=domain, optional=not asked), named, every)
 
 
-def _for_each_setup(job: Job, named: Sequence[Request], every: Sequence[Request]) -> Iterator[Job]:
+def for_each_setup(job: Job, named: Sequence[Request], every: Sequence[Request]) -> Iterator[Job]:
     toolchain = job.toolchain
     selection = Selection.resolve(toolchain, every)
     is_named = any(toolchain.name in request.toolchains for request in named)

@@ -13,7 +13,7 @@ from irlint.runner.config import Runner, config_path
 from irlint.runner.jobs import Job
 from irlint.runner.link import RunnerError
 from irlint.runner.transport import Installation, Machine
-from irlint_checks.core.hardware import TARGETS, parse_target
+from irlint_checks.core.hardware import TARGETS, device_properties, parse_target
 from irlint_checks.core.toolchains import Release, version
 from irlint_checks.core.wording import listing
 
@@ -121,6 +121,8 @@ def _task(job: Job, runner: Runner, machine: Machine, found: Installation, run: 
     if target in _USUAL:
         target = _USUAL[target] if device == "cpu" else device
     options = dict(job.options)
+    if job.domain == "tilelang":
+        options["device"] = device_properties(TARGETS.get(target or "", TARGETS[_USUAL["cuda"]]))
     if job.domain == "ttnn" and not run:
         target, options["cluster"] = _mock_cluster(runner, job.target)
     return Task(

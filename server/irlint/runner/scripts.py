@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,12 @@ _DUMPED = ("I.ir_module", "T.prim_func", "R.function")
 _VALUES = re.compile(r"\s*#\s*irlint:\s*values\s+([^#]*)")
 
 
+def domain_by_imports(roots: Collection[str]) -> str | None:
+    return next((domain for name, domain in _DOMAINS.items() if name in roots), None)
+
+
 def domain_of(bundle: Bundle) -> str | None:
-    found = next((domain for name, domain in _DOMAINS.items() if name in bundle.imports), None)
+    found = domain_by_imports(bundle.imports)
     statements = tree.body if not found and (tree := parse(bundle.main)) else ()
     decorators = (each for node in statements for each in getattr(node, "decorator_list", ()))
     is_dump = any(dotted_name(getattr(each, "func", each)) in _DUMPED for each in decorators)
@@ -33,13 +37,13 @@ def script_options(bundle: Bundle) -> dict[str, Any]:
         "import_roots": [bundle.name(root) for root in bundle.import_roots],
         "package": package_of(Path(bundle.main.path)),
         "valid_syntax": tree is not None,
-        "has_program": tree is None or _has_program(tree),
+        "has_program": tree is None or has_program(tree),
         "factories": dict(_factories(tree, bundle.main.lines)) if tree else {},
         "limits": {name: (t.max_threads, t.shared_bytes) for name, t in TARGETS.items()},
     }
 
 
-def _has_program(tree: ast.Module) -> bool:
+def has_program(tree: ast.Module) -> bool:
     """Whether running or testing the file would call anything."""
     for node in tree.body:
         if isinstance(node, (ast.FunctionDef, ast.ClassDef)):

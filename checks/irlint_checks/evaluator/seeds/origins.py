@@ -31,7 +31,8 @@ class Places:
 
     def module(self, path: str) -> Module:
         if path not in self._modules:
-            source = self.evaluator.workspace.read(path) or Source.from_text(path, "")
+            source = self.evaluator.workspace.read(path) if path.endswith(".py") else None
+            source = source or Source.from_text(path, "")
             self._modules[path] = Module(self.evaluator, source, "")
         return self._modules[path]
 

@@ -67,6 +67,10 @@ class Value:
         """The same object, with an attribute that was unknown and that an assertion has fixed."""
         return None
 
+    def is_vague(self) -> bool:
+        """Whether a stated or recorded value would tell more, as of a tensor with unknown sizes."""
+        return False
+
     def text(self) -> Value | None:
         """What `str` gives for a library's value, if that is known."""
         return None
@@ -120,6 +124,9 @@ class Unknown(Value):
     def element(self) -> Value:
         """What a loop over it, or unpacking it, gives."""
         return self
+
+    def is_vague(self) -> bool:
+        return True
 
     def is_none(self) -> bool | None:
         return None
@@ -246,6 +253,10 @@ class Const(Value):
         if isinstance(other, Const) and repr(other.value) == repr(self.value):
             return other if other.guessed else self
         return super().join(other)
+
+    def text(self) -> Value | None:
+        """A guessed None stands for a value that is not in sight."""
+        return UNKNOWN if self.guessed and self.value is None else None
 
     def __repr__(self) -> str:
         return f"Const({self.value!r})"

@@ -71,6 +71,9 @@ class Tuple(Value):
     def truth(self) -> bool:
         return bool(self.values)
 
+    def is_vague(self) -> bool:
+        return any(value.is_vague() for value in self.values)
+
     def key(self) -> Hashable | None:
         keys = tuple(value.key() for value in self.values)
         return None if None in keys else keys

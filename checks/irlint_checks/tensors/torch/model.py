@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 from irlint_checks.evaluator.interpreter import Evaluator
-from irlint_checks.evaluator.library import Library, Native, first_argument
+from irlint_checks.evaluator.library import Decode, Library, Native, first_argument
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_ints
 from irlint_checks.evaluator.values.classes import Class
@@ -114,6 +115,9 @@ class Model(Library):
             case "set_default_dtype":
                 self.evaluator.flow.state.write(self.state, "default dtype", UNKNOWN)
         return _on_tensors(short, call)
+
+    def recorded(self, description: Mapping[str, Any], decode: Decode) -> Value:
+        return Tensor(list(map(decode, description["shape"])), TorchDType(description["dtype"]))
 
     def inherited(self, base: str, instance: Value, name: str, site: Site) -> Value | None:
         if base == TENSOR and isinstance(instance, Tensor) and name in _METHODS:

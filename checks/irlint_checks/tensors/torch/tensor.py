@@ -97,6 +97,9 @@ class Tensor(Value):
         indices = index.values if isinstance(index, Tuple) else (index,)
         return self.reshaped(None if self.shape is None else _indexed(self.shape, indices))
 
+    def is_vague(self) -> bool:
+        return self._store["shape"].is_vague()
+
     def knowing(self, name: str, value: Value) -> Value | None:
         return Tensor(self.shape, value) if name == "dtype" else None
 

@@ -65,6 +65,9 @@ class Tensor(Value):
     def rank(self) -> int | None:
         return None if self.shape is None else len(self.shape)
 
+    def is_vague(self) -> bool:
+        return self.sizes is None or None in self.sizes
+
     def attribute(self, name: str, site: Site) -> Value:
         match name:
             case "shape":

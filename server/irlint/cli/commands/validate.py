@@ -10,6 +10,7 @@ from pathlib import Path
 
 from irlint import output
 from irlint.cli import options
+from irlint.cli.progress import StatusLine
 from irlint.engine import Engine
 from irlint.output.text import printable, shown_path
 from irlint.project.discovery import discover
@@ -39,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     found = list(discover(arguments.paths, engine.settings))
     notices = [notice for notice in found if isinstance(notice, Notice)]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as when CI cancels a job
-    progress = _Progress()
+    progress = StatusLine()
     try:
         validation = validate(
             engine,
@@ -84,19 +85,3 @@ def _summary(runner: str, verdicts: Counter[str | None]) -> str:
     }
     parts = listing(f"{count:,} {word}" for word, count in counts.items() if count)
     return f"{counted(verdicts.total(), 'job')} on `{printable(runner)}`: {parts}."
-
-
-class _Progress:
-    """On standard error: a line for each verdict, and on a terminal one that says what goes on."""
-
-    def __init__(self) -> None:
-        self._erase = "\r\x1b[K" if sys.stderr.isatty() else ""
-
-    def show(self, text: str) -> None:
-        if self._erase:
-            sys.stderr.write(self._erase + printable(text)[-79:])
-            sys.stderr.flush()
-
-    def keep(self, text: str) -> None:
-        sys.stderr.write(f"{self._erase}{printable(text)}\n")
-        sys.stderr.flush()

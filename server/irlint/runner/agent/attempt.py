@@ -44,7 +44,7 @@ class Attempt:
     def __init__(self, task: Task, root: Path, events: int) -> None:
         self.task = task
         self.root = root
-        self.files = root / "files"
+        self.files = Path(task.options.get("in_place") or root / "files")
         self.path = self.files / task.file
         self.stage = "start"
         self._events = events
@@ -113,7 +113,8 @@ class Attempt:
             (self.files / self.task.folder).mkdir(parents=True, exist_ok=True)
             os.chdir(self.files / self.task.folder)
             self.enter("load")
-            fields: dict[str, object] = {"verdict": ACCEPTED, "done": driver.validate(self)}
+            work = driver.record if "holders" in self.task.options else driver.validate
+            fields: dict[str, object] = {"verdict": ACCEPTED, "done": work(self)}
         except BaseException as error:
             fields = self._failure(error)
         if os.getpid() == pid:  # the user's code may have forked

@@ -65,6 +65,8 @@ class Outcome:
     devices: list[str] = field(default_factory=list)
     """What the code really ran on, by target or by name. The one that it used last is last."""
     seconds: float | None = None
+    found: list[dict[str, Any]] = field(default_factory=list)
+    """The events of a recording: what was started, what failed, and each instance."""
 
 
 def encode(message: object) -> bytes:

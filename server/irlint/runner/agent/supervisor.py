@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import re
 import select
@@ -149,7 +150,9 @@ class _Host:
         self._process.stdin.write(encode(asdict(task)))
         self._process.stdin.flush()
         on_stage(outcome.stage)
-        deadline = time.monotonic() + task.timeout
+        # Each test of a recording has a limit of its own.
+        is_recording = "holders" in task.options
+        deadline = time.monotonic() + (math.inf if is_recording else task.timeout)
         output, log, printed = self._process.stdout.fileno(), b"", 0
         status = None
         try:
@@ -164,7 +167,7 @@ class _Host:
                     return status
                 elif not ready and self._process.poll() is not None:
                     raise self._lost()
-                if printed > MAX_OUTPUT:
+                if printed > MAX_OUTPUT and not is_recording:
                     raise self._stop(f"stopped after {MAX_OUTPUT >> 20} MiB of output")
                 if time.monotonic() > deadline:
                     raise self._stop(f"stopped after the timeout of {task.timeout:g} s")
@@ -195,6 +198,8 @@ class _Host:
             self._child = event.pop("child", self._child)
             if "status" in event:
                 return int(event["status"])
+            if "found" in event:
+                outcome.found.append(event.pop("found"))
             if event.get("stage", outcome.stage) != outcome.stage:
                 on_stage(event["stage"])
             vars(outcome).update(event)

@@ -35,7 +35,7 @@ def run_file(attempt: Attempt, excuse: Excuse, plugins: Sequence[object] = ()) -
         attempt.note(f"{where} needs a device, so what follows was not validated; `--run` does")
         return True
 
-    if _has_tests(tree) and (find_spec("pytest") or not _has_main(tree)):
+    if has_tests(tree) and (find_spec("pytest") or not _has_main(tree)):
         return _run_tests(attempt, excused, plugins)
     module = ModuleType("__main__")
     module.__file__ = str(attempt.path)
@@ -59,7 +59,7 @@ def _wants_arguments(stop: SystemExit) -> bool:
     return frame.f_globals.get("__name__") in ("argparse", "click.core")
 
 
-def _has_tests(tree: ast.Module) -> bool:
+def has_tests(tree: ast.Module) -> bool:
     return any(
         (isinstance(node, ast.FunctionDef) and node.name.startswith("test_"))
         or (isinstance(node, ast.ClassDef) and node.name.startswith("Test"))

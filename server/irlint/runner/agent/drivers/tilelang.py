@@ -8,7 +8,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import wraps
+from functools import partial, wraps
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,9 +17,11 @@ from typing import Any, NoReturn
 from ..attempt import TO_USE_THE_CPU, Attempt, Empty, Unable
 from ..lacks import causes, lacks_device
 from ..messages import counted
+from ..recording import running
 from .cuda import USUAL_GPU, check_launch, compile_source, has_nvcc, symbol_of
 from .script import run_file
-from .torch_stand_in import StandIn, tensors_without_device
+from .tilelang_recording import recording
+from .torch_stand_in import StandIn, first_that_compiles, tensors_without_device
 
 _DEFAULTS = {"cuda": USUAL_GPU, "hip": "gfx942"}
 _DEVICES = {"auto": "", "cuda": "sm_", "hip": "gfx"}
@@ -54,6 +56,11 @@ def validate(attempt: Attempt) -> str:
         raise Empty("it launches no kernel, so there is nothing to run")
     done = f"{kernels.verb} {counted(len(kernels.compiled), 'kernel')}"
     return f"{done} and launched {launched}" if attempt.task.run else done
+
+
+def record(attempt: Attempt) -> str:
+    target = _target(attempt.task.target or USUAL_GPU)
+    return running.record(attempt, partial(recording, attempt, target))
 
 
 def _compile_the_rest(attempt: Attempt, names: dict[str, Any], compiled: list[Any]) -> None:
@@ -219,7 +226,7 @@ class _Lowering:
         jit: Any = sys.modules["tilelang.jit"]
         jit.cached = self._lower
         with suppress(ImportError, AttributeError):
-            import_module("tilelang.autotuner.tuner").AutoTuner.run = _first_that_compiles
+            import_module("tilelang.autotuner.tuner").AutoTuner.run = first_that_compiles
         self.attempt.tell(target=self._default)
         with _target(self._default), tensors_without_device(self._default, lambda: self.launched):
             yield
@@ -261,7 +268,7 @@ class _Lowering:
         outputs = adapter._legalize_result_idx(SimpleNamespace(params=list(func.params)), indices)
         self.compiled.append(func)
         self.attempt.enter("load")
-        return StandIn(artifact, outputs, lambda: setattr(self, "launched", True))
+        return StandIn(artifact, outputs, lambda *_: setattr(self, "launched", True))
 
     def _nvcc(self, source: str, target: Any, config: dict[str, Any]) -> None:
         compile_cuda = self._tilelang.tvm.get_global_func("tilelang_callback_cuda_compile")
@@ -310,23 +317,3 @@ def _while_tracing(error: BaseException) -> bool:
         for cause in causes(error)
         for frame, _ in traceback.walk_tb(cause.__traceback__)
     )
-
-
-def _first_that_compiles(tuner: Any, *_: Any, **__: Any) -> Any:
-    """Stands in for tuning, which skips bad configurations and fails only if all are bad."""
-    configs = tuner.configs
-    if callable(configs):
-        arguments, keywords = tuner._kernel_parameters
-        configs = configs(*arguments, **dict(keywords))
-    errors = []
-    for config in configs:
-        try:
-            if tuner.jit_compile:
-                kernel = tuner.jit_compile(**config)
-            else:
-                kernel = tuner.compile_args.compile_program(tuner.fn(**config))
-        except Exception as error:
-            errors.append(error)
-        else:
-            return SimpleNamespace(kernel=kernel, config=config, latency=1.0, ref_latency=1.0)
-    raise errors[-1] if errors else ValueError("there is no configuration to tune")

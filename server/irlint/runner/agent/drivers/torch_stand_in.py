@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 
@@ -11,7 +12,7 @@ class StandIn:
     """A compiled kernel that computes nothing. Its outputs have shapes but no values."""
 
     def __init__(
-        self, artifact: Any, outputs: Sequence[int], on_launch: Callable[[], None]
+        self, artifact: Any, outputs: Sequence[int], on_launch: Callable[..., object]
     ) -> None:
         self.kernel_source = artifact.kernel_source
         self.params = artifact.params
@@ -19,7 +20,7 @@ class StandIn:
         self._on_launch = on_launch
 
     def __call__(self, *arguments: Any, **_: Any) -> Any:
-        self._on_launch()
+        self._on_launch(*arguments)
         inputs = [param for i, param in enumerate(self.params) if i not in self._outputs]
         sizes = {
             str(extent): size
@@ -86,3 +87,23 @@ def tensors_without_device(target: str, launched: Callable[[], bool]) -> Any:
         return function(*moved(arguments), **{k: moved(v) for k, v in (keywords or {}).items()})
 
     return type("Mode", (torch.overrides.TorchFunctionMode,), {"__torch_function__": call})()
+
+
+def first_that_compiles(tuner: Any, *_: Any, **__: Any) -> Any:
+    """Stands in for tuning, which skips bad configurations and fails only if all are bad."""
+    configs = tuner.configs
+    if callable(configs):
+        arguments, keywords = tuner._kernel_parameters
+        configs = configs(*arguments, **dict(keywords))
+    errors = []
+    for config in configs:
+        try:
+            if tuner.jit_compile:
+                kernel = tuner.jit_compile(**config)
+            else:
+                kernel = tuner.compile_args.compile_program(tuner.fn(**config))
+        except Exception as error:
+            errors.append(error)
+        else:
+            return SimpleNamespace(kernel=kernel, config=config, latency=1.0, ref_latency=1.0)
+    raise errors[-1] if errors else ValueError("there is no configuration to tune")

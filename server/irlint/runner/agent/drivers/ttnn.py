@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 from ..attempt import Attempt, Empty, Unable
+from ..recording import running
 from .script import run_file
 from .ttnn_mock import use_mock_cluster
 from .ttnn_usage import Usage
@@ -51,6 +53,13 @@ def validate(attempt: Attempt) -> str:
     if usage.watched and not usage.on_device:
         raise Empty("it calls no operation on the device, so there is nothing to run")
     return "it ran to its end"
+
+
+def record(attempt: Attempt) -> str:
+    if not (attempt.task.run or _mock_opens_devices()):
+        raise Unable("ttnn has no mock cluster before 0.66; `--run` uses the real device")
+    plugins = [_fixtures(sys.modules["ttnn"])] if "pytest" in sys.modules else []
+    return running.record(attempt, lambda _: nullcontext(), plugins)
 
 
 def _mock_opens_devices() -> bool:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
 from typing import Any
+from unittest.mock import MagicMock
 
 from ..attempt import Attempt, Empty, Unable, Verdict, Wrong
 from ..lacks import lack_behind, lacks_device
 from ..messages import counted
+from ..recording import running
 from . import tvm as shared
 from .cuda import compile_source, symbol_of
 from .numbers import DYNAMIC_SIZE, sample
@@ -43,6 +46,32 @@ def validate(attempt: Attempt) -> str:
     if attempt.task.run:
         return builds.run()
     return f"built {counted(builds.count, 'module')}"
+
+
+def record(attempt: Attempt) -> str:
+    return running.record(
+        attempt, lambda _: nullcontext() if attempt.task.run else _building_nothing()
+    )
+
+
+@contextmanager
+def _building_nothing() -> Iterator[None]:
+    """What a build gives, and a device, take any use, so that the program gets to its next function."""
+    tvm: Any = sys.modules["tvm"]
+    for name in (
+        "compile",
+        "build",
+        "tir.build",
+        "tirx.build",
+        "relax.build",
+        "relax.VirtualMachine",
+    ):
+        owner, _, member = name.rpartition(".")
+        if hasattr(module := getattr(tvm, owner, None) if owner else tvm, member):
+            setattr(module, member, MagicMock())
+    for name in ("cuda", "rocm", "metal", "vulkan", "opencl"):
+        setattr(tvm, name, lambda *_, **__: tvm.cpu())
+    yield
 
 
 def _modules(values: list[Any]) -> list[Any]:

@@ -1,0 +1,112 @@
+"""TileLang under `irlint record`: kernels are traced, and with no device neither compiled nor run."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import wraps
+from importlib import import_module
+from types import SimpleNamespace
+from typing import Any
+
+from ..attempt import Attempt
+from ..recording.calls import Probe, Recorder
+from .torch_device import answer_from, shapes_only, written_by_kernel
+from .torch_stand_in import StandIn, first_that_compiles
+
+
+@contextmanager
+def recording(attempt: Attempt, target: Any, recorder: Recorder) -> Iterator[None]:
+    _announce_eager_kernels(recorder)
+    if attempt.task.run:
+        _tell_of_device(attempt)
+        yield
+        return
+    attempt.tell(found={"device": attempt.task.options["device"]})
+    answer_from(attempt.task.options["device"])
+    _answer_tilelang(attempt.task.options["device"], target)
+    sys.modules["tilelang.jit"].cached = _compile_nothing  # type: ignore[attr-defined]
+    with suppress(ImportError, AttributeError):
+        import_module("tilelang.autotuner.tuner").AutoTuner.run = first_that_compiles
+    with target, shapes_only(lambda: setattr(recorder, "made_up", True)):
+        yield
+
+
+def _tell_of_device(attempt: Attempt) -> None:
+    cuda = sys.modules["torch"].cuda
+    if cuda.is_available():
+        real = cuda.get_device_properties(0)
+        names = (name for name in attempt.task.options["device"] if hasattr(real, name))
+        attempt.tell(found={"device": {name: getattr(real, name) for name in names}})
+
+
+def _announce_eager_kernels(recorder: Recorder) -> None:
+    """TileLang runs a rewritten copy of such a function, so the original is entered and left."""
+
+    def announcing(method: Any) -> Any:
+        @wraps(method)
+        def announced(self: Any, *arguments: Any, **keywords: Any) -> Any:
+            original = getattr(self.func, "orig_func", None)
+            if original and getattr(self, "mode", "") != "lazy" and _is_eager(original):
+                _probe(recorder, original, arguments, keywords)
+            return method(self, *arguments, **keywords)
+
+        return announced
+
+    jit: Any = getattr(sys.modules["tilelang.jit"], "JITImpl", None)
+    for name in ("__call__", "compile") if jit else ():
+        setattr(jit, name, announcing(getattr(jit, name)))
+
+
+def _is_eager(function: Any) -> bool:
+    return "prim_func" not in function.__code__.co_names
+
+
+def _probe(recorder: Recorder, function: Any, arguments: Any, keywords: Any) -> None:
+    signature = inspect.signature(function)
+    with suppress(Probe, TypeError):
+        if signature.bind(*arguments, **keywords) and "__irlint__" in function.__code__.co_names:
+            recorder.probing = True
+            function(*arguments, **keywords)
+
+
+def _answer_tilelang(device: dict[str, Any], target: Any) -> None:
+    """These ask the driver, not torch."""
+    answers = {
+        "get_num_sms": device.get("multi_processor_count"),
+        "get_device_name": device["name"],
+        "get_shared_memory_per_block": device["shared_memory_per_block"],
+        "get_max_dynamic_shared_size_bytes": device["shared_memory_per_block_optin"],
+        "get_persisting_l2_cache_max_size": device.get("L2_cache_size"),
+        "get_registers_per_block": device["regs_per_multiprocessor"],
+        "get_cuda_device_properties": SimpleNamespace(**device),
+        "check_cuda_availability": target.kind.name == "cuda",
+        "check_hip_availability": target.kind.name == "hip",
+    }
+    for name, module in list(sys.modules.items()):
+        for function in (
+            answers.keys() & vars(module).keys() if name.startswith("tilelang.") else ()
+        ):
+            setattr(module, function, lambda *_, _answer=answers[function], **__: _answer)
+
+
+def _compile_nothing(func: Any = None, out_idx: Any = None, *_: Any, **__: Any) -> StandIn:
+    buffers = [func.buffer_map.get(parameter) for parameter in func.params]
+    parameters = [
+        SimpleNamespace(shape=each.shape, dtype=_torch_dtype(each.dtype))
+        if each is not None
+        else SimpleNamespace(shape=())
+        for each in buffers
+    ]
+    indices = [out_idx] if isinstance(out_idx, int) else out_idx or ()
+    attribute = (func.attrs or {}).get("tilelang_out_idx") or ()
+    outputs = [int(index) % len(buffers) for index in indices or attribute]
+    artifact = SimpleNamespace(kernel_source="", params=parameters)
+    return StandIn(artifact, outputs, lambda *arguments: list(map(written_by_kernel, arguments)))
+
+
+def _torch_dtype(dtype: Any) -> Any:
+    torch, name = sys.modules["torch"], str(dtype)
+    return getattr(torch, name, None) or getattr(torch, f"{name}fn", torch.uint8)
