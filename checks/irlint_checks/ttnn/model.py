@@ -86,15 +86,13 @@ class Model(Process):
         """How a tensor was spread over several chips is not recorded."""
         mesh = tuple(description.get("mesh", ()))
         if mesh and mesh not in self._meshes:
-            site, shape = self.evaluator.frame.module.start, tuple(map(Const, mesh))
-            self._meshes[mesh] = Device(site, Origin.DECLARED, shape)
+            site = self.evaluator.frame.module.start
+            self._meshes[mesh] = Device(site, Origin.DECLARED, tuple(map(Const, mesh)))
         device = self._meshes.get(mesh)
         if "shape" not in description:
             return device or UNKNOWN
-        shape, memory = (
-            tuple(map(decode, description["shape"])),
-            decode(description.get("memory", {})),
-        )
+        shape = tuple(map(decode, description["shape"]))
+        memory = decode(description.get("memory", {}))
         return Tensor(
             shape,
             Trait(description["dtype"]),

@@ -17,6 +17,7 @@ from irlint_grammars.source import Source
 
 MIN_BYTES = 4 << 20
 INTERVAL_SECONDS = 0.5
+_SECONDS_BETWEEN_LINES = 15
 _CLEAR = "\r\x1b[K"
 
 
@@ -59,9 +60,6 @@ class _Watched(io.FileIO):
     def readinto(self, buffer: Any, /) -> int | None:
         self._meter.reached(self.tell())
         return super().readinto(buffer)
-
-
-_SECONDS_BETWEEN_LINES = 15
 
 
 class StatusLine:

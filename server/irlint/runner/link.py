@@ -111,6 +111,9 @@ class ProcessLink:
                 if line.startswith(MARK) and line.endswith(b"\n"):
                     self._answered = True
                     self._incoming.put(line.removeprefix(MARK))
+                elif line.startswith(MARK) and len(line) == _MAX_LINE:
+                    self._complaints.append(f"an answer is longer than {_MAX_LINE >> 20} MiB")
+                    self._incoming.put(None)
         self._incoming.put(None)
 
     def _read_complaints(self) -> None:

@@ -49,6 +49,7 @@ class Session:
         self._opening = []
         heard = spoke = time.monotonic()
         queued, stage = 0, None
+        found: list[dict[str, Any]] = []
         while not self._cancel.is_set():
             lines = list(islice(unsent, max(_MAX_QUEUED - queued, 0)))
             if not lines and not queued and time.monotonic() - spoke > self._patience / 10:
@@ -58,7 +59,9 @@ class Session:
             heard = time.monotonic() if received else heard
             for answer in map(json.loads, received):
                 if "result" in answer:
-                    return dict(answer["result"])
+                    return dict(answer["result"]) | ({"found": found} if found else {})
+                if "found" in answer:
+                    found.append(answer["found"])
                 if answer.get("stage", stage) != stage:
                     on_stage(stage := answer["stage"])
             if time.monotonic() - heard > self._patience:

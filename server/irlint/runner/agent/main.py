@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +39,9 @@ def serve(root: Path) -> None:
                 client.send({"result": survey(root, **message["survey"])})
             elif "task" in message:
                 outcome = _perform(Task(**message["task"]), supervisor, client)
-                client.send({"result": asdict(outcome)})
+                for event in outcome.found:  # together they would be too long for one line
+                    client.send({"found": event})
+                client.send({"result": asdict(replace(outcome, found=[]))})
     finally:
         _ignore_stop_signals()
         supervisor.close()

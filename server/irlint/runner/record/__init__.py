@@ -1,1 +1,1 @@
-"""`irlint record`: runs a project's scripts and tests, and keeps the calls that reach its kernels."""
+"""`irlint record`: runs scripts and tests, and keeps the calls that reach kernels."""

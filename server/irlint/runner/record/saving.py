@@ -37,7 +37,7 @@ class RecordingFile:
     def save(
         self, entries: Sequence[Row], ran: Collection[tuple[str, str]], devices: dict[str, Row]
     ) -> list[Written]:
-        """`ran` are the tests and scripts whose earlier entries are replaced, with their targets."""
+        """`ran` are the tests and scripts, with targets, whose earlier entries are replaced."""
         old = (row for rows in self._old.entries.values() for _, row in rows)
         kept = [r for r in old if (r["from"], r.get("target", "")) not in ran and self._applies(r)]
         rows = [*kept, *({**row, "after": self._after(row)} for row in entries)]

@@ -1,4 +1,4 @@
-"""TileLang under `irlint record`: kernels are traced, and with no device neither compiled nor run."""
+"""TileLang under `irlint record`: with no device, kernels are traced but never compiled."""
 
 from __future__ import annotations
 

@@ -56,7 +56,7 @@ def record(attempt: Attempt) -> str:
 
 @contextmanager
 def _building_nothing() -> Iterator[None]:
-    """What a build gives, and a device, take any use, so that the program gets to its next function."""
+    """A build's result and a device take any use, so the program gets to its next function."""
     tvm: Any = sys.modules["tvm"]
     for name in (
         "compile",

@@ -32,7 +32,7 @@ class Describer:
         place_of: Callable[[Any], list[str] | None],
         made: Callable[[Any], dict[str, Any] | None] = lambda _: None,
     ) -> None:
-        """`place_of` knows the project's definitions, and `made` how its objects were constructed."""
+        """`place_of` knows the project's definitions, and `made` how its objects came about."""
         self._literals, self._place_of, self._made = literals, place_of, made
         self._left = _MAX_VALUES
 

@@ -62,7 +62,9 @@ class Instrumenter:
         named = [each.arg for each in (*signature.posonlyargs, *signature.args)]
         pairs = [*zip(named[::-1], signature.defaults[::-1])]
         pairs += zip((each.arg for each in signature.kwonlyargs), signature.kw_defaults)
-        defaults = {key: value.value for key, value in pairs if isinstance(value, ast.Constant)}
+        defaults: dict[str, object] = {
+            key: value.value for key, value in pairs if isinstance(value, ast.Constant)
+        }
         named += [f"*{signature.vararg.arg}"] if signature.vararg else []
         named += [each.arg for each in signature.kwonlyargs]
         named += [f"**{signature.kwarg.arg}"] if signature.kwarg else []

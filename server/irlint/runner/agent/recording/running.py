@@ -1,4 +1,4 @@
-"""Runs the scripts and tests of a recording, so that one which hangs or crashes costs only itself."""
+"""Runs a recording's scripts and tests, so that one which hangs or crashes costs only itself."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def record(attempt: Attempt, setting: Setting, plugins: Sequence[object] = ()) -
 def _supervised(
     attempt: Attempt, setting: Setting, work: Callable[[_Run], None]
 ) -> tuple[list[str], bool]:
-    """Passes on what a child process finds. Gives what it started, and whether it came to its end."""
+    """Passes on what a child process finds. Gives what it started, and whether it finished."""
     reader, writer = os.pipe()
     if not (child := os.fork()):
         try:
