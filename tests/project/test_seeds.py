@@ -87,3 +87,38 @@ def test_files_that_import_each_other(project):
     project.write(k=f"import run\n{FACTORY}", run="import k\ndef main(): k.stage(96)")
     assert threads_blamed(project.check()["k.py"]) == [96]
     assert max(map(project.evaluated.count, project.evaluated)) <= 2
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "loader"),
+    [
+        ("sizes.json", '{"threads": 96}', "json.load(open(HERE / 'sizes.json'))"),
+        ("sizes.toml", "threads = 96", "tomllib.loads((HERE / 'sizes.toml').read_text())"),
+        ("sizes.yaml", "threads: 96", "yaml.safe_load(open('sizes.yaml'))"),
+    ],
+)
+def test_values_from_a_data_file_follow_its_edits(project, name, text, loader):
+    imports = "import json, pathlib, tomllib, yaml, k\nHERE = pathlib.Path(__file__).parent\n"
+    project.write(k=FACTORY, run=f"{imports}k.stage({loader}['threads'])")
+    for content, blamed in ((text, [96]), (text.replace("96", "128"), []), ("{[", [])):
+        (project.root / name).write_text(content)
+        assert threads_blamed(project.check()["k.py"]) == blamed
+
+
+def test_a_module_that_is_imported_by_name_gets_its_values(project):
+    project.write(k=FACTORY, run="import importlib\nimportlib.import_module('k').stage(96)")
+    assert threads_blamed(project.check()["k.py"]) == [96]
+
+
+def test_an_ignore_at_the_call_also_silences_the_kernel(project):
+    project.write(k=FACTORY, run="import k\nk.stage(96)  # irlint: ignore\nk.stage(160)")
+    results = project.check()
+    assert threads_blamed(results["k.py"]) == threads_blamed(results["run.py"]) == [160]
+
+
+def test_a_callers_target_travels_with_the_call(project):
+    large = FACTORY.replace("16, 128", "512, 128").replace("X[i, j]", "X[i, j] + tile[0, 0]")
+    for target, errors in (("sm_86", ["tilelang/shared-memory"]), ("sm_90", [])):
+        project.write(k=large, run=f"# irlint: toolchain target={target}\nimport k\nk.stage(128)")
+        findings = project.check()["k.py"].findings
+        assert [each.rule for each in findings if each.rule.endswith("memory")] == errors

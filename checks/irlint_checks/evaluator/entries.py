@@ -241,7 +241,10 @@ def _some_instance(owner: Class) -> Value:
     site.evaluator.flow.survives(lambda: made.append(owner.call(call)), Reach.SURE)
     owner.is_made = was_made
     instance = made[0] if made and isinstance(made[0], Instance) else Instance(owner)
+    asked_for = {word for kind in classes for word in index_of(kind.node).quoted}
     for name in _set_by_methods(classes):
+        if name in asked_for and name not in instance.attributes:
+            continue  # as by `hasattr`, so that it is set on first use
         # None, or nothing, is most likely there until another method has done its part.
         value = instance.attributes.get(name, UNKNOWN)
         instance.set_attribute(

@@ -47,9 +47,9 @@ class _Collector:
 
     @property
     def made(self) -> Value | None:
-        """The one object that was made for all the items, as a model's layers are."""
+        """The one object that was made for all the items: a model's layer, or a configuration."""
         only = self.values[0] if len(self.values) == 1 else None
-        return only if isinstance(only, Instance) else None
+        return only if isinstance(only, (Instance, Dict, Tuple)) else None
 
     def iterate(self, level: int, iterable: Value) -> None:
         items = iterable.items()

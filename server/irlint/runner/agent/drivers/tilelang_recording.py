@@ -6,9 +6,10 @@ import inspect
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import wraps
 from importlib import import_module
-from types import SimpleNamespace
+from types import CellType, FunctionType, SimpleNamespace
 from typing import Any
 
 from ..attempt import Attempt
@@ -20,6 +21,8 @@ from .torch_stand_in import StandIn, first_that_compiles
 @contextmanager
 def recording(attempt: Attempt, target: Any, recorder: Recorder) -> Iterator[None]:
     _announce_eager_kernels(recorder)
+    with suppress(ImportError, AttributeError):
+        _rewrite_each_function_once()
     if attempt.task.run:
         _tell_of_device(attempt)
         yield
@@ -30,7 +33,7 @@ def recording(attempt: Attempt, target: Any, recorder: Recorder) -> Iterator[Non
     sys.modules["tilelang.jit"].cached = _compile_nothing  # type: ignore[attr-defined]
     with suppress(ImportError, AttributeError):
         import_module("tilelang.autotuner.tuner").AutoTuner.run = first_that_compiles
-    with target, shapes_only(lambda: setattr(recorder, "made_up", True)):
+    with target, shapes_only(recorder.note_operation):
         yield
 
 
@@ -58,6 +61,25 @@ def _announce_eager_kernels(recorder: Recorder) -> None:
     jit: Any = getattr(sys.modules["tilelang.jit"], "JITImpl", None)
     for name in ("__call__", "compile") if jit else ():
         setattr(jit, name, announcing(getattr(jit, name)))
+
+
+def _rewrite_each_function_once() -> None:
+    """TileLang rewrites a kernel's source for every set of sizes, which is most of its time."""
+    builder: Any = import_module("tilelang.language.eager.builder")
+    rewrite, variables_of = builder.mutate, builder.utils.get_func_nonlocals
+    earlier: dict[object, Any] = {}
+
+    def rewritten(function: Any) -> Any:
+        key, variables = (function.__code__, id(function.__globals__)), variables_of(function)
+        first = earlier.get(key)
+        code = first and first.gen.__code__
+        if not first or first.extra_type_hints or not variables.keys() >= set(code.co_freevars):
+            earlier[key] = rewrite(function)
+            return earlier[key]
+        cells = tuple(CellType(variables[name]) for name in code.co_freevars)
+        return replace(first, gen=FunctionType(code, function.__globals__, closure=cells))
+
+    builder.mutate = rewritten
 
 
 def _is_eager(function: Any) -> bool:

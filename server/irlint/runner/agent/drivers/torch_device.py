@@ -62,10 +62,10 @@ def written_by_kernel(tensor: Any) -> None:
                 setattr(tensor, _MADE_UP, True)
 
 
-def shapes_only(on_made_up: Callable[[], None]) -> Any:
+def shapes_only(on_operation: Callable[[bool], None]) -> Any:
     """A context in which GPU tensors have no data, but for small ones of integers.
 
-    `on_made_up` is called when the program reads a value that only a GPU could have given.
+    `on_operation` is told of each use of one, and whether that reads a value which is made up.
     """
     torch: Any = sys.modules["torch"]
     torch.testing.assert_close = lambda *_, **__: None
@@ -73,7 +73,7 @@ def shapes_only(on_made_up: Callable[[], None]) -> Any:
     operators = getattr(getattr(torch, "_library", None), "custom_ops", None)
     if operators:
         operators.CustomOpDef.__call__ = lambda self, *args, **rest: self._init_fn(*args, **rest)
-    shapes = _Shapes(torch, getattr(operators, "OPDEFS", {}), on_made_up)
+    shapes = _Shapes(torch, getattr(operators, "OPDEFS", {}), on_operation)
 
     def call(_: Any, function: Any, __: Any, arguments: Any = (), keywords: Any = None) -> Any:
         name = getattr(function, "_qualified_op_name", None) or getattr(function, "_name", None)
@@ -87,9 +87,9 @@ def shapes_only(on_made_up: Callable[[], None]) -> Any:
 
 
 class _Shapes:
-    def __init__(self, torch: Any, operators: Any, on_made_up: Callable[[], None]) -> None:
+    def __init__(self, torch: Any, operators: Any, on_operation: Callable[[bool], None]) -> None:
         self.operators = operators
-        self._torch, self._on_made_up = torch, on_made_up
+        self._torch, self._on_operation = torch, on_operation
         self._gpu = torch.device("cuda", 0)
 
     def call(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -107,10 +107,14 @@ class _Shapes:
         made_up = any(hasattr(each, _MADE_UP) for each in tensors)
         if not (on_gpu or made_up):
             return function(*arguments, **keywords)
+        invents = name in _READS and (shapeless or made_up)
+        self._on_operation(invents)
         if name in _COMPARISONS:
             return True
-        if name in _READS and (shapeless or made_up):
-            self._on_made_up()
+        if name == "data_ptr" and shapeless:  # programs ask whether two tensors overlap
+            offset = tensors[0].storage_offset() * tensors[0].element_size()
+            return (tensors[0].untyped_storage()._cdata << 36) + offset
+        if invents:
             return function(torch.ones(tensors[0].shape, dtype=tensors[0].dtype), *arguments[1:])
         function = (
             (lambda tensor, *_, **__: tensor.detach()) if name in ("cuda", "cpu") else function

@@ -33,7 +33,10 @@ class StandIn:
     def get_kernel_source(self, *_: Any, **__: Any) -> str:
         return str(self.kernel_source)
 
-    def update_tuner_result(self, *_: Any, **__: Any) -> StandIn:
+    def update_tuner_result(
+        self, latency: Any = None, config: Any = None, ref_latency: Any = None
+    ) -> StandIn:
+        self.latency, self.config, self.ref_latency = latency, config, ref_latency
         return self
 
     def get_profiler(self, *_: Any, **__: Any) -> _Profiler:
@@ -105,5 +108,6 @@ def first_that_compiles(tuner: Any, *_: Any, **__: Any) -> Any:
         except Exception as error:
             errors.append(error)
         else:
+            kernel.update_tuner_result(1.0, config, 1.0)
             return SimpleNamespace(kernel=kernel, config=config, latency=1.0, ref_latency=1.0)
     raise errors[-1] if errors else ValueError("there is no configuration to tune")

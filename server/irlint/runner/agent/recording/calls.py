@@ -25,10 +25,15 @@ MAX_INSTANCES = 16
 _MAX_LOOKS_PER_TEST = 12
 _MAX_FILES = 3
 """How many files back the calls that lead to a kernel are written down."""
+_MAX_IDLE_OPERATIONS = 20_000
 
 
 class Probe(BaseException):
     """Ends a function at its entry, which was all that was wanted of it."""
+
+
+class TooLong(Exception):
+    pass
 
 
 @dataclass
@@ -70,6 +75,7 @@ class Recorder:
         self._files: dict[str | None, str | None] = {}
         self._looks: Counter[tuple[str, str]] = Counter()
         self._seen: set[str] = set()
+        self._idle_operations = 0
 
     def install(self) -> None:
         setattr(builtins, HOOK, self)
@@ -100,6 +106,14 @@ class Recorder:
         """Of a test or a script."""
         self._origin, self._log, self.made_up = origin, [], False
         self._looks.clear()
+        self._idle_operations = 0
+
+    def note_operation(self, made_up: bool) -> None:
+        """On a tensor with no data. A test whose reference is a long loop would take minutes."""
+        self.made_up |= made_up
+        self._idle_operations += 1
+        if self._idle_operations > _MAX_IDLE_OPERATIONS and "::" in self._origin:
+            raise TooLong(f"{_MAX_IDLE_OPERATIONS:,} tensor operations led to no further kernel")
 
     def finish(self) -> None:
         """Writes down the variables of the modules that have a kernel at their top level."""
@@ -169,6 +183,7 @@ class Recorder:
         key = json.dumps([holder.file, calls[-1]["steps"], variables, self.made_up])
         if key not in self._seen:
             self._seen.add(key)
+            self._idle_operations = 0
             self.instances[holder.file, holder.name] += not self.made_up
             found = {"for": [holder.file, holder.name], "from": self._origin, "calls": calls}
             self._send({**found, "variables": variables, "guessed": self.made_up})
