@@ -14,7 +14,15 @@ from irlint_checks.core.analysis import Analysis, Cancelled, Context, Facts
 from irlint_checks.core.coverage import UNCHECKED, Unit
 from irlint_checks.core.directives import Directives, UnusedSuppression, read_directives, selects
 from irlint_checks.core.facts import Fact, Fork, Note, Reach
-from irlint_checks.core.finding import Finding, Level, Location, Notice, Related, Severity
+from irlint_checks.core.finding import (
+    CALLED_HERE,
+    Finding,
+    Level,
+    Location,
+    Notice,
+    Related,
+    Severity,
+)
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.rule import Refusal, Rule, refusals_only
 from irlint_checks.core.selection import Request, Selection
@@ -208,10 +216,12 @@ class Report:
         """Moves a fault in an imported module to the call in this file that brings it about."""
         if finding.location.path == self.source.path:
             return self._with_caller(finding, fact)
-        for call in reversed(fact.trail.calls):
-            if call.location.path == self.source.path:
+        inside = [each.location for each in finding.related if each.message == CALLED_HERE]
+        for call in (*inside, *(each.location for each in reversed(fact.trail.calls))):
+            if call.path == self.source.path:
+                others = (each for each in finding.related if each.location not in inside)
                 cause = Related(finding.location, "it fails here")
-                return replace(finding, location=call.location, related=(cause, *finding.related))
+                return replace(finding, location=call, related=(cause, *others))
         return None
 
     def _with_caller(self, finding: Finding, fact: Fact) -> Finding:
@@ -219,7 +229,7 @@ class Report:
         call = fact.trail.calls[0].location if fact.trail.calls else finding.location
         if call.path in (self.source.path, *(each.location.path for each in finding.related)):
             return finding
-        return replace(finding, related=(*finding.related, Related(call, "it is called here")))
+        return replace(finding, related=(*finding.related, Related(call, CALLED_HERE)))
 
 
 def _in_order(findings: Iterable[Finding]) -> list[Finding]:

@@ -71,7 +71,8 @@ def test_check_gives_the_share_and_the_next_step(irlint, tmp_path):
 def test_tvmscript_functions_and_ttnn_calls_are_units(irlint, tmp_path):
     (tmp_path / "a.py").write_text(
         "from tvm.script import tirx as T\n"
-        "def make(n):\n    @T.prim_func\n    def f(A: T.Buffer((n,), 'float32')):\n        A[0] = 1.0\n"
+        "def make(n):\n    @T.prim_func\n"
+        "    def f(A: T.Buffer((n,), 'float32')):\n        A[0] = 1.0\n"
     )
     (tmp_path / "b.py").write_text(
         "import torch, ttnn\n"

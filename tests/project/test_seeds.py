@@ -5,7 +5,7 @@ import re
 import pytest
 
 from irlint_checks.core.finding import Severity
-from support.kernels import FACTORY
+from support.kernels import FACTORY, THREADS_RULE
 
 CLASS = f"""{FACTORY}
 
@@ -122,3 +122,14 @@ def test_a_callers_target_travels_with_the_call(project):
         project.write(k=large, run=f"# irlint: toolchain target={target}\nimport k\nk.stage(128)")
         findings = project.check()["k.py"].findings
         assert [each.rule for each in findings if each.rule.endswith("memory")] == errors
+
+
+def test_a_shim_that_the_package_installs_is_followed(project):
+    shim = "import tilelang.language as T\ndef each(*sizes): return T.Parallel(*sizes)\n"
+    (project.root / "own").mkdir()
+    kernel = FACTORY.replace("T.Parallel", "T.Each") + "stage(96)"
+    project.write(**{"own/__init__": f"{shim}T.Each = each", "own/k": kernel})
+    [finding] = project.check()["own/k.py"].findings
+    assert (finding.rule, finding.location.span.line) == (THREADS_RULE, 9)
+    project.write(**{"own/__init__": f"{shim}if T.something: T.Each = each"})
+    assert project.check()["own/k.py"].findings == []

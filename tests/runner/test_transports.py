@@ -6,6 +6,7 @@ import zlib
 import pytest
 
 from support.compilers import installed, needs
+from support.library import write
 
 RUN = ("validate", "--run", "--runner=far", "--output-format=json")
 MEET = """import os, pathlib, time, ttnn
@@ -14,12 +15,6 @@ notes.with_name("{me}").touch()
 while not notes.with_name("{other}").exists():
     time.sleep(0.05)
 """
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
 
 
 def test_modules_and_data_travel(remote, irlint, tmp_path):

@@ -109,7 +109,9 @@ def test_two_unknown_conditions_are_not_combined():
 
 def test_a_rule_needs_only_its_own_values():
     text = FACTORY.replace("(block, block), dtype", "(64, block), dtype")
-    text = text.replace("(block, block)", "(64, 64)").replace("acc)\n    r", "acc, False, True)\n    r")
+    text = text.replace("(block, block)", "(64, 64)").replace(
+        "acc)\n    r", "acc, False, True)\n    r"
+    )
     checked = check(text + "def run(k):\n    matmul(k, 96)")
     assert [each.rule for each in checked.findings] == [RULE]
 
@@ -117,7 +119,7 @@ def test_a_rule_needs_only_its_own_values():
 @pytest.mark.parametrize(
     "patch",
     [
-        "def test(monkeypatch):\n    monkeypatch.setattr('own.compile', print)\n    matmul(64, 96)",
+        "def test(monkeypatch):\n    monkeypatch.setattr('own.f', str)\n    matmul(64, 96)",
         "from unittest import mock\nwith mock.patch('own.compile'):\n    matmul(64, 96)",
     ],
 )

@@ -37,6 +37,8 @@ class Premises(NamedTuple):
     """The properties of the product that it was recorded on."""
     ignored: tuple[str, ...] = ()
     """The rules and domains that a comment silences on a call from another file; `*` for all."""
+    environment: tuple[str, ...] | None = None
+    """For a recorded run, the environment variables that were set, of those that the code names."""
     patched: bool = False
     """A test has replaced part of the project, so what is evaluated is not what runs."""
 

@@ -29,6 +29,9 @@ class Location(NamedTuple):
     node_path: str | None = None
 
 
+CALLED_HERE = "it is called here"
+
+
 class Related(NamedTuple):
     """Another place that explains a finding, such as where a value was written."""
 

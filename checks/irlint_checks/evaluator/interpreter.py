@@ -71,6 +71,7 @@ class Evaluator:
         self._is_cancelled = is_cancelled
         self._makers = {**STANDARD_LIBRARIES, **libraries}
         self._externals: dict[str, External] = {}
+        self._replacements: dict[str, Value] = {}
         self._calls: list[Site] = []
         self.importing = 0
         """How many imports of the project's modules are running."""
@@ -253,12 +254,17 @@ class Evaluator:
     def external(self, name: str, site: Site) -> Value:
         """The value of a dotted name from outside the project."""
         if name in self.replaced:
-            return UNKNOWN
+            return self._replacements.get(name, UNKNOWN)
         if name not in self._externals:
             self._externals[name] = External(name, self.library_for(name))
         external = self._externals[name]
         value = external.library.resolve(name, site) if external.library else None
         return value or external
+
+    def replace(self, name: str, value: Value) -> None:
+        """A shim is followed if one import installs it for certain, and nothing else does."""
+        certain = self.importing and self.flow.reach is Reach.SURE and isinstance(value, Function)
+        self._replacements[name] = value if certain and name not in self._replacements else UNKNOWN
 
     def is_replaced(self, member: str) -> bool:
         """Whether the project gives some class or module of a library a member of that name."""

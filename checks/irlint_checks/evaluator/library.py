@@ -149,6 +149,10 @@ class External(Value):
     def attribute(self, name: str, site: Site) -> Value:
         return site.evaluator.external(f"{self.name}.{name}", site)
 
+    def set_attribute(self, name: str, value: Value, site: Site) -> None:
+        site.evaluator.replace(f"{self.name}.{name}", value)
+        super().set_attribute(name, value, site)
+
     def call(self, call: Call) -> Value:
         return self.library.call(self.name, call) if self.library else call.escape()
 

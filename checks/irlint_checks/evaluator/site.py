@@ -64,6 +64,12 @@ class Site(NamedTuple):
         return TextEdit(self.module.source.path, self.span, text)
 
 
+class Relayed(Site):
+    """A place in another file's helper, which a kernel has called at `via`."""
+
+    via: Site
+
+
 @dataclass(slots=True)
 class Call:
     site: Site

@@ -21,12 +21,13 @@ from irlint_checks.evaluator.library import Library
 from irlint_checks.evaluator.scope import Frame
 from irlint_checks.evaluator.seeds.editing import seeds_after
 from irlint_checks.evaluator.values.modules import Module
-from irlint_checks.python.outline import replaced_names
+from irlint_checks.python.outline import packages_around, replaced_names
 from irlint_checks.python.reading import unread_import, unread_parts
 from irlint_checks.python.reruns import Reruns
 from irlint_checks.python.units import graded
 from irlint_grammars.comments import comments
 from irlint_grammars.edits import Edit, TextEdit, apply_edits
+from irlint_grammars.python.index import index_of_file
 from irlint_grammars.source import Source
 
 _PRINTED_IMPORT = re.compile(r"# (from tvm\.script import \w+ as \w+)\s*")
@@ -46,6 +47,7 @@ def evaluate(source: Source, context: Context) -> Analysis:
     evaluator.suppressions = directives.suppressions
     evaluator.facts += unread_parts(source)
     _run_printed_imports(module)
+    _install_shims(module)
     reruns = Reruns(module, context.workspace.recorded(source.path))
     run_file(evaluator, module, context.seeds, reruns)
     for path, other in evaluator.modules.items():
@@ -107,6 +109,17 @@ def _maker(module: str) -> MakeLibrary:
         return library
 
     return make
+
+
+def _install_shims(module: Module) -> None:
+    """Python imports a module's packages first, and they may give a DSL a name that it uses."""
+    evaluator, workspace = module.evaluator, module.evaluator.workspace
+    members = {name.rpartition(".")[2] for name in evaluator.replaced}
+    if members and members & index_of_file(module.source).attributes:
+        evaluator.main = evaluator.modules[module.source.path] = module
+        for path in reversed(list(packages_around(module.source, workspace))):
+            if path not in evaluator.modules and (source := workspace.read(path)):
+                evaluator.import_source(source, "")
 
 
 def _run_printed_imports(module: Module) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from irlint_checks.core.finding import Proposals, Related, Severity
+from irlint_checks.core.finding import CALLED_HERE, Proposals, Related, Severity
 from irlint_checks.core.rule import Fault, Refusal, Setup
-from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.site import Relayed, Site
 from irlint_checks.evaluator.values import Value
 from irlint_checks.evaluator.values.provenance import is_guessed, origins
 
@@ -25,6 +25,8 @@ def fault(
 ) -> Fault:
     """It rests on `values`, and is at most a warning if one of them is guessed, or if `maybe`."""
     causes, location = tuple(values), site.location
+    if isinstance(site, Relayed):
+        related = (*related, site.via.related(CALLED_HERE))
     return Fault(
         location,
         message,

@@ -37,13 +37,17 @@ def may_use_dsl(source: Source, workspace: Workspace) -> bool:
 
 def replaced_names(source: Source, workspace: Workspace) -> frozenset[str]:
     """The DSLs' names that the file, its packages or what they import assign to."""
-    contacts = list(_contacts(source, workspace))
+    packages = map(workspace.contact, packages_around(source, workspace))
+    return joined([*_contacts(source, workspace), *packages]).replaces
+
+
+def packages_around(source: Source, workspace: Workspace) -> Iterator[str]:
+    """Their `__init__.py` files, innermost first."""
     for folder in PurePath(source.path).parents:
         package = workspace.find_module(str(folder / "-"), "", 1)
         if package is None:
             break
-        contacts.append(workspace.contact(package))
-    return joined(contacts).replaces
+        yield package
 
 
 def joined(contacts: Sequence[Contact]) -> Contact:

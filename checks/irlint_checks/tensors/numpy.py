@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from irlint_checks.evaluator.library import External, Library, Native
+from irlint_checks.evaluator.library import Decode, External, Library, Native
 from irlint_checks.evaluator.seeds.terms import portable
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import UNKNOWN, Unknown, Value, as_int, as_str
+from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_int, as_str
 from irlint_checks.tensors.dtypes import is_sized
 
 _FILLED = ("zeros", "ones", "empty")
@@ -56,6 +57,9 @@ class Model(Library):
         if name in _DRAWN and (size := call.get(2, "size")):
             return Array(_shape(size), "float64")
         return call.escape()
+
+    def recorded(self, description: Mapping[str, Any], decode: Decode) -> Value:
+        return Array(list(map(decode, description["shape"])), _dtype(Const(description["dtype"])))
 
 
 def _shape(value: Value) -> Sequence[Value] | None:

@@ -168,6 +168,7 @@ class Collector:
             device.arch if (device := evaluator.device) else None,
             evaluator.flow.premises.device,
             self._ignored(call),
+            evaluator.flow.premises.environment,
             identity=call,
         )
 

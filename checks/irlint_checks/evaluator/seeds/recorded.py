@@ -15,7 +15,7 @@ from irlint_checks.evaluator.seeds.origins import Places
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.stated import Stated
 from irlint_checks.evaluator.stdlib.namespace import Namespace
-from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value
+from irlint_checks.evaluator.values import UNKNOWN, Const, Tuned, Unknown, Value
 from irlint_checks.evaluator.values.classes import Class, Descriptor, Instance
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.evaluator.values.dicts import Dict
@@ -59,7 +59,8 @@ class Rerun:
         flow = self._evaluator.flow
         self.stale |= elsewhere
         device = () if elsewhere else tuple(self.row.get("device", {}).items())
-        flow.assumed, flow.premises = self.stale, Premises(target, device)
+        environment = tuple(self.row.get("environment", ()))
+        flow.assumed, flow.premises = self.stale, Premises(target, device, (), environment)
         with self._evaluator.stating(self.state_variables()):
             # What becomes of the result, such as how it is compiled, is out of sight.
             self._steps(self.row["steps"]).escape(self._site)
@@ -128,6 +129,8 @@ class Rerun:
                 return Tuple(map(self._decode, items))
             case {"dict": pairs}:
                 return Dict.of(self._each(pairs))
+            case {"tuned": str(name)}:
+                return Tuned(name)
             case {"name": str(name)}:
                 with self._evaluator.flow.under(Reach.GUARDED):
                     value = self._evaluator.external(name, self._site)

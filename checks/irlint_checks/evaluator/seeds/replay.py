@@ -116,13 +116,15 @@ class Replay:
         target: str | None,
         device: tuple[tuple[str, object], ...],
         ignored: tuple[str, ...],
+        environment: tuple[str, ...] | None,
     ) -> Value:
         evaluator, call = (
             self._evaluator,
             Call(site, args, dict(keywords), more_args, more_keywords),
         )
         evaluator.flow.assumed |= guessed
-        evaluator.flow.premises = Premises(find_target(target) if target else None, device, ignored)
+        known = find_target(target) if target else None
+        evaluator.flow.premises = Premises(known, device, ignored, environment)
         with evaluator.flow.under(Reach(reach)):
             try:
                 if isinstance(callee, Value):

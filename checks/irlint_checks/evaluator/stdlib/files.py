@@ -1,4 +1,4 @@
-"""Paths, and the project's own JSON, TOML and YAML files where its code loads them."""
+"""Paths, environment variables, and the JSON, TOML and YAML files that the code loads."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 from irlint_checks.evaluator.library import Library, Native
 from irlint_checks.evaluator.limits import MAX_DATA_BYTES, MAX_DATA_VALUES
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Value, as_str
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Body, Const, Value, as_str
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.evaluator.values.dicts import Dict, Entries
 from irlint_grammars.source import Source
@@ -147,7 +147,16 @@ class _Converter:
         return Const(data) if is_word or data is None or isinstance(data, (int, float)) else UNKNOWN
 
 
+def _environment_variable(call: Call) -> Value:
+    """Only a recorded run tells that one is not set, and only for a name that is written out."""
+    name, present = call.require(0, "key"), call.site.evaluator.flow.premises.environment
+    if present is None or not (isinstance(name, Const) and name.site) or name.value in present:
+        return UNKNOWN
+    return call.get(1, "default") or NONE
+
+
 _CALLS: dict[str, Callable[[Call], Value]] = {
+    **dict.fromkeys(("os.getenv", "os.environ.get"), _environment_variable),
     **dict.fromkeys(("pathlib.Path", "pathlib.PurePath", "os.path.join"), _joined),
     **dict.fromkeys(("os.path.abspath", "os.path.realpath", "os.fspath"), _joined),
     "os.path.dirname": lambda call: _joined(call).attribute("parent", call.site),

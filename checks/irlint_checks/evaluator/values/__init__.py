@@ -144,6 +144,12 @@ class Probe(Unknown):
     __slots__ = ()
 
 
+class Tuned(Unknown):
+    """An argument that an autotuner supplied in a recorded run."""
+
+    __slots__ = ()
+
+
 class Either(Unknown):
     """One of several values. A change made through it may have reached any of them."""
 

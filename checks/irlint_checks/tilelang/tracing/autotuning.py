@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from irlint_checks.core.facts import Reach
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
+from irlint_checks.evaluator.values import UNKNOWN, Const, Tuned, Value, as_int
 from irlint_checks.evaluator.values.dicts import Dict
 from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.tilelang.ir.kernel import Kernel, Trial, Tuning
@@ -46,7 +46,7 @@ class Autotuned(Wrapper):
         return self if name == "compile" else UNKNOWN
 
     def call(self, call: Call) -> Value:
-        jit, configs = self._jit, self._configs
+        jit, configs, call = self._jit, self._configs, self._as_written(call)
         if isinstance(configs, Function):
             configs = configs.call(call) if configs.parameters else configs.call(Call(call.site))
         listed = _listed(configs)
@@ -64,6 +64,13 @@ class Autotuned(Wrapper):
             return jit.call(call)  # with a tuned parameter given, nothing is tuned
         _Trials(jit.model, jit.function, jit.build, call, jit.settings).run(listed, self._site)
         return UNKNOWN
+
+    def _as_written(self, call: Call) -> Call:
+        """A recorded call has every argument, also those that the tuner added."""
+        names = [parameter.arg for parameter in self.function.parameters]
+        given = dict(zip(names, call.args, strict=False)) | call.keywords
+        own = {name: value for name, value in given.items() if not isinstance(value, Tuned)}
+        return call if len(own) == len(given) else replace(call, args=(), keywords=own)
 
 
 class Tuner(Value):

@@ -8,7 +8,7 @@ from functools import partial
 
 from irlint_checks.core.facts import Reach
 from irlint_checks.evaluator.library import External
-from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.site import Call, Relayed, Site
 from irlint_checks.evaluator.stdlib.builtins import range_bounds
 from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Unknown, Value, as_int
 from irlint_checks.evaluator.values.containers import List, Tuple
@@ -148,6 +148,11 @@ class Tracer(Traced):
         return True
 
     def call(self, callee: Value, call: Call) -> Value | None:
+        site, main = call.site, call.site.evaluator.main
+        callers = reversed(site.evaluator.trail.calls) if site.module is not main else ()
+        if via := next((c for c in callers if isinstance(c, Site) and c.module is main), None):
+            call.site = Relayed(*site)
+            call.site.via = via
         if not isinstance(callee, External) or not callee.name.startswith(_HOST_MODULES):
             return None
         name, operands = callee.name, call.args

@@ -59,14 +59,15 @@ def entries_for(
 
 
 def _most_varied(group: dict[str, Row], count: int) -> Iterator[Row]:
-    features = {text: set(_leaves(json.loads(text), "")) for text in sorted(group)}
+    """Those with made-up values are kept only if there are no others."""
+    texts = sorted(text for text, row in group.items() if not row["guessed"]) or sorted(group)
+    features = {text: set(_leaves(json.loads(text), "")) for text in texts}
     covered: set[tuple[str, str]] = set()
     spread: Counter[str] = Counter()
 
-    def gain(text: str) -> tuple[bool, float]:
+    def gain(text: str) -> float:
         # A third value of one argument tells less than a second value of another.
-        new = sum(1 / (1 + spread[name]) ** 2 for name, _ in sorted(features[text] - covered))
-        return not group[text]["guessed"], new
+        return sum(1 / (1 + spread[name]) ** 2 for name, _ in sorted(features[text] - covered))
 
     for _ in range(min(count, len(features))):
         text = max(features, key=gain)
@@ -85,7 +86,8 @@ def _leaves(data: Any, name: str) -> Iterator[tuple[str, str]]:
 
 def _entry(instance: Row, call: Row) -> Row:
     row = {"file": call["file"], "for": instance["for"], "steps": call["steps"]}
-    row |= {key: instance[key] for key in ("target", "variables", "guessed") if instance.get(key)}
+    optional = ("target", "environment", "variables", "guessed")
+    row |= {key: instance[key] for key in optional if instance.get(key)}
     return {**row, "from": instance["from"], "after": call["after"]}
 
 

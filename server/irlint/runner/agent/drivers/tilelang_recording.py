@@ -15,7 +15,7 @@ from typing import Any
 from ..attempt import Attempt
 from ..recording.calls import Probe, Recorder
 from .torch_device import answer_from, shapes_only, written_by_kernel
-from .torch_stand_in import StandIn, first_that_compiles
+from .torch_stand_in import StandIn, configurations, first_that_compiles
 
 
 @contextmanager
@@ -25,14 +25,14 @@ def recording(attempt: Attempt, target: Any, recorder: Recorder) -> Iterator[Non
         _rewrite_each_function_once()
     if attempt.task.run:
         _tell_of_device(attempt)
+        _announce_tuning(recorder, None)
         yield
         return
     attempt.tell(found={"device": attempt.task.options["device"]})
     answer_from(attempt.task.options["device"])
     _answer_tilelang(attempt.task.options["device"], target)
     sys.modules["tilelang.jit"].cached = _compile_nothing  # type: ignore[attr-defined]
-    with suppress(ImportError, AttributeError):
-        import_module("tilelang.autotuner.tuner").AutoTuner.run = first_that_compiles
+    _announce_tuning(recorder, first_that_compiles)
     with target, shapes_only(recorder.note_operation):
         yield
 
@@ -43,6 +43,22 @@ def _tell_of_device(attempt: Attempt) -> None:
         real = cuda.get_device_properties(0)
         names = (name for name in attempt.task.options["device"] if hasattr(real, name))
         attempt.tell(found={"device": {name: getattr(real, name) for name in names}})
+
+
+def _announce_tuning(recorder: Recorder, stand_in: Any) -> None:
+    """Which configuration wins is made up, unless the real tuner has run."""
+
+    def run(tuner: Any, *arguments: Any, **keywords: Any) -> Any:
+        recorder.tuned = {name for config in configurations(tuner) for name in config}
+        try:
+            return (stand_in or real)(tuner, *arguments, **keywords)
+        finally:
+            recorder.tuned = None
+            recorder.made_up |= bool(stand_in)
+
+    with suppress(ImportError, AttributeError):
+        tuners = import_module("tilelang.autotuner.tuner").AutoTuner
+        real, tuners.run = tuners.run, run
 
 
 def _announce_eager_kernels(recorder: Recorder) -> None:
@@ -72,7 +88,7 @@ def _rewrite_each_function_once() -> None:
     def rewritten(function: Any) -> Any:
         key, variables = (function.__code__, id(function.__globals__)), variables_of(function)
         first = earlier.get(key)
-        code = first and first.gen.__code__
+        code: Any = first and first.gen.__code__
         if not first or first.extra_type_hints or not variables.keys() >= set(code.co_freevars):
             earlier[key] = rewrite(function)
             return earlier[key]

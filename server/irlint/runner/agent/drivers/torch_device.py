@@ -14,6 +14,7 @@ _DO_NOTHING = (
 )
 _MAX_REAL = 1 << 20
 """Elements of an integer tensor that keeps its values, since they may be sizes."""
+_MAX_INVENTED = 1 << 26
 _READS = ("item", "tolist", "numpy", "__bool__", "__int__", "__float__", "__index__", "__array__")
 _COMPARISONS = ("allclose", "equal")
 _ON_GPU, _MADE_UP = "_irlint_on_gpu", "_irlint_made_up"
@@ -105,8 +106,9 @@ class _Shapes:
         shapeless = any(each.is_meta for each in tensors)
         on_gpu = to_gpu or shapeless or any(hasattr(each, _ON_GPU) for each in tensors)
         made_up = any(hasattr(each, _MADE_UP) for each in tensors)
+        keywords.pop("pin_memory", None)
         if not (on_gpu or made_up):
-            return function(*arguments, **keywords)
+            return tensors[0] if name == "pin_memory" else function(*arguments, **keywords)
         invents = name in _READS and (shapeless or made_up)
         self._on_operation(invents)
         if name in _COMPARISONS:
@@ -119,7 +121,14 @@ class _Shapes:
         function = (
             (lambda tensor, *_, **__: tensor.detach()) if name in ("cuda", "cpu") else function
         )
-        result = self._computed(function, name, arguments, keywords, shapeless or not tensors)
+        try:
+            result = self._computed(function, name, arguments, keywords, shapeless or not tensors)
+        except NotImplementedError:  # the result's shape depends on the data, as for `nonzero`
+            if not shapeless or sum(each.numel() for each in tensors) > _MAX_INVENTED:
+                raise
+            self._on_operation(True)
+            arguments, keywords = self._invented((arguments, keywords))
+            result = self._computed(function, name, arguments, keywords, False)
         for each in _leaves(result):
             if isinstance(each, torch.Tensor) and name != "cpu":
                 vars(each).update({_ON_GPU: True} if on_gpu else {})
@@ -142,10 +151,19 @@ class _Shapes:
         result = on("meta")
         return on("cpu") if has_data and self._is_sizes(result) and "empty" not in name else result
 
+    def _invented(self, value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(map(self._invented, value))
+        if type(value) is dict:
+            return {name: self._invented(each) for name, each in value.items()}
+        is_shapeless = getattr(value, "is_meta", False)
+        return self._torch.ones(value.shape, dtype=value.dtype) if is_shapeless else value
+
     def _is_sizes(self, result: Any) -> bool:
         tensors = (each for each in _leaves(result) if isinstance(each, self._torch.Tensor))
         return all(
             each.numel() <= (_MAX_REAL >> 6 if each.is_floating_point() else _MAX_REAL)
+            and not each.requires_grad  # a gradient with no data would not fit it
             for each in tensors
         )
 

@@ -92,14 +92,17 @@ def tensors_without_device(target: str, launched: Callable[[], bool]) -> Any:
     return type("Mode", (torch.overrides.TorchFunctionMode,), {"__torch_function__": call})()
 
 
+def configurations(tuner: Any) -> list[dict[str, Any]]:
+    if not callable(tuner.configs):
+        return list(tuner.configs)
+    arguments, keywords = tuner._kernel_parameters
+    return list(tuner.configs(*arguments, **dict(keywords)))
+
+
 def first_that_compiles(tuner: Any, *_: Any, **__: Any) -> Any:
     """Stands in for tuning, which skips bad configurations and fails only if all are bad."""
-    configs = tuner.configs
-    if callable(configs):
-        arguments, keywords = tuner._kernel_parameters
-        configs = configs(*arguments, **dict(keywords))
     errors = []
-    for config in configs:
+    for config in configurations(tuner):
         try:
             if tuner.jit_compile:
                 kernel = tuner.jit_compile(**config)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 import builtins
 import json
+import os
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.machinery import SourceFileLoader
@@ -51,6 +52,8 @@ class _Call:
     attributes: dict[str, Any] = field(default_factory=dict)
     """For a constructor, those that it left."""
     found: dict[str, Any] | None = None
+    tuned: Collection[str] | None = None
+    """For a call in an autotuner's trial, the arguments that the tuner supplies."""
 
 
 class Recorder:
@@ -62,6 +65,8 @@ class Recorder:
         self.made_up = False
         """The present test has used a value that only a device could have given."""
         self.probing = False
+        self.tuned: Collection[str] | None = None
+        """While an autotuner runs, the names in its configurations."""
         self._root, self._send = root.resolve(), send
         self._holders = {(file, name) for file, names in holders.items() for name in names}
         self._instrumenter = Instrumenter()
@@ -76,6 +81,11 @@ class Recorder:
         self._looks: Counter[tuple[str, str]] = Counter()
         self._seen: set[str] = set()
         self._idle_operations = 0
+
+    @property
+    def has_reached(self) -> bool:
+        """Whether the present test has come to a kernel."""
+        return bool(self._looks)
 
     def install(self) -> None:
         setattr(builtins, HOOK, self)
@@ -133,7 +143,7 @@ class Recorder:
             each.copy() if type(each) in (dict, list) and len(each) < 99 else each
             for each in values
         ]
-        call = _Call(function, kept, self._outers.get(outer), len(log), log)
+        call = _Call(function, kept, self._outers.get(outer), len(log), log, tuned=self.tuned)
         log.append(number)
         stack = self._stack()
         stack.append(call)
@@ -142,7 +152,9 @@ class Recorder:
             self._outers[call.number] = call
         holder = function.file, function.name
         if holder in self._holders and self._wants(holder):
-            call.found = {"calls": list(self._candidates(stack))}
+            # One trial that fails is no fault, so the calls within a trial are of no use.
+            last = next((i for i, each in enumerate(stack) if each.tuned is not None), len(stack))
+            call.found = {"calls": list(self._candidates(stack[: last + 1]))}
         if self.probing:
             self.probing = False
             self._end(stack.pop(), {})
@@ -151,7 +163,7 @@ class Recorder:
 
     def leave(self) -> None:
         call = self._stack().pop()
-        self._end(call, sys._getframe(1).f_locals if call.found else {})
+        self._end(call, sys._getframe(1).f_locals if call.found and call.tuned is None else {})
 
     def _end(self, call: _Call, variables: Mapping[str, Any]) -> None:
         call.end = len(call.log)
@@ -186,6 +198,7 @@ class Recorder:
             self._idle_operations = 0
             self.instances[holder.file, holder.name] += not self.made_up
             found = {"for": [holder.file, holder.name], "from": self._origin, "calls": calls}
+            found["environment"] = sorted(os.environ.keys() & self._instrumenter.literals)
             self._send({**found, "variables": variables, "guessed": self.made_up})
 
     def _variables(self, function: Function, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -261,7 +274,9 @@ class Recorder:
         for name, value in pairs:
             default = function.defaults.get(name, self)
             is_default = type(default) is type(value) and default == value
-            if not name.startswith("*") or value:
+            if name in (call.tuned or ()) or (call.tuned and name.startswith("*") and value):
+                step.setdefault("with", {})[name] = {"tuned": name}
+            elif not name.startswith("*") or value:
                 step.setdefault("defaults" if is_default else "with", {})[name] = describe(value)
         return step
 

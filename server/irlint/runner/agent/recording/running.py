@@ -157,6 +157,8 @@ class _Run:
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
         error = call.excinfo.value
         self._current = node.nodeid
+        if isinstance(error, AssertionError) and self.recorder.has_reached:
+            return  # as is bound to happen with results that were never computed
         self.failed(error.__cause__ or error if type(error).__name__ == "CollectError" else error)
 
     def _run(self, item: Any, test: str) -> None:
