@@ -12,6 +12,7 @@ import signal
 import sys
 import traceback
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
@@ -130,6 +131,7 @@ if __name__ == "__main__":
     import torch._dynamo  # noqa: F401  (custom operators would import it in every child)
     from agent.drivers import tilelang as driver
 
-    driver.warm_up()
+    with suppress(ValueError):
+        driver.warm_up()
     for line in sys.stdin:
         print(json.dumps(in_child(json.loads(line))), file=answers, flush=True)

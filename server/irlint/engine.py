@@ -9,7 +9,7 @@ from irlint.project.cache import Cache
 from irlint.project.checking import Checked, check_file
 from irlint.project.files import Files
 from irlint.project.modules import Modules
-from irlint.project.schedule import Schedule
+from irlint.project.schedule import Schedule, is_python
 from irlint.project.settings import Overrides, Settings
 from irlint_checks.core.analysis import Context
 from irlint_checks.core.seed import Seed
@@ -56,5 +56,8 @@ class Engine:
             ]
         modules = self.modules()
         checked = check_file(source, seeds, modules, self.settings, is_cancelled)
+        if checked.report and is_python(source.path):
+            recording = modules.recording(modules.root(Path(source.path).parent))
+            checked.about_settings = [*checked.about_settings, *recording.notices()]
         checked.dependencies = modules.seen
         return checked

@@ -123,7 +123,7 @@ def test_a_baseline_lets_only_new_findings_fail(irlint, tmp_path):
     assert irlint(*baseline, "--update-baseline").status == 0
     (tmp_path / "a.py").write_text("# moved down\n" + LOOP)
     assert irlint(*baseline, "--update-baseline", "a.py").status == 0
-    assert irlint(*baseline).out == "Checked 2 files: no findings. The baseline holds 2 more.\n"
+    assert "Checked 2 files: no findings. The baseline holds 2 more." in irlint(*baseline).out
     (tmp_path / "b.py").write_text(LOOP + "stage(160)\n")
     assert [f["file"] for f in irlint(*baseline, "--output-format=json").json] == ["b.py"]
 

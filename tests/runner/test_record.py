@@ -77,6 +77,15 @@ def test_the_device_is_the_target_at_import_time_too(use, irlint, tmp_path):
     assert irlint(*CHECK[:2], "--target=sm_90", CHECK[3]).json == []
 
 
+def test_the_gpu_that_stands_in_for_an_unnamed_one_brings_no_error(use, irlint, tmp_path):
+    use("tilelang")
+    write(tmp_path, FILES | {"kernels.py": KERNELS.replace("min(64, self.size)", "320")})
+    assert irlint("record", "tests").status == 0
+    too_large = ("kernels.py", "tilelang/shared-memory", "error")
+    assert too_large in rules(irlint(*CHECK))
+    assert too_large not in rules(irlint(*CHECK[:2], CHECK[3]))
+
+
 def test_a_trial_that_the_tuner_would_skip_is_no_error(use, irlint, tmp_path):
     use("tilelang")
     configs = "[{'block': 64, 'threads': 96}, {'block': 64, 'threads': 128}]"

@@ -93,6 +93,24 @@ def test_the_fault_is_found_and_its_twin_is_clean(text):
     assert found(text, 128) == []
 
 
+def test_the_list_that_a_class_is_tuned_with_is_judged():
+    text = """
+class Op:
+    def __init__(self):
+        self.kernel = matmul
+
+    @property
+    def autotune_configs(self):
+        return [{"block": 64, "threads": each} for each in (128, THREADS, 256)]
+
+    def forward(self, x, config):
+        return self.kernel(**config)(x)
+"""
+    [finding] = found(text, 96)
+    assert (finding.rule, finding.message[:6]) == ("tilelang/autotune-config", "1 of 3")
+    assert found(text, 64) == []
+
+
 def test_one_branch_of_an_unknown_choice_is_only_a_warning():
     assert [each.severity for each in found(IDIOMS["choice"], 96)] == [Severity.WARNING]
 
@@ -114,6 +132,28 @@ def test_a_rule_needs_only_its_own_values():
     )
     checked = check(text + "def run(k):\n    matmul(k, 96)")
     assert [each.rule for each in checked.findings] == [RULE]
+
+
+@pytest.mark.parametrize(
+    ("depth", "rules"),
+    [
+        ("2 * k", ["tilelang/copy-shape", "tilelang/gemm-shape"]),
+        ("k + 16", ["tilelang/copy-shape", "tilelang/gemm-shape"]),
+        *((each, []) for each in ("k", "1 * k", "n", "k + n", "32", "k * n")),
+    ],
+)
+def test_sizes_that_are_known_only_to_differ(depth, rules):
+    checked = check(f"""
+        def matmul(n, k):
+            @T.prim_func
+            def main():
+                with T.Kernel(1, threads=128):
+                    a = T.alloc_shared((n, k), "float16")
+                    b = T.alloc_shared((n, {depth}), "float16")
+                    T.copy(a, b)
+                    T.gemm(a, b, T.alloc_fragment((n, n), "float32"), False, True, clear_accum=True)
+        """)
+    assert [each.rule for each in checked.findings] == rules
 
 
 @pytest.mark.parametrize(

@@ -99,3 +99,5 @@ class Analysis:
     """For code inside another format, such as a notebook: puts a finding on the outer text."""
     notes: Callable[[Fact, Sequence[Target]], Iterable[Note]] = lambda fact, on: fact.notes(on)
     """What an editor shows for a fact."""
+    discard: Callable[[], object] = tuple
+    """Frees it at once, which is faster than leaving it to the garbage collector."""

@@ -241,6 +241,11 @@ def _some_instance(owner: Class) -> Value:
     site.evaluator.flow.survives(lambda: made.append(owner.call(call)), Reach.SURE)
     owner.is_made = was_made
     instance = made[0] if made and isinstance(made[0], Instance) else Instance(owner)
+    if not was_made and owner.node not in site.evaluator.explored:
+        site.evaluator.explored.add(owner.node)
+        for library in list(site.evaluator.libraries.values()):
+            with site.evaluator.flow.isolated():
+                library.explore(instance, site)
     asked_for = {word for kind in classes for word in index_of(kind.node).quoted}
     for name in _set_by_methods(classes):
         if name in asked_for and name not in instance.attributes:

@@ -119,6 +119,14 @@ class Evaluator:
         judged = [f for f in facts if isinstance(f, Fact) and f.trail.reach is not Reach.GUARDED]
         return [grade for library in self.libraries.values() for grade in library.grades(judged)]
 
+    def discard(self) -> None:
+        """Breaks the commonest cycles among values. Nothing can be used afterwards."""
+        for function in self.defined:
+            function.scope.variables.clear()
+            vars(function).clear()
+        for owner in (*self.modules.values(), *self.libraries.values(), self.collector, self):
+            vars(owner).clear()
+
     def misfit(self, site: Site, problem: str, *values: Value) -> None:
         for library in list(self.libraries.values()):
             library.misfit(site, problem, values)

@@ -65,6 +65,9 @@ class Library:
     def misfit(self, site: Site, problem: str, values: Sequence[Value]) -> None:
         """Code outside the library fails on these values, which may have come from it."""
 
+    def explore(self, instance: Value, site: Site) -> None:
+        """Sees an object of a class that nothing in sight makes, as its constructor leaves it."""
+
     def finish(self) -> None:
         """Called once, after all evaluation, for facts about the file as a whole."""
 

@@ -74,6 +74,7 @@ def evaluate(source: Source, context: Context) -> Analysis:
         units=lambda: graded(source, evaluator.grades(evaluator.facts)),
         reached=reruns.reached,
         seeds=evaluator.collector.seeds,
+        discard=evaluator.discard,
         reread=partial(_reread, source, context),
     )
 

@@ -50,16 +50,18 @@ class Reruns:
                 is_spare = sized and sized & self._units(rerun)
                 if rerun.row["steps"] and not is_spare:
                     first = len(self._evaluator.flushed())
-                    for target, elsewhere in self._targets(rerun.row.get("target"), unrecorded):
+                    for target, elsewhere in self._targets(rerun, unrecorded):
                         self._attempt(rerun, target, elsewhere)
                     self._note(recorded, first)
 
     def _targets(
-        self, name: str | None, unrecorded: Sequence[Target]
+        self, rerun: Rerun, unrecorded: Sequence[Target]
     ) -> Iterator[tuple[Target | None, bool]]:
         """On a target that has no recording of its own, the code may well choose other values."""
-        named = {each.name: each for each in self._evaluator.targets}
-        if name is None or not named or name in named:
+        name, named = rerun.row.get("target"), {each.name: each for each in self._evaluator.targets}
+        if not named and rerun.row.get("assumed"):
+            yield None, False  # nobody has said that the code is for that GPU
+        elif name is None or not named or name in named:
             yield named.get(name or "") or find_target(name or ""), False
         yield from ((each, True) for each in unrecorded if name)
 

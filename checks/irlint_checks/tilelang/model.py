@@ -18,6 +18,7 @@ from irlint_checks.evaluator.pure import pure
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, PROBE, UNKNOWN, Const, Value
 from irlint_checks.evaluator.values.choices import on_each_branch
+from irlint_checks.evaluator.values.classes import Instance
 from irlint_checks.evaluator.values.containers import Tuple
 from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.evaluator.values.provenance import is_guessed
@@ -29,7 +30,7 @@ from irlint_checks.tilelang.ir.dtypes import ALIASES, Type, dtype_of, is_name
 from irlint_checks.tilelang.ir.kernel import ApiName, Kernel
 from irlint_checks.tilelang.passes.unresolved import grade_of, notices
 from irlint_checks.tilelang.tracing import allocation, eager, launch, loops, tiles
-from irlint_checks.tilelang.tracing.autotuning import Tuner, autotune
+from irlint_checks.tilelang.tracing.autotuning import Tuner, autotune, sweep_own_lists
 from irlint_checks.tilelang.tracing.bitblas import SCHEDULER, Scheduler
 from irlint_checks.tilelang.tracing.compiling import Settings, compile_function, jit
 from irlint_checks.tilelang.tracing.forks import fork_of_call, fork_of_name
@@ -150,6 +151,10 @@ class Model(Library):
             elif not self.evaluator.importing:
                 self._kernels[key] = kernel
                 self.evaluator.emit(kernel)
+
+    def explore(self, instance: Value, site: Site) -> None:
+        if isinstance(instance, Instance):
+            sweep_own_lists(self, instance, site)
 
     def finish(self) -> None:
         self.flush()

@@ -58,9 +58,10 @@ def run_job(
     if checked.failure:
         return result
     # The file may have been saved since its key was made.
-    return result._replace(
-        reads=[[source.digest, "file", job.path], *recorder.reads(checked.bounds)]
-    )
+    reads = [[source.digest, "file", job.path], *recorder.reads(checked.bounds)]
+    if checked.report:
+        checked.report.analysis.discard()
+    return result._replace(reads=reads)
 
 
 class Schedule:

@@ -25,6 +25,8 @@ class Kernel(Fact):
     """One `T.Kernel`, traced with one set of values."""
 
     site: Site
+    statement: Site
+    """The whole `with`."""
     name: str
     threads: Sequence[Value]
     """Along x, y and z, as far as they are given."""

@@ -10,6 +10,7 @@ from irlint_checks.core.wording import listing
 from irlint_checks.evaluator.values import Const, Value, as_int, as_ints
 from irlint_checks.evaluator.values.provenance import unknown_names
 from irlint_checks.python.grading import grade, lacking
+from irlint_checks.python.units import written_units
 from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
 
@@ -53,10 +54,12 @@ def advice(kernel: Kernel) -> str | None:
     if not names:
         what = listing(list(missing)[:_MAX_NAMED])
         return f"the size of {what} is unknown, so the checks that need it are skipped"
+    units = (unit for unit in written_units(kernel.site.module.source) if unit.around)
+    above = next((unit.around[0].name for unit in units if unit.node is kernel.site.node), None)
     stated = ", ".join(f"{name}=..." for name in names[:_MAX_NAMED])
     return (
         f"no value for {listing(f'`{name}`' for name in names[:_MAX_NAMED])}, so the checks that "
-        f"need one are skipped; put `# irlint: values {stated}` above the function"
+        f"need one are skipped; put `# irlint: values {stated}` above `{above or kernel.name}`"
     )
 
 

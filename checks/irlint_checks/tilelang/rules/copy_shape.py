@@ -35,6 +35,7 @@ from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Atomic, Copy, Transfer
 from irlint_checks.tilelang.passes.parallel_work import copied_extents, follows_source, without_ones
+from irlint_checks.tilelang.passes.written_sizes import unequal
 from irlint_checks.tilelang.rule_kinds import size_rule
 
 
@@ -43,11 +44,9 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     tiles = [a for a in kernel.all(Atomic) if not (a.source.is_point or a.destination.is_point)]
     for copy in (*kernel.all(Copy), *tiles):
         source, destination = copied_extents(copy)
-        if (
-            source is None
-            or destination is None
-            or not (problem := _problem(copy, source, destination))
-        ):
+        if source is None or destination is None:
+            continue
+        if not (problem := _problem(copy, source, destination) or _unequal(kernel, copy, source)):
             continue
         message, since = problem
         # Asking for the release only where it matters keeps it out of the message.
@@ -85,6 +84,14 @@ def _problem(
         return message, None if follows_source(copy) else "0.1.7"
     too_small = not follows_source(copy) and any(b < a for a, b in zip(ours, theirs, strict=True))
     return message, "0.1.7" if too_small else None
+
+
+def _unequal(kernel: Kernel, copy: Transfer, extents: Sequence[Value]) -> tuple[str, str] | None:
+    for axis in (i for i, each in enumerate(extents, -len(extents)) if as_int(each) is None):
+        if sizes := unequal(kernel, copy.source, axis, copy.destination, axis):
+            labels = f"{copy.source.buffer.label} and {copy.destination.buffer.label}"
+            return f"{labels} have the extents {sizes}; whole buffers must have one shape", "0.1.3"
+    return None
 
 
 def _shown(extents: Sequence[Value]) -> str:

@@ -3,7 +3,8 @@
 ## What it finds
 C is M x N. A must be M x K, or K x M with `transpose_A`. B must be K x N, or N x K with
 `transpose_B`. Each needs two dimensions or more, and those in front must have extent 1. Before
-0.1.9 only K is checked, and a wrong M or N gives a wrong result.
+0.1.9 only K is checked, and a wrong M or N gives a wrong result. Sizes such as `n` and `2 * n`
+differ even if `n` is unknown.
 
 ## What the toolchain says
 ```text
@@ -34,6 +35,7 @@ from irlint_checks.tilelang.ir.buffers import Region
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Gemm
 from irlint_checks.tilelang.ir.scalars import Expr
+from irlint_checks.tilelang.passes.written_sizes import unequal
 from irlint_checks.tilelang.rule_kinds import size_rule
 
 Shape = tuple[int | None, ...]
@@ -61,6 +63,8 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 maybe=gemm.maybe,
                 fixes=partial(_flips, gemm, (a, b, c), flip_a, flip_b),
             )
+        elif None in (*a, *b, *c) and (problem := _unequal(kernel, gemm, flip_a, flip_b)):
+            yield fault(gemm.site, problem, (gemm.transpose_a, gemm.transpose_b), maybe=gemm.maybe)
 
 
 def _not_a_matrix(region: Region) -> str | None:
@@ -93,6 +97,17 @@ def _mismatch(a: Shape, b: Shape, c: Shape, flip_a: bool, flip_b: bool) -> str |
                 f"{name} is {one} in {places[0]} and {other} in {places[1]}: "
                 f"{left} times {right} into {shapes[2]}"
             )
+    return None
+
+
+def _unequal(kernel: Kernel, gemm: Gemm, flip_a: bool, flip_b: bool) -> str | None:
+    for name, places, pair in (
+        ("K", "A and B", (gemm.a, -1 - flip_a, gemm.b, -2 + flip_b)),
+        ("M", "A and C", (gemm.a, -2 + flip_a, gemm.c, -2)),
+        ("N", "B and C", (gemm.b, -1 - flip_b, gemm.c, -1)),
+    ):
+        if sizes := unequal(kernel, *pair):
+            return f"{name} differs in {places}, which have {sizes}"
     return None
 
 

@@ -10,6 +10,7 @@ from irlint_checks.core.facts import Reach
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Tuned, Value, as_int
+from irlint_checks.evaluator.values.classes import Descriptor, Instance
 from irlint_checks.evaluator.values.dicts import Dict
 from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.tilelang.ir.kernel import Kernel, Trial, Tuning
@@ -100,6 +101,20 @@ class Tuner(Value):
             result = kernel.call(Call(call.site, more_keywords=True))
             compile_function(self._model, result, self._settings, call.site)
         return UNKNOWN
+
+
+def sweep_own_lists(model: Model, instance: Instance, site: Site) -> None:
+    """An object that holds a factory, and lists of its arguments, is made for tuning it."""
+    factories = [each for each in instance.attributes.values() if isinstance(each, Jit)]
+    for name, member in instance.kind.members.items() if len(factories) == 1 else ():
+        getter = member.function if isinstance(member, Descriptor) else None
+        if isinstance(getter, Function):
+            jit, configs = factories[0], _listed(instance.attribute(name, site))
+            names = {parameter.arg for parameter in jit.function.parameters}
+            required = names - jit.function.defaults.keys()
+            if configs and all(required <= config.keys() <= names for config in configs):
+                trials = _Trials(model, jit.function, jit.build, Call(getter.site), jit.settings)
+                trials.run(configs, getter.site)
 
 
 class _Trials:

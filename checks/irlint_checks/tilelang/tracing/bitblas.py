@@ -40,7 +40,8 @@ class Scheduler(Value):
             return reduce(lambda left, right: operate("*", (left, right), site), factors)
 
         threads = product(_WARP, row_warps, column_warps)
-        kernel = Kernel(site=site, name=SCHEDULER, threads=(threads,), instance=config)
+        kernel = Kernel(site=site, statement=site, name=SCHEDULER, threads=(threads,))
+        kernel.instance = config
         root = Block(site, threads=threads)
         for name, height in (
             ("A", product(row_warps, rows)),

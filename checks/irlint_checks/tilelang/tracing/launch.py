@@ -37,7 +37,12 @@ class Launch(Value):
             trace.constants.at_launch()
         if isinstance(call.site.node, ast.Call) and isinstance(call.site.node.func, ast.Attribute):
             trace.prefix = call.site.at(call.site.node.func.value).text
-        kernel = Kernel(site=call.site, name=trace.function.name, threads=self._threads())
+        kernel = Kernel(
+            site=call.site,
+            statement=trace.statement,
+            name=trace.function.name,
+            threads=self._threads(),
+        )
         kernel.instance, kernel.parameters = trace.instance, trace.parameters
         on_cpu = (call.get(None, "is_cpu") or Const(False)).truth() is not False
         kernel.family = "cpu" if on_cpu else self._family

@@ -18,6 +18,7 @@ from irlint.output.text import printable, shown_path
 from irlint.project.discovery import discover, python_files
 from irlint.project.files import absolute
 from irlint.project.roots import RECORDING, project_root
+from irlint.runner.agent.drivers.cuda import USUAL_GPU
 from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.core.wording import UsageError, counted
 
@@ -50,10 +51,8 @@ def run(arguments: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as when CI cancels a job
     progress = StatusLine()
     replies = _replies(engine, root, arguments, progress)
-    events = [
-        {**each, "target": _target(reply)} for reply in replies for each in reply.outcome.found
-    ]
-    instances = [{**e["instance"], "target": e["target"]} for e in events if "instance" in e]
+    events = [{**each, **_setup(reply)} for reply in replies for each in reply.outcome.found]
+    instances = [{**e, **e["instance"]} for e in events if "instance" in e]
     devices = {
         e["target"]: {k: v for k, v in e["device"].items() if k in _PRODUCT}
         for e in events
@@ -109,9 +108,11 @@ def _replies(
         raise UsageError(f"runner `{runner.name}`: {error}") from None
 
 
-def _target(reply: Reply) -> str:
-    """Only a GPU that the user has, or has named, may have decided which values the code chose."""
-    return (reply.outcome.target or "") if reply.job.domain == "tilelang" else ""
+def _setup(reply: Reply) -> dict[str, object]:
+    """Only a GPU may have decided which values the code chose."""
+    if reply.job.domain != "tilelang":
+        return {"target": ""}
+    return {"target": reply.outcome.target or USUAL_GPU, "assumed": not reply.outcome.target}
 
 
 def _problems(replies: Sequence[Reply], events: Sequence[dict[str, Any]]) -> Iterator[Notice]:

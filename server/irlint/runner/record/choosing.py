@@ -86,7 +86,7 @@ def _leaves(data: Any, name: str) -> Iterator[tuple[str, str]]:
 
 def _entry(instance: Row, call: Row) -> Row:
     row = {"file": call["file"], "for": instance["for"], "steps": call["steps"]}
-    optional = ("target", "environment", "variables", "guessed")
+    optional = ("target", "assumed", "environment", "variables", "guessed")
     row |= {key: instance[key] for key in optional if instance.get(key)}
     return {**row, "from": instance["from"], "after": call["after"]}
 

@@ -163,7 +163,6 @@ class _Shapes:
         tensors = (each for each in _leaves(result) if isinstance(each, self._torch.Tensor))
         return all(
             each.numel() <= (_MAX_REAL >> 6 if each.is_floating_point() else _MAX_REAL)
-            and not each.requires_grad  # a gradient with no data would not fit it
             for each in tensors
         )
 
