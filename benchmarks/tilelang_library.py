@@ -42,10 +42,10 @@ class Library:
         self.release = subprocess.check_output([arguments.python, "-c", script], text=True).strip()
 
     def findings(self, file):
-        """Without their places, which an edit may move. Other files' calls are left out."""
+        """Without their places, which an edit may move."""
         toolchains, targets = [f"tilelang={self.release}"], [self.arguments.target]
-        engine = Engine(Overrides.parse("", toolchains=toolchains, targets=targets, cache=False))
-        found = engine.check(file_source(self.root / file), ()).findings
+        engine = Engine(Overrides.parse("", toolchains=toolchains, targets=targets))
+        found = engine.check(file_source(self.root / file)).findings
         return {(each.severity, each.rule, each.message) for each in found}
 
     def ask(self, file, tests, *, known=(), cases=FEW_CASES, lower=0):
@@ -118,6 +118,7 @@ def main():
     arguments = parser.parse_args()
     counts = Counter()
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["IRLINT_CACHE_DIR"] = f"{folder}/cache"
         root = shutil.copytree(arguments.project, Path(os.path.realpath(folder)) / "copy")
         library = Library(root, arguments)
         for file, slip, choice, edited in edits(library, random.Random(arguments.seed)):

@@ -70,10 +70,10 @@ class Rerun:
         result: Value = UNKNOWN
         first = len(self._evaluator.defined)
         for step in steps:
-            module = self._module(step["call"][0])
-            nodes = list(definitions_in(module.tree.body, step["call"][1]))
+            file, name = step["call"]
+            nodes = list(definitions_in(self._module(file).tree.body, name))
             if not nodes:
-                raise Outdated(f"`{step['call'][1]}` is gone from {step['call'][0]}")
+                raise Outdated(f"`{name}` is gone from {file or self.row['file']}")
             earlier = self._evaluator.defined[first if step is not steps[0] else 0 :]
             function = next((each for each in reversed(earlier) if each.node in nodes), None)
             result = self._call(function, step) if function else UNKNOWN
@@ -176,7 +176,7 @@ class Rerun:
         return module
 
     def _path(self, file: str) -> str:
-        path = PurePosixPath(file)
+        path = PurePosixPath(file or self.row["file"])
         if path.is_absolute() or ".." in path.parts or path.suffix != ".py":
             raise ValueError(file)
         return str(self._root / path)

@@ -117,6 +117,8 @@ class Model(Library):
         return _on_tensors(short, call)
 
     def recorded(self, description: Mapping[str, Any], decode: Decode) -> Value:
+        if "device" in description:
+            return UNKNOWN
         return Tensor(list(map(decode, description["shape"])), TorchDType(description["dtype"]))
 
     def inherited(self, base: str, instance: Value, name: str, site: Site) -> Value | None:

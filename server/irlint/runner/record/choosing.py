@@ -6,7 +6,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from irlint.engine import Engine
 from irlint.project.modules import Modules
@@ -18,8 +18,8 @@ from irlint_checks.core.seed import Reached, Recorded
 from irlint_checks.formats import analyze
 from irlint_grammars.source import Span
 
-_MAX_ENTRIES = 700
-_FEWEST, _MOST = 3, 12
+_MAX_ENTRIES = 500
+_FEWEST, _MOST = 3, 8
 """Instances for each function. A small project can afford more."""
 
 
@@ -59,36 +59,63 @@ def entries_for(
 
 
 def _most_varied(group: dict[str, Row], count: int) -> Iterator[Row]:
-    """Those with made-up values are kept only if there are no others."""
+    """That many, and more while each has a configuration or a switch that none before it has.
+
+    Those with made-up values are kept only if there are no others.
+    """
     texts = sorted(text for text, row in group.items() if not row["guessed"]) or sorted(group)
-    features = {text: set(_leaves(json.loads(text), "")) for text in texts}
-    covered: set[tuple[str, str]] = set()
+    features = {text: set(_features(group[text])) for text in texts}
+    covered: set[Feature] = set()
     spread: Counter[str] = Counter()
 
-    def gain(text: str) -> float:
+    def gain(text: str) -> tuple[int, float]:
+        new = sorted(features[text] - covered)
         # A third value of one argument tells less than a second value of another.
-        return sum(1 / (1 + spread[name]) ** 2 for name, _ in sorted(features[text] - covered))
+        return sum(each.decides for each in new), sum((1 + spread[each.name]) ** -2 for each in new)
 
-    for _ in range(min(count, len(features))):
+    for index in range(min(_MOST, len(features))):
         text = max(features, key=gain)
-        spread.update(name for name, _ in features[text] - covered)
+        if index >= count and not gain(text)[0]:
+            return
+        spread.update(each.name for each in features[text] - covered)
         covered |= features.pop(text)
         yield group[text]
 
 
-def _leaves(data: Any, name: str) -> Iterator[tuple[str, str]]:
+class Feature(NamedTuple):
+    name: str
+    value: str
+    decides: bool
+    """It is likely to change the kernel's code, as the size of a problem is not."""
+
+
+def _features(instance: Row) -> Iterator[Feature]:
+    steps = instance["calls"][-1]["steps"]
+    for index, step in enumerate([*steps, {"with": instance["variables"]}]):
+        is_configuration = 0 < index == len(steps) - 1
+        for name, value in _leaves(step.get("defaults", {}) | step.get("with", {}), str(index)):
+            yield Feature(name, repr(value), is_configuration or type(value) is bool)
+
+
+def _leaves(data: Any, name: str) -> Iterator[tuple[str, object]]:
     if isinstance(data, (dict, list)):
         for key, value in data.items() if isinstance(data, dict) else enumerate(data):
             yield from _leaves(value, f"{name}/{key}")
     else:
-        yield name, repr(data)
+        yield name, data
 
 
 def _entry(instance: Row, call: Row) -> Row:
-    row = {"file": call["file"], "for": instance["for"], "steps": call["steps"]}
+    row = {"file": call["file"], "for": instance["for"], "steps": _shortened(call)}
     optional = ("target", "assumed", "environment", "variables", "guessed")
     row |= {key: instance[key] for key in optional if instance.get(key)}
     return {**row, "from": instance["from"], "after": call["after"]}
+
+
+def _shortened(call: Row) -> Any:
+    """The entry's own file is written as an empty name."""
+    own = json.dumps([call["file"], ""]).removesuffix('""]')
+    return json.loads(json.dumps(call["steps"]).replace(own, '["", '))
 
 
 def _with_variables(row: Row, used: set[str]) -> Row:

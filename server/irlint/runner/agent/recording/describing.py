@@ -116,6 +116,8 @@ def _of_library(value: Any) -> dict[str, Any] | None:
             return _tensor("torch", value.shape, value.dtype)
     if torch and isinstance(value, torch.dtype):
         return {"name": str(value)}
+    if torch and isinstance(value, torch.device):
+        return {"library": "torch", "device": value.type}
     if numpy and isinstance(value, numpy.ndarray):
         return _tensor("numpy", value.shape, value.dtype)
     if kind.__name__ in ("dtype", "DataType") and kind.__module__.startswith(("tvm", "tilelang")):
