@@ -116,8 +116,12 @@ def ask(questions):
     for question in dict.fromkeys(questions):
         assert not lacking(question), lacking(question)
         prefix = installed(DOMAINS[question.domain].name, question.release)
+        stated = not question.run and b"irlint: values" in question.path.read_bytes()
+        seeds = () if stated else None
         try:
-            job = prepare(engine, file_source(question.path), question.domain, to_binary)
+            job = prepare(
+                engine, file_source(question.path), question.domain, to_binary, seeds=seeds
+            )
         except ParseError as error:
             answers[question] = Answer(REJECTED, str(error), stage="parse", words=str(error))
             continue
@@ -157,7 +161,8 @@ def _dispatch(jobs, prefix, run):
     return dispatch(list(jobs), runner, run=run, on_reply=keep)
 
 
-def _answer(reply):
+def _answer(whole):
+    reply = next((part for part in whole.parts if results.failure(part)), whole.parts[0])
     outcome = reply.outcome
     if failed := results.failure(reply):
         finding = failed[0]
@@ -171,7 +176,7 @@ def _answer(reply):
 def _key(job, prefix, run):
     """All that a verdict depends on. A driver's change leaves the other drivers' verdicts alone."""
     others = {f"drivers/{name.replace('-', '_')}.py" for name in DOMAINS if name != job.domain}
-    code = [text for name, text in agent_sources().items() if "/" in name and name not in others]
+    code = [text for name, text in agent_sources().items() if name not in others]
     nvcc = job.options["nvcc"] and shutil.which("nvcc")
     parts = [code, str(prefix), job.domain, job.target, job.options, run, nvcc]
     digest = hashlib.sha256(json.dumps(parts).encode())

@@ -10,7 +10,7 @@ from irlint_checks.core.coverage import Unit
 from irlint_checks.core.facts import Fact, Fork, Note
 from irlint_checks.core.finding import Finding, Location, Notice
 from irlint_checks.core.hardware import Target
-from irlint_checks.core.seed import Reached, Recorded, Seed
+from irlint_checks.core.seed import Invocation, Reached, Recorded, Seed
 from irlint_checks.core.selection import Request
 from irlint_checks.core.toolchains import Release
 from irlint_grammars.comments import Comment
@@ -64,6 +64,7 @@ class Context:
     is_cancelled: Callable[[], bool] = lambda: False
     targets: Callable[[Request], Sequence[Target]] = lambda own: own.targets
     """Those that are named for the file, given what its own comments ask for."""
+    wants_invocations: bool = False
 
 
 Facts = Iterable[Fact | Notice]
@@ -87,6 +88,8 @@ class Analysis:
     """The calls that this file makes into others."""
     units: Callable[[], Sequence[Unit]] = tuple
     """Its kernels, functions and operations, and how far each was checked."""
+    invocations: Callable[[], Sequence[Invocation]] = tuple
+    """Those of its units' instances that no recording brought about, if they were wanted."""
     reached: Mapping[Recorded, Reached] = field(default_factory=dict)
     reread: Callable[[Location, Sequence[Edit]], tuple[Facts, Facts] | None] | None = None
     """The facts of just the part of the file around a finding, before and after some edits.

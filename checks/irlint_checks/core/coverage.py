@@ -6,6 +6,8 @@ import ast
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from irlint_checks.core.facts import Fact
+
 CHECKED, PARTIAL, UNCHECKED = "checked", "partial", "unchecked"
 
 
@@ -29,3 +31,4 @@ class Grade(NamedTuple):
     node: ast.AST
     missing: Sequence[str]
     has_sizes: bool
+    fact: Fact

@@ -52,6 +52,8 @@ class Trail(NamedTuple):
     guessed: bool = False
     """A decision on the way rested on a guess."""
     premises: Premises = Premises()
+    steps: tuple[str, ...] = ()
+    """The calls of the functions around it, as in a recording. Empty unless they were asked for."""
 
 
 _DIRECT = Trail()
@@ -85,6 +87,14 @@ class Fact:
     def notes(self, targets: Sequence[Target]) -> Iterable[Note]:
         """What an editor shows for this fact, given the targets named for its toolchain."""
         return ()
+
+    def compiled_with(self) -> dict[str, object] | None:
+        """What the real toolchain needs besides its function. None if that cannot be said."""
+        return {}
+
+    def is_for(self, target: Target) -> bool:
+        """Whether the code allows that target."""
+        return self.trail.premises.target in (None, target)
 
 
 @dataclass(kw_only=True, eq=False)

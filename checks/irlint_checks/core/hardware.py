@@ -187,6 +187,21 @@ def device_properties(target: Target) -> dict[str, object]:
     }  # fmt: skip
 
 
+def blocks_per_multiprocessor(
+    target: Target, threads: int, registers: int, shared_bytes: int
+) -> int | None:
+    """Registers are given to a warp in 256s, from four files; each block reserves 1 KiB."""
+    capability = target.capability or 0
+    if capability < 80 or not (target.shared_bytes and threads):
+        return None
+    most_warps, most_blocks = (64, 32) if capability in (80, 90, 100, 103) else (48, 16)
+    most_blocks = 24 if capability in (89, 110, 120, 121) else most_blocks
+    warps, per_warp = -(-threads // 32), -(-registers // 8) * 256
+    by_registers = 4 * (16384 // per_warp) // warps
+    by_memory = (target.shared_bytes + 1024) // (shared_bytes + 1024)
+    return min(most_blocks, most_warps // warps, by_registers, by_memory)
+
+
 def _squeezed(name: str) -> str:
     return re.sub(r"[\s/_-]+", "", name)
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from irlint_checks.core.coverage import Grade
 from irlint_checks.core.finding import Location
+from irlint_checks.core.hardware import Target
 
 
 class Seed(NamedTuple):
@@ -39,3 +40,15 @@ class Reached(NamedTuple):
     """For the units of the function that it was recorded for."""
     variables: set[str]
     """Those of its recorded variables that evaluation could not have done without."""
+
+
+class Invocation(NamedTuple):
+    """Calls that make one instance of a unit, and that the real toolchain can make again."""
+
+    steps: str
+    """As JSON, in the form of a recording's, with absolute paths."""
+    holder: str
+    settings: Mapping[str, object]
+    """How it is compiled, where the function does not say so itself."""
+    guessed: bool
+    is_for: Callable[[Target], bool]

@@ -68,6 +68,8 @@ class Evaluator:
         self.main: Module | None = None
         """The file that is being checked."""
         self.collector = Collector(self)
+        self.steps_for: Callable[[Function, Mapping[str, Value]], tuple[str, ...]] | None = None
+        """Writes a call down, if `Trail.steps` are wanted."""
         self._is_cancelled = is_cancelled
         self._makers = {**STANDARD_LIBRARIES, **libraries}
         self._externals: dict[str, External] = {}
@@ -93,8 +95,8 @@ class Evaluator:
     @property
     def trail(self) -> Trail:
         """For a fact about the code that is running now."""
-        flow = self.flow
-        return Trail(flow.reach, tuple(self._calls), flow.assumed, flow.premises)
+        flow, steps = self.flow, self.frames[-1].scope.steps if self.frames else ()
+        return Trail(flow.reach, tuple(self._calls), flow.assumed, flow.premises, steps)
 
     @property
     def device(self) -> Target | None:

@@ -16,13 +16,15 @@ if TYPE_CHECKING:
 
 
 class Scope:
-    __slots__ = ("captured", "is_class", "outer_names", "parent", "variables")
+    __slots__ = ("captured", "is_class", "outer_names", "parent", "steps", "variables")
 
     def __init__(self, parent: Scope | None, *, is_class: bool = False) -> None:
         # The names of a class body are not visible from the functions in it.
         self.parent: Scope | None = parent.parent if parent and parent.is_class else parent
         self.is_class: bool = is_class
         self.captured = False
+        self.steps: tuple[str, ...] = parent.steps if parent else ()
+        """See `Trail.steps`."""
         self.variables: Store = {}
         self.outer_names: dict[str, Scope] = {}
         """Where the names declared `global` or `nonlocal` live."""

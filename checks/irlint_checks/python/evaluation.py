@@ -21,6 +21,7 @@ from irlint_checks.evaluator.library import Library
 from irlint_checks.evaluator.scope import Frame
 from irlint_checks.evaluator.seeds.editing import seeds_after
 from irlint_checks.evaluator.values.modules import Module
+from irlint_checks.python.invocations import Invocations
 from irlint_checks.python.outline import packages_around, replaced_names
 from irlint_checks.python.reading import unread_import, unread_parts
 from irlint_checks.python.reruns import Reruns
@@ -48,6 +49,8 @@ def evaluate(source: Source, context: Context) -> Analysis:
     evaluator.facts += unread_parts(source)
     _run_printed_imports(module)
     _install_shims(module)
+    invocations = Invocations(module) if context.wants_invocations else None
+    evaluator.steps_for = invocations.steps_for if invocations else None
     reruns = Reruns(module, context.workspace.recorded(source.path))
     run_file(evaluator, module, context.seeds, reruns)
     for path, other in evaluator.modules.items():
@@ -72,6 +75,9 @@ def evaluate(source: Source, context: Context) -> Analysis:
         forks={DOMAINS[name].name: library.fork for name, library in used.items() if library.fork},
         notes=partial(_notes, list(used.values())),
         units=lambda: graded(source, evaluator.grades(evaluator.facts)),
+        invocations=lambda: (
+            invocations.found(evaluator.grades(evaluator.instances)) if invocations else ()
+        ),
         reached=reruns.reached,
         seeds=evaluator.collector.seeds,
         discard=evaluator.discard,

@@ -33,4 +33,4 @@ def lacking(
 
 def grade(fact: Fact, site: Site, missing: Iterable[str], *, has_sizes: bool) -> Grade:
     names = list(dict.fromkeys(missing))
-    return Grade(site.node, names or [GUESSED_PATH] * fact.trail.guessed, has_sizes)
+    return Grade(site.node, names or [GUESSED_PATH] * fact.trail.guessed, has_sizes, fact)

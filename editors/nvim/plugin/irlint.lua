@@ -20,7 +20,7 @@ vim.api.nvim_create_autocmd('BufReadCmd', {
   end,
 })
 
-local subcommands = { 'cancel', 'fix', 'status', 'validate' }
+local subcommands = { 'cancel', 'fix', 'source', 'status', 'validate' }
 
 vim.api.nvim_create_user_command('Irlint', function(command)
   local name, argument = unpack(command.fargs)

@@ -4,7 +4,7 @@ import { registerModelView } from "./model";
 import { pythonEnvironments } from "./program";
 import { Server } from "./server";
 import { pickTarget, StatusItem } from "./status";
-import { validate, VALIDATE } from "./validate";
+import { offerValidateOnSave, showSource, validate, VALIDATE } from "./validate";
 
 let running: Server | undefined;
 
@@ -19,7 +19,7 @@ export function activate(context: vscode.ExtensionContext): void {
     executeCommand: (command, args, next): unknown =>
       command === VALIDATE ? validate(server, args[0] as string) : next(command, args),
   });
-  const status = new StatusItem(server);
+  const status = new StatusItem(server, () => offerValidateOnSave(context.globalState));
   running = server;
 
   async function followPython(): Promise<void> {
@@ -37,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.commands.registerCommand("irlint.showLog", () => server.log.show()),
     vscode.commands.registerCommand("irlint.pickTarget", () => pickTarget(server)),
     vscode.commands.registerCommand("irlint.validateFile", () => validate(server)),
+    vscode.commands.registerCommand("irlint.openSource", showSource),
     vscode.workspace.onDidGrantWorkspaceTrust(() => Promise.all([followPython(), server.restart()])),
     vscode.workspace.onDidChangeConfiguration(async (event) => {
       if (event.affectsConfiguration("irlint.path")) {

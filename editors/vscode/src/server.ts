@@ -84,9 +84,10 @@ export class Server {
 
 async function settings(): Promise<object> {
   const own = vscode.workspace.getConfiguration("irlint");
-  const keys = ["toolchain", "target", "inlayHints", "codeLens"];
+  const keys = ["toolchain", "target", "inlayHints", "codeLens", "runner"];
   const values = Object.fromEntries(keys.map((key) => [key, own.get(key)]));
-  return { ...values, python: await selectedPython() };
+  const validateOnSave = vscode.workspace.isTrusted && own.get("validateOnSave");
+  return { ...values, validateOnSave, python: await selectedPython() };
 }
 
 async function offerHelp(problem: string): Promise<void> {

@@ -17,6 +17,7 @@ interface Toolchain {
 interface Status {
   toolchains: Toolchain[];
   otherTargets: string[];
+  canValidate: boolean;
   problem: string | null;
 }
 
@@ -24,7 +25,10 @@ export class StatusItem implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Right, 99);
   private updates = 0;
 
-  constructor(private readonly server: Server) {
+  constructor(
+    private readonly server: Server,
+    private readonly onToolchain: () => Promise<void>,
+  ) {
     this.item.name = "irlint";
   }
 
@@ -33,6 +37,9 @@ export class StatusItem implements vscode.Disposable {
     const status = await activeStatus(this.server);
     if (update !== this.updates) {
       return;
+    }
+    if (status?.canValidate) {
+      void this.onToolchain();
     }
     const problem = this.server.problem ?? status?.problem;
     const toolchains = status?.toolchains ?? [];

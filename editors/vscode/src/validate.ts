@@ -6,6 +6,29 @@ import { ExecuteCommandRequest } from "vscode-languageclient/node";
 import type { Server } from "./server";
 
 export const VALIDATE = "irlint.validate";
+const OFFERED = "offeredValidateOnSave";
+
+/** Asks once. The answer is kept with the user, and no workspace can give it. */
+export async function offerValidateOnSave(state: vscode.Memento): Promise<void> {
+  const settings = vscode.workspace.getConfiguration("irlint");
+  const isSet = settings.inspect("validateOnSave")?.globalValue !== undefined;
+  if (!vscode.workspace.isTrusted || isSet || state.get(OFFERED)) {
+    return;
+  }
+  void state.update(OFFERED, true);
+  const question = "irlint can ask the real compiler whenever you save a kernel. This runs that file's code.";
+  if ((await vscode.window.showInformationMessage(question, "Validate on Save", "No")) === "Validate on Save") {
+    await settings.update("validateOnSave", true, vscode.ConfigurationTarget.Global);
+  }
+}
+
+export async function showSource(): Promise<void> {
+  const editor = vscode.window.activeTextEditor;
+  if (editor) {
+    const line = String(editor.selection.active.line + 1);
+    await vscode.commands.executeCommand("irlint.showSource", editor.document.uri.toString(), line);
+  }
+}
 
 export async function validate(server: Server, uri?: string): Promise<void> {
   if (!vscode.workspace.isTrusted) {

@@ -18,6 +18,7 @@ from irlint.lsp.diagnostics import diagnostics
 from irlint.lsp.documents import MAX_CHARACTERS, Document
 from irlint.lsp.models import check_model
 from irlint.lsp.positions import Places
+from irlint.lsp.verdict import Verdict
 from irlint.lsp.watching import settings_paths
 from irlint.project.checking import Checked
 from irlint.project.schedule import Schedule
@@ -77,7 +78,7 @@ class Lane:
         self,
         document: Document,
         snapshot: Snapshot,
-        verdict: Sequence[Finding],
+        verdict: Verdict,
         seeds: Sequence[Seed],
         is_cancelled: Callable[[], bool],
     ) -> Result:
@@ -95,12 +96,14 @@ class Lane:
                 checked = _check_start(engine, shown)
             else:
                 checked = _check(engine, shown, seeds, is_cancelled)
-            findings = _with_verdict(checked.findings, () if awaited else verdict)
+            findings = _with_verdict(checked.findings, () if awaited else verdict.findings)
             ripe = [finding for finding in findings if not _is_half_typed(finding, cursor)]
             found = list(diagnostics(ripe, checked.notices, places))
             paths = paths_for(Path(shown.path).parent)
             held = len(ripe) < len(findings)
-            return Result(self, engine, snapshot, checked, places, found, paths, awaited, held)
+            return Result(
+                self, engine, snapshot, checked, places, found, paths, awaited, held, verdict
+            )
 
         return await self.run(work)
 
@@ -118,6 +121,7 @@ class Result:
     """What the editor should be showing for a binary model, if it is not."""
     holds_back: bool
     """A finding on a name that is being typed is not among the diagnostics."""
+    verdict: Verdict
     is_stale: bool = False
     """Set from the event loop. Work on a stale result may stop early, as it is thrown away."""
     _verified: dict[Finding, Finding] = field(default_factory=dict)
@@ -133,7 +137,7 @@ class Result:
         merged: dict[NoteKind, dict[Span, list[str]]] = {kind: {} for kind in NoteKind}
         if report := self.checked.report:
             try:
-                for kind, location, text in dict.fromkeys(report.notes()):
+                for kind, location, text in dict.fromkeys((*self.verdict.notes, *report.notes())):
                     if text and (span := self.places.span(location)):
                         merged[kind].setdefault(span, []).append(text)
             except Exception as error:

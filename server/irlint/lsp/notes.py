@@ -9,6 +9,7 @@ from functools import partial
 from lsprotocol import types
 
 from irlint.lsp.checking import Result
+from irlint.lsp.generated import SHOW_SOURCE
 from irlint.lsp.positions import START
 from irlint.lsp.session import Session
 from irlint.lsp.validate import VALIDATE
@@ -70,12 +71,14 @@ def _lenses(result: Result) -> Iterator[types.CodeLens]:
     if result.checked.report is None:
         return
     places = result.places
-    validate = types.Command(
-        "Validate", command=VALIDATE, arguments=[places.uri(places.shown.path)]
-    )
+    uri = places.uri(places.shown.path)
     for span, texts in (result.notes[NoteKind.LENS] or {START: []}).items():
-        shown = (types.Command(printable(t), command="") for t in _capped(texts, MAX_IN_LINE))
-        yield from (types.CodeLens(places.range(span), command) for command in (*shown, validate))
+        commands = [types.Command(printable(t), command="") for t in _capped(texts, MAX_IN_LINE)]
+        commands.append(types.Command("Validate", command=VALIDATE, arguments=[uri]))
+        if span.line in result.verdict.sources:
+            arguments = [uri, str(span.line)]
+            commands.append(types.Command("Source", command=SHOW_SOURCE, arguments=arguments))
+        yield from (types.CodeLens(places.range(span), command) for command in commands)
 
 
 def _alternatives(texts: Sequence[str]) -> str:

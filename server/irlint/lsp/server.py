@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from lsprotocol import types
 
-from irlint.lsp import actions, migrate, notes, status, validate
+from irlint.lsp import actions, generated, migrate, notes, status, validate
 from irlint.lsp.connection import Connection
 from irlint.lsp.documents import path_of
 from irlint.lsp.models import view_of
@@ -30,6 +30,7 @@ def serve() -> NoReturn:
     session = Session(Connection())
     _route(session)
     session.connection.start_io(stdout=out)
+    generated.clean_up()
     os._exit(0)  # without waiting for a check that is under way
 
 
@@ -42,7 +43,8 @@ def _route(session: Session) -> None:
     on(types.TEXT_DOCUMENT_DID_OPEN, Session.open)
     on(types.TEXT_DOCUMENT_DID_CHANGE, Session.change)
     on(types.TEXT_DOCUMENT_DID_CLOSE, Session.close)
-    on(types.TEXT_DOCUMENT_DID_SAVE, _saved)
+    validator = validate.Validator(session)
+    on(types.TEXT_DOCUMENT_DID_SAVE, partial(_saved, validator))
     on(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, _changed_on_disk)
     on(types.WORKSPACE_DID_CHANGE_CONFIGURATION, _configure)
     kinds = types.CodeActionOptions([actions.QUICK_FIX, actions.FIX_ALL], resolve_provider=True)
@@ -54,7 +56,8 @@ def _route(session: Session) -> None:
     on(types.WORKSPACE_TEXT_DOCUMENT_CONTENT, _model_text)
     on(status.STATUS, status.status)
     session.connection.command(migrate.MIGRATE)(partial(migrate.migrate, session))
-    session.connection.command(validate.VALIDATE)(partial(validate.validate, session))
+    session.connection.command(validate.VALIDATE)(partial(validate.Validator.validate, validator))
+    session.connection.command(generated.SHOW_SOURCE)(partial(generated.show_source, session))
 
 
 def _initialize(session: Session, params: types.InitializeParams) -> None:
@@ -90,8 +93,11 @@ def _watch_python_files(session: Session, params: types.InitializedParams) -> No
         session.connection.client_register_capability(types.RegistrationParams([watch]))
 
 
-def _saved(session: Session, params: types.DidSaveTextDocumentParams) -> None:
+def _saved(
+    validator: validate.Validator, session: Session, params: types.DidSaveTextDocumentParams
+) -> None:
     session.poll([str(path_of(params.text_document.uri))])
+    validator.saved(params.text_document.uri)
 
 
 def _changed_on_disk(session: Session, params: types.DidChangeWatchedFilesParams) -> None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -20,11 +21,13 @@ from irlint.lsp.diagnostics import is_in_place
 from irlint.lsp.documents import Document
 from irlint.lsp.garbage import Collector
 from irlint.lsp.settings import ORIGIN, EditorSettings
+from irlint.lsp.verdict import Verdict
 from irlint.lsp.watching import Watcher
 from irlint.output.text import place
 from irlint.project.schedule import is_python
 from irlint_checks.core.analysis import Cancelled
-from irlint_checks.core.finding import Finding, Level, Notice
+from irlint_checks.core.finding import Level, Notice
+from irlint_checks.core.seed import Seed
 from irlint_checks.core.wording import UsageError, internal_error
 
 DEBOUNCE = 0.03
@@ -50,7 +53,7 @@ class _Tracked:
     due: float = 0.0
     changed_meanwhile: set[str] = field(default_factory=set)
     """The paths that changed during the check, before its dependencies were known."""
-    verdict: list[Finding] | None = None
+    verdict: Verdict | None = None
     """What the real toolchain found, until the text changes."""
 
     def invalidate(self, delay: float = 0.0) -> None:
@@ -171,17 +174,20 @@ class Session:
             raise JsonRpcInvalidParams(f"{uri} is not open in irlint")
         return result
 
-    def expect_verdict(self, uri: str) -> Callable[[list[Finding]], bool]:
+    def expect_verdict(self, uri: str) -> Callable[[Verdict], bool]:
         """Gives a way to show what the real toolchain finds, unless the text changes first."""
         tracked = self._open[uri]
-        verdict = tracked.verdict = []
+        awaited = tracked.verdict = Verdict()
 
-        def show(findings: list[Finding]) -> bool:
-            verdict.extend(findings)
+        def show(verdict: Verdict) -> bool:
+            vars(awaited).update(vars(verdict))
             tracked.invalidate()
-            return tracked.verdict is verdict
+            return tracked.verdict is awaited
 
         return show
+
+    def seeds(self, path: str) -> Sequence[Seed]:
+        return self._callers.seeds.get(path, ())
 
     def snapshot(self) -> Snapshot:
         documents = [tracked.document for tracked in self._open.values()]
@@ -258,10 +264,7 @@ class Session:
         lane = self._slow if document.is_view or document.size >= SLOW_FROM else self._quick
         name = Path(document.path).name
         async with self.connection.working(f"Checking {name}"):
-            verdict, seeds = (
-                tuple(tracked.verdict or ()),
-                self._callers.seeds.get(document.path, ()),
-            )
+            verdict, seeds = copy(tracked.verdict or Verdict()), self.seeds(document.path)
             result = await lane.check(
                 document, self.snapshot(), verdict, seeds, tracked.outdated.is_set
             )

@@ -12,7 +12,7 @@ from irlint_checks.core.wording import UsageError, unknown_name
 
 SECTION = "irlint"
 ORIGIN = "the editor's settings"
-_KEYS = ("toolchain", "target", "python", "runner", "inlayHints", "codeLens")
+_KEYS = ("toolchain", "target", "python", "runner", "inlayHints", "codeLens", "validateOnSave")
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class EditorSettings:
     """The name of one of the user's own runners."""
     inlay_hints: bool = True
     code_lens: bool = True
+    validate_on_save: bool = False
 
     @classmethod
     def parse(cls, table: Any, root: str | None) -> EditorSettings:
@@ -40,7 +41,8 @@ class EditorSettings:
             python=Path(root or "") / Path(python).expanduser() if python else None,
         )
         runner = _text(table, "runner")
-        return cls(overrides, runner, _switch(table, "inlayHints"), _switch(table, "codeLens"))
+        hints, lenses = (_switch(table, key) is not False for key in ("inlayHints", "codeLens"))
+        return cls(overrides, runner, hints, lenses, bool(_switch(table, "validateOnSave")))
 
 
 def _text(table: dict[str, Any], key: str) -> str | None:
@@ -50,8 +52,8 @@ def _text(table: dict[str, Any], key: str) -> str | None:
     return value or None
 
 
-def _switch(table: dict[str, Any], key: str) -> bool:
+def _switch(table: dict[str, Any], key: str) -> bool | None:
     value = table.get(key)
     if not isinstance(value, bool | None):
         raise UsageError(f"`{key}` must be true or false")
-    return value is not False
+    return value

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
+from irlint.lsp.checking import Result
 from irlint.lsp.session import Session
+from irlint.project.environments import installed
 from irlint_checks.core.hardware import TARGETS, is_common, parse_target, products
 from irlint_checks.core.selection import Selection
-from irlint_checks.core.wording import listing
+from irlint_checks.core.wording import UsageError, listing
 
 STATUS = "irlint/status"
 
@@ -30,8 +35,21 @@ async def status(session: Session, params: Any) -> dict[str, Any]:
             for target in session.settings.overrides.request.targets
             if not any(selection.toolchain.supports(target) for selection in selections)
         ],
+        "canValidate": bool(result and _can_validate(session, result, selections)),
         "problem": failure.message if failure else None,
     }
+
+
+def _can_validate(session: Session, result: Result, selections: Sequence[Selection]) -> bool:
+    """Whether the runner is known to have one of these toolchains. Nothing is run to find out."""
+    from irlint.runner.config import choose_runner
+
+    with suppress(UsageError, OSError):
+        runner = choose_runner(session.settings.runner)
+        prefix = result.engine.settings.environment(Path(result.checked.source.path).parent)
+        own = installed(prefix).toolchains if prefix and runner.is_local else ()
+        return any(each.toolchain.name in {*runner.toolchains, *own} for each in selections)
+    return False
 
 
 def _describe(selection: Selection) -> dict[str, Any]:

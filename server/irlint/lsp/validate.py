@@ -1,70 +1,161 @@
-"""The command `irlint.validate`: the real toolchain's verdict on a document's unsaved text."""
+"""The real toolchain's verdict on a document: by the command `irlint.validate`, or on each save."""
 
 from __future__ import annotations
 
 import asyncio
 import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcContentModified
 
 from irlint.engine import Engine
+from irlint.lsp.positions import START
 from irlint.lsp.session import Session
-from irlint_checks.core.finding import Level, Severity
+from irlint.lsp.verdict import Verdict
+from irlint_checks.core.facts import Note, NoteKind
+from irlint_checks.core.finding import Level, Location, Severity
+from irlint_checks.python.units import written_units
 from irlint_grammars.source import Source
 
 if TYPE_CHECKING:
     from irlint.runner.validation import Validation
+    from irlint.runner.warm import Warm
 
 VALIDATE = "irlint.validate"
+_MAX_IN_LENS = 120
 
 
-_under_way: set[str] = set()
+class Validator:
+    """Validations take turns on one warm toolchain."""
 
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._turn = asyncio.Lock()
+        self._asked: set[str] = set()
+        self._saves: dict[str, object] = {}
+        """A token for each document's newest save."""
+        self._gives_way_to: Callable[[str], bool] = lambda _: False
+        """Whether what is running ends when that document is saved."""
+        self._tasks: set[asyncio.Task[None]] = set()
 
-async def validate(session: Session, uri: str, runner: str | None = None) -> None:
-    source = (await session.open_result(uri)).checked.source
-    connection, name = session.connection, Path(source.path).name
-    if uri in _under_way:
-        connection.say(f"{name} is being validated already")
-        return
-    _under_way.add(uri)
-    try:
-        show = session.expect_verdict(uri)
-        done = await _run(session, source, runner or session.settings.runner)
-    finally:
-        _under_way.discard(uri)
-    if done.cancelled:
-        return
-    summary = done.summary if show(done.findings) else f"before your last edit: {done.summary}"
-    if failures := [notice.message for notice in done.notices if notice.level is Level.FAILURE]:
-        connection.say(f"no verdict on {name}: {'; '.join(failures)}", types.MessageType.Error)
-    elif any(finding.severity is Severity.ERROR for finding in done.findings):
-        connection.say(summary, types.MessageType.Warning)
-    else:
-        connection.say(summary)
+    @cached_property
+    def _warm(self) -> Warm:
+        from irlint.runner.warm import Warm
 
+        return Warm()
 
-async def _run(session: Session, source: Source, runner: str | None) -> Validation:
-    from irlint.runner.validation import validate_source
-
-    loop, cancel = asyncio.get_running_loop(), threading.Event()
-    engine = Engine(session.settings.overrides, session.snapshot().unsaved)
-    title = f"Validating {Path(source.path).name}"
-    async with session.connection.working(title, cancel.set) as report:
-
-        def on_progress(message: str) -> None:
-            loop.call_soon_threadsafe(report, message)
-
+    async def validate(self, uri: str, runner: str | None = None) -> None:
+        source = (await self._session.open_result(uri)).checked.source
+        connection, name = self._session.connection, Path(source.path).name
+        if uri in self._asked:
+            connection.say(f"{name} is being validated already")
+            return
+        self._asked.add(uri)
         try:
-            return await asyncio.to_thread(
+            show = self._session.expect_verdict(uri)
+            self._make_way(uri)
+            async with self._turn:
+                done = await self._run(source, runner, nvcc=True, asked=True)
+        finally:
+            self._asked.discard(uri)
+        if done.cancelled:
+            return
+        is_current = show(_verdict(done, source))
+        summary = done.summary if is_current else f"before your last edit: {done.summary}"
+        if failures := _failures(done):
+            connection.say(f"no verdict on {name}: {failures}", types.MessageType.Error)
+        elif any(finding.severity is Severity.ERROR for finding in done.findings):
+            connection.say(summary, types.MessageType.Warning)
+        else:
+            connection.say(summary)
+
+    def saved(self, uri: str) -> None:
+        if self._session.settings.validate_on_save:
+            self._saves[uri] = object()
+            self._make_way(uri)
+            task = asyncio.create_task(self._after_save(uri, self._saves[uri]))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+
+    async def _after_save(self, uri: str, token: object) -> None:
+        """The verdict comes first. The CUDA compiler takes longer, and adds to it afterwards."""
+        session, result = self._session, None
+        with suppress(JsonRpcContentModified):
+            result = await session.result(uri)
+        # A file that only calls kernels is a program, which nobody has asked to run.
+        if result is None or not (report := result.checked.report):
+            return
+        if result.checked.source.path.endswith(".py") and not written_units(report.source):
+            return
+        source, show = result.checked.source, session.expect_verdict(uri)
+        for nvcc in (False, True):
+            async with self._turn:
+                if self._saves[uri] is not token or not session.settings.validate_on_save:
+                    return
+                self._gives_way_to = (lambda _: True) if nvcc else uri.__eq__
+                done = await self._run(source, None, nvcc=nvcc, asked=False)
+            if done.cancelled or not show(_verdict(done, source)):
+                return
+            session.connection.log(f"{Path(source.path).name}: {_failures(done) or done.summary}")
+            if not done.put_off:
+                return
+
+    def _make_way(self, uri: str) -> None:
+        if self._gives_way_to(uri):
+            self._warm.superseded.set()
+
+    async def _run(
+        self, source: Source, runner: str | None, *, nvcc: bool, asked: bool
+    ) -> Validation:
+        from irlint.runner.validation import validate_source
+
+        session, loop, cancel = self._session, asyncio.get_running_loop(), threading.Event()
+        engine = Engine(session.settings.overrides, session.snapshot().unsaved)
+        self._warm.superseded.clear()
+        title = f"Validating {Path(source.path).name}"
+        async with session.connection.working(title, cancel.set) as report:
+
+            def on_progress(message: str) -> None:
+                loop.call_soon_threadsafe(report, message)
+
+            work = partial(
                 validate_source,
                 engine,
                 source,
-                runner=runner,
+                runner=runner or session.settings.runner,
                 on_progress=on_progress,
                 cancel=cancel,
+                seeds=session.seeds(source.path),
+                warm=self._warm,
+                nvcc=nvcc,
+                asked=asked,
             )
-        finally:
-            cancel.set()  # the job must not outlive a request that was cancelled
+            try:
+                return await asyncio.to_thread(work)
+            finally:
+                cancel.set()  # the job must not outlive a request that was cancelled
+                self._gives_way_to = lambda _: False
+
+
+def _failures(done: Validation) -> str:
+    return "; ".join(notice.message for notice in done.notices if notice.level is Level.FAILURE)
+
+
+def _verdict(done: Validation, source: Source) -> Verdict:
+    """A lens says what came of it, so that silence after a save is never taken for a pass."""
+    notes = [note for kernel in done.kernels for note in kernel.notes()]
+    failures = _failures(done)
+    if failures or not notes:
+        text = f"no verdict: {failures}" if failures else done.summary
+        short = text if len(text) <= _MAX_IN_LENS else f"{text[: _MAX_IN_LENS - 1]}…"
+        notes.append(Note(NoteKind.LENS, Location(source.path, START), short))
+    sources: dict[int, list[str]] = {}
+    for kernel in done.kernels:
+        if span := kernel.location.span:
+            sources.setdefault(span.line, []).append(kernel.source)
+    return Verdict(done.findings, notes, sources)

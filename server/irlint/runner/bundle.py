@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from irlint.project.roots import is_project_root, project_folders
 from irlint.runner.data_files import files_at, path_strings, withheld_at
@@ -63,11 +64,25 @@ class Bundle:
         return {Path(p).relative_to(root).as_posix(): source for p, source in self.files.items()}
 
 
+_trees: WeakKeyDictionary[Source, ast.Module | None] = WeakKeyDictionary()
+_paths: WeakKeyDictionary[Source, list[str]] = WeakKeyDictionary()
+
+
 def parse(source: Source) -> ast.Module | None:
-    with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return ast.parse(source.text)
-    return None
+    if source not in _trees:
+        _trees[source] = None
+        unparsed = suppress(SyntaxError, ValueError, RecursionError, MemoryError)
+        with unparsed, warnings.catch_warnings(action="ignore"):
+            _trees[source] = ast.parse(source.text)
+    return _trees[source]
+
+
+def _paths_in(source: Source) -> list[str]:
+    """A module of a large package is in the bundle of every other."""
+    if source not in _paths:
+        tree = parse(source)
+        _paths[source] = list(dict.fromkeys(path_strings(tree))) if tree else []
+    return _paths[source]
 
 
 def bundle_python(source: Source, workspace: Workspace, named: Collection[Path] = ()) -> Bundle:
@@ -87,8 +102,7 @@ def bundle_python(source: Source, workspace: Workspace, named: Collection[Path] 
             for name in {each.module, each.meaning if each.member else each.module}:
                 found = _modules(bundle, workspace, module, name, each.level)
                 pending += _add(bundle, workspace, found)
-        tree = parse(module)
-        for text in dict.fromkeys(path_strings(tree)) if tree else ():
+        for text in _paths_in(module):
             beside = Path(module.path).parent
             _add(bundle, workspace, _data_files(bundle, text, beside, project, named))
     unplaced = _add(bundle, workspace, named)

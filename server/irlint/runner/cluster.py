@@ -13,7 +13,8 @@ from dataclasses import replace
 from typing import Any
 
 from irlint.runner.config import TLS_KEYS, Runner
-from irlint.runner.link import Cancelled, Link, RunnerError
+from irlint.runner.link import Cancelled, RunnerError
+from irlint.runner.session import Session
 from irlint.runner.transport import Machine
 
 try:
@@ -59,7 +60,7 @@ class Cluster:
             raise RunnerError(next(reasons, "the cluster has no worker"))
         return [replace(machine, slots=threads[machine.address]) for machine in found]
 
-    def connect(self, machines: Sequence[Machine]) -> tuple[Link, Machine]:
+    def connect(self, machines: Sequence[Machine]) -> tuple[Session, Machine]:
         """Dask queues the task and picks the worker.
 
         The job itself is sent only afterwards, so Dask cannot run it again on another worker.
@@ -76,7 +77,11 @@ class Cluster:
         except BaseException:
             task.release()
             raise
-        return _WorkerLink(self, task, address), by_address[address]
+        link = _WorkerLink(self, task, address)
+        return Session(link, self._runner.patience, self._cancel), by_address[address]
+
+    def release(self, session: Session) -> None:
+        session.close()
 
     def exchange(self, address: str, *arguments: Any) -> tuple[list[bytes], int]:
         answer = self._ask([address], relay.exchange, *arguments).get(address)
@@ -86,7 +91,7 @@ class Cluster:
             raise RunnerError(f"the worker {address} died or was cut off")
         return list(answer[0]), answer[1]
 
-    def release(self, address: str, key: str) -> None:
+    def give_back(self, address: str, key: str) -> None:
         """Waits for the agent to clean up. A worker out of reach sees to that by itself."""
         if not self._lost:
             with suppress(RunnerError):
@@ -162,7 +167,7 @@ class _WorkerLink:
         return self._cluster.exchange(self._address, self._task.key, list(lines), max(wait, 0.5))
 
     def close(self) -> None:
-        self._cluster.release(self._address, self._task.key)
+        self._cluster.give_back(self._address, self._task.key)
         self._task.release()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -11,7 +12,7 @@ from irlint.runner.agent.messages import WRONG
 from irlint.runner.dispatch import Reply
 from irlint.runner.key_line import key_line
 from irlint.runner.places import Place
-from irlint.runner.results import speaker
+from irlint.runner.results import speaker, values_of
 from irlint_checks.catalog import load_rule
 from irlint_checks.core.finding import Finding, Location, Related, Severity
 from irlint_checks.core.hardware import find_target
@@ -23,7 +24,9 @@ MIN_PHRASES = 3
 """How many pairs of words a message must share with a rule's page to count as the same."""
 
 
-def confirmed(engine: Engine, reply: Reply, failure: Finding, place: Place) -> Finding | None:
+def confirmed(
+    predictions: Sequence[Finding], reply: Reply, failure: Finding, place: Place
+) -> Finding | None:
     """A prediction counts if it is at the very place, or nearby and quotes the same words."""
     said = f"{key_line(reply.outcome)} {reply.outcome.text[:2000]}"
     # These come with no words of the toolchain's to go by.
@@ -31,7 +34,7 @@ def confirmed(engine: Engine, reply: Reply, failure: Finding, place: Place) -> F
         reply.outcome.signal or not reply.outcome.error or reply.outcome.verdict == WRONG
     )
     scored = []
-    for finding in _predictions(engine, reply):
+    for finding in predictions:
         spots = [finding.location, *(related.location for related in finding.related)]
         shared = shared_phrases(finding.rule, said)
         is_error = finding.severity is Severity.ERROR
@@ -46,9 +49,9 @@ def confirmed(engine: Engine, reply: Reply, failure: Finding, place: Place) -> F
     located = failure.location if place.region else best.location
     return replace(
         best,
-        severity=Severity.ERROR,
+        severity=failure.severity,
         message=f"{best.message} (confirmed by {speaker(reply)})",
-        related=(*best.related, Related(located, reason)),
+        related=(*best.related, Related(located, reason), *values_of(reply, best.location)),
     )
 
 
@@ -58,7 +61,7 @@ def shared_phrases(rule: str, said: str) -> int:
     return len(_phrases(said) & _phrases(quote[1] if quote else ""))
 
 
-def _predictions(engine: Engine, reply: Reply) -> list[Finding]:
+def predictions_for(engine: Engine, reply: Reply) -> list[Finding]:
     """What the rules say of this very release and target."""
     job, target = reply.job, reply.outcome.target
     known = [target] if target and find_target(target) else []
@@ -68,7 +71,7 @@ def _predictions(engine: Engine, reply: Reply) -> list[Finding]:
     except UsageError:
         request = Request()
     checker = Engine(replace(engine.settings.overrides, request=request), engine.files.unsaved)
-    checked = checker.check(job.source)
+    checked = checker.check(job.source, job.seeds)
     domains = (job.domain, "onnx") if job.model else (job.domain,)
     return [
         checked.with_fixes(finding)

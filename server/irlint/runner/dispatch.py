@@ -6,16 +6,20 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from irlint.runner.agent.messages import UNABLE, Outcome
+from irlint.runner.agent.messages import EMPTY, UNABLE, Outcome, Task
 from irlint.runner.config import Runner
+from irlint.runner.instances import Instance
 from irlint.runner.jobs import Job
 from irlint.runner.link import Cancelled, RunnerError
 from irlint.runner.routing import Missing, Route, routes
 from irlint.runner.session import Session
 from irlint.runner.settling import settled
 from irlint.runner.transport import Machine, OneMachine, Transport
+from irlint.runner.verdicts import Verdicts
+from irlint.runner.warm import Warm, WarmMachine
 from irlint_checks.core.wording import internal_error
 
 
@@ -29,6 +33,20 @@ class Reply:
     version: str | None = None
     missing: bool = False
     """The runner lacks the toolchain."""
+    instance: Instance | None = None
+    """Set if this is the answer for only one of the job's instances."""
+
+    @cached_property
+    def parts(self) -> list[Reply]:
+        """The answer for the file's own program, unless there is none, and for each instance."""
+        events = (each for each in self.outcome.found if "outcome" in each)
+        answers = {each["instance"]: Outcome.of(each["outcome"]) for each in events}
+        own = [
+            replace(self, outcome=answers[number], instance=each)
+            for number, each in enumerate(self.job.instances)
+            if number in answers
+        ]
+        return own if own and self.outcome.verdict == EMPTY else [self, *own]
 
 
 def dispatch(
@@ -40,19 +58,25 @@ def dispatch(
     on_stage: Callable[[Job, str], None] = lambda *_: None,
     on_reply: Callable[[Reply], None] = lambda _: None,
     cancel: threading.Event | None = None,
+    verdicts: Verdicts | None = None,
+    warm: Warm | None = None,
 ) -> list[Reply]:
     """The replies in the order of the jobs. Raises `RunnerError` if the runner is out of reach.
 
-    When it returns or raises, even on Ctrl-C, every agent has been stopped.
+    When it returns or raises, even on Ctrl-C, every agent but a `warm` one has been stopped.
     """
     cancel = cancel or threading.Event()
-    with closing(open_transport(runner, cancel)) as transport:
+    warm = None if runner.dask else warm
+    wanted = {job.toolchain.name for job in jobs}
+    opened = WarmMachine(runner, cancel, warm, wanted) if warm else open_transport(runner, cancel)
+    with closing(opened) as transport:
         machines = transport.machines(interpreters)
-        work = _Work(runner, transport, on_stage, on_reply, cancel)
+        work = _Work(runner, transport, on_stage, on_reply, cancel, verdicts)
         for job in jobs:
             work.add(job, machines, run)
-        work.finish(runner.jobs or sum(machine.slots for machine in machines))
-    if cancel.is_set():
+        slots = runner.jobs or sum(machine.slots for machine in machines)
+        work.finish(1 if warm else slots, 1 if transport.shared else slots)
+    if cancel.is_set() or (warm and warm.superseded.is_set()):
         raise Cancelled
     return [work.replies[job] for job in jobs]
 
@@ -73,8 +97,12 @@ class _Work:
         on_stage: Callable[[Job, str], None],
         on_reply: Callable[[Reply], None],
         cancel: threading.Event,
+        verdicts: Verdicts | None,
     ) -> None:
         self.replies: dict[Job, Reply] = {}
+        self._verdicts = verdicts
+        self._workers = 1
+        """For the instances of one job."""
         self._runner = runner
         self._transport = transport
         self._on_stage = on_stage
@@ -92,11 +120,16 @@ class _Work:
             self._answer(Reply(job, self._runner.name, outcome, missing=type(error) is Missing))
         else:
             task = found[0].task
+            if self._verdicts and (kept := self._verdicts.earlier(job, task)):
+                outcome = settled(job, found[0], kept)
+                self._answer(Reply(job, self._runner.name, outcome, found[0].version))
+                return
             key = task.driver, task.program, task.options.get("cluster")
             self._queues.setdefault(key, deque()).append((job, found))
 
-    def finish(self, slots: int) -> None:
+    def finish(self, slots: int, cores: int) -> None:
         count = min(slots, sum(map(len, self._queues.values())))
+        self._workers = max(cores // max(count, 1), 1)
         threads = [threading.Thread(target=self._serve, args=(index,)) for index in range(count)]
         try:
             for thread in threads:
@@ -120,7 +153,7 @@ class _Work:
                     session = self._perform(*item, session)
         finally:
             if session:
-                session.close()
+                self._transport.release(session)
 
     def _next(self, queue: deque[tuple[Job, list[Route]]]) -> tuple[Job, list[Route]] | None:
         with self._lock:
@@ -131,12 +164,9 @@ class _Work:
         route, reusable = found[0], False
         try:
             if session is None:
-                link, machine = self._transport.connect([route.machine for route in found])
-                session = Session(link, self._runner.patience, self._cancel)
+                session, machine = self._transport.connect([route.machine for route in found])
                 route = next(route for route in found if route.machine is machine)
-            files = {} if job.options.get("in_place") else job.bundle.named_files()
-            outcome = session.perform(route.task, files, lambda stage: self._on_stage(job, stage))
-            outcome = settled(job, route, outcome)
+            outcome = settled(job, route, self._ask(session, job, route.task))
             reusable = not self._transport.shared
         except Cancelled:
             outcome = Outcome(UNABLE, target=job.target, text="cancelled")
@@ -149,6 +179,16 @@ class _Work:
         if not self._cancel.is_set():
             self._answer(Reply(job, self._runner.name, outcome, route.version))
         return session if reusable else None
+
+    def _ask(self, session: Session, job: Job, task: Task) -> Outcome:
+        if session.superseded.is_set():
+            return Outcome(UNABLE, text="cancelled")
+        files = {} if job.options.get("in_place") else job.bundle.named_files()
+        sent = self._verdicts.with_known_kernels(job, task) if self._verdicts else task
+        sent = replace(sent, options={**sent.options, "workers": self._workers})
+        outcome = session.perform(sent, files, lambda stage: self._on_stage(job, stage))
+        outcome.volatile |= session.superseded.is_set()
+        return self._verdicts.completed(job, task, outcome) if self._verdicts else outcome
 
     def _answer(self, reply: Reply) -> None:
         with self._lock:

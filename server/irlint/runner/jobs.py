@@ -8,13 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from irlint.engine import Engine
+from irlint.project.modules import Modules
 from irlint.runner.bundle import Bundle, bundle_python
 from irlint.runner.conversion import to_binary_apart
+from irlint.runner.instances import Instance, instances_of
 from irlint.runner.scripts import domain_of, script_options
 from irlint_checks.catalog import DOMAINS, MODEL_DOMAINS, selector_names
 from irlint_checks.core.analysis import Workspace
 from irlint_checks.core.directives import MARKER, read_directives
 from irlint_checks.core.finding import Level
+from irlint_checks.core.hardware import find_target
+from irlint_checks.core.seed import Seed
 from irlint_checks.core.selection import Request, Selection
 from irlint_checks.core.toolchains import BACK_ENDS, Release, Toolchain
 from irlint_checks.core.wording import UsageError
@@ -41,14 +45,26 @@ class Job:
     optional: bool = False
     """Nothing names this back end, so it is left out if the runner lacks it."""
     model: Model | None = None
+    instances: Sequence[Instance] = ()
+    seeds: Sequence[Seed] | None = None
+    """The calls into its file, if they have been looked for."""
 
     @property
     def toolchain(self) -> Toolchain:
         return DOMAINS[self.domain]
 
 
-def plan(engine: Engine, source: Source, send: Collection[Path] = ()) -> list[Job]:
-    """None at all for a file that is not for any toolchain. A script gets the files in `send`."""
+def plan(
+    engine: Engine,
+    source: Source,
+    send: Collection[Path] = (),
+    seeds: Sequence[Seed] | None = None,
+    modules: Modules | None = None,
+) -> list[Job]:
+    """None at all for a file that is not for any toolchain. A script gets the files in `send`.
+
+    Unless `seeds` is None, each instance of a DSL's function gets a verdict too.
+    """
     path = Path(source.path)
     context = engine.context(path)
     is_python = path.suffix == ".py"
@@ -66,8 +82,19 @@ def plan(engine: Engine, source: Source, send: Collection[Path] = ()) -> list[Jo
     if analysis and "onnx" in analysis.domains:
         return list(_for_back_ends(prepare(engine, source, "onnx"), named, requests))
     domain = "tuning" if analysis and "tuning" in analysis.domains else None
-    job = prepare(engine, source, domain, send=send)
-    return list(for_each_setup(job, named, requests)) if job.domain else []
+    job = prepare(engine, source, domain, send=send, seeds=seeds, modules=modules)
+    jobs = for_each_setup(job, named, requests) if job.domain else ()
+    return [part for each in jobs for part in _for_own_targets(each)]
+
+
+def _for_own_targets(job: Job) -> Iterator[Job]:
+    """With no target named, a recorded instance is compiled for the one it was recorded on."""
+    recorded = sorted({each.recorded_on for each in job.instances if each.recorded_on})
+    for name in [job.target] if job.target or not recorded else recorded:
+        target = find_target(name) if name else None
+        own = (each for each in job.instances if job.target or each.recorded_on in (None, name))
+        fitting = [each.on(name) for each in own if not target or each.is_for(target)]
+        yield replace(job, target=name, instances=fitting)
 
 
 def prepare(
@@ -76,6 +103,8 @@ def prepare(
     domain: str | None,
     convert: Convert = to_binary_apart,
     send: Collection[Path] = (),
+    seeds: Sequence[Seed] | None = None,
+    modules: Modules | None = None,
 ) -> Job:
     """A job for any release and target. Without a domain, the file's imports decide it."""
     context = engine.context(Path(source.path))
@@ -87,8 +116,12 @@ def prepare(
         model = Model(source)
         options = {**model.options(), "input_shapes": dict(context.input_shapes)}
         return Job(source, domain, model.bundle(context.workspace, convert), options, model=model)
-    bundle = bundle_python(source, context.workspace, send)
-    return Job(source, domain or domain_of(bundle) or "", bundle, script_options(bundle))
+    modules = modules or engine.modules()
+    instances = [] if seeds is None else instances_of(engine, modules, source, seeds)
+    named = sorted({Path(path) for each in instances for path in each.files.values()})
+    bundle = bundle_python(source, modules, [*send, *named])
+    domain = domain or domain_of(bundle) or ""
+    return Job(source, domain, bundle, script_options(bundle), instances=instances, seeds=seeds)
 
 
 def _for_back_ends(job: Job, named: Sequence[Request], every: Sequence[Request]) -> Iterator[Job]:

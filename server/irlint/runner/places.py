@@ -64,13 +64,13 @@ def locate(job: Job, outcome: Outcome) -> Place:
         found = location.node_path is not None
         return Place(location, exact=found, region=(location,) * found)
     files = {**job.bundle.named_files(), _DUMP_NAME: job.source}
-    stack = [_line(files[name], line) for name, line in outcome.frames if name in files]
+    stack = [line_of(files[name], line) for name, line in outcome.frames if name in files]
     if job.domain == "tuning":
         return Place(stack[-1], exact=True, region=(stack[-1],)) if stack else _whole(job)
     definitions = [found for source in job.bundle.files.values() for found in _definitions(source)]
     kernel = _kernel(definitions, files, outcome)
     pointers = _POINTER.findall(outcome.text or outcome.log)
-    pointed = next((_line(files[n], int(line)) for n, line in pointers if n in files), None)
+    pointed = next((line_of(files[n], int(line)) for n, line in pointers if n in files), None)
     if not (
         inner := pointed or (kernel and _suspect(kernel, outcome)) or next(reversed(stack), None)
     ):
@@ -89,10 +89,10 @@ def locate(job: Job, outcome: Outcome) -> Place:
 
 
 def _whole(job: Job) -> Place:
-    return Place(_line(job.source, 1))
+    return Place(line_of(job.source, 1))
 
 
-def _line(source: Source, number: int) -> Location:
+def line_of(source: Source, number: int) -> Location:
     number = min(max(number, 1), len(source.lines))
     text = source.lines[number - 1]
     indent = len(text) - len(text.lstrip())
@@ -111,7 +111,7 @@ def _kernel(
 ) -> _Definition | None:
     named = [found for found in definitions if found.node.name == outcome.function]
     if len(named) > 1 and outcome.inside and outcome.inside[0] in files:
-        inside = _line(files[outcome.inside[0]], outcome.inside[1])
+        inside = line_of(files[outcome.inside[0]], outcome.inside[1])
         named = [found for found in named if found.holds(inside)]
     return named[0] if len(named) == 1 else None
 
@@ -126,9 +126,9 @@ def _suspect(kernel: _Definition, outcome: Outcome) -> Location:
             mentions = {line: len(words & used) for line, used in found.items()}
             best = [line for line in found if mentions[line] == max(mentions.values())]
             if len(best) == 1:
-                return _line(kernel.source, best[0])
+                return line_of(kernel.source, best[0])
             break
-    return _line(kernel.source, kernel.node.lineno)
+    return line_of(kernel.source, kernel.node.lineno)
 
 
 def _statements_calling(root: ast.AST, names: str) -> Iterator[tuple[int, set[str]]]:

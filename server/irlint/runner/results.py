@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from irlint.runner.agent.messages import ACCEPTED, EMPTY, REJECTED, UNABLE, WRONG
 from irlint.runner.dispatch import Reply
+from irlint.runner.jobs import Job
 from irlint.runner.key_line import key_line, last_line
 from irlint.runner.places import Place, locate
-from irlint_checks.core.finding import Finding, Level, Location, Notice, Severity
-from irlint_checks.core.wording import listing
+from irlint_checks.core.finding import Finding, Level, Location, Notice, Related, Severity
+from irlint_checks.core.wording import counted, listing
+from irlint_checks.python.units import written_units
 
 
 def speaker(reply: Reply) -> str:
@@ -20,8 +23,30 @@ def speaker(reply: Reply) -> str:
     return " ".join(filter(None, words))
 
 
+def verdict_of(reply: Reply) -> str | None:
+    """For a whole job: the worst among its program and its instances that have one."""
+    verdicts = [part.outcome.verdict for part in reply.parts]
+    worst = (each for each in (REJECTED, WRONG) if each in verdicts)
+    lacking = any(part.outcome.verdict == UNABLE and is_missed(part, reply) for part in reply.parts)
+    return next(worst, UNABLE if lacking else ACCEPTED if ACCEPTED in verdicts else verdicts[0])
+
+
+def is_missed(part: Reply, whole: Reply) -> bool:
+    """An instance that cannot be made costs nothing, if another of its function was."""
+    if part.instance is None or part.outcome.volatile:
+        return True
+    others = (each for each in whole.parts if each.outcome.verdict in (ACCEPTED, REJECTED))
+    holders = {each.instance.holder if each.instance else None for each in others}
+    return holders.isdisjoint((part.instance.holder, None))
+
+
 def verdict_line(reply: Reply) -> str:
     outcome = reply.outcome
+    if len(reply.parts) > 1 or reply.parts[0].instance is not reply.instance:
+        accepted = sum(part.outcome.verdict == ACCEPTED for part in reply.parts if part.instance)
+        counts = f"{accepted:,} of {counted(len(reply.job.instances), 'instance')} compiled"
+        done = f"{outcome.done}; {counts}" if outcome.verdict == ACCEPTED else counts
+        outcome = replace(outcome, verdict=verdict_of(reply), done=done)
     said = {
         ACCEPTED: f"accepted by {speaker(reply)} ({outcome.done})",
         REJECTED: f"rejected by {speaker(reply)}",
@@ -43,8 +68,15 @@ def failure(reply: Reply) -> tuple[Finding, Place] | None:
     device = f", {outcome.devices[-1]}" if running and outcome.devices else ""
     place = locate(job, outcome)
     message = f"{reason or 'it failed and gave no reason'} ({speaker(reply)}{device})"
-    rule = f"{job.domain}/{fault}"
-    return Finding(rule, Severity.ERROR, message, place.location, place.related), place
+    severity = Severity.WARNING if reply.instance and reply.instance.guessed else Severity.ERROR
+    related = (*place.related, *values_of(reply, place.location))
+    return Finding(f"{job.domain}/{fault}", severity, message, place.location, related), place
+
+
+def values_of(reply: Reply, at: Location) -> Iterator[Related]:
+    if reply.instance and reply.instance.values:
+        doubt = ", which may not be used" * reply.instance.guessed
+        yield Related(at, f"with {reply.instance.values}{doubt}")
 
 
 def run_report(reply: Reply) -> Finding | None:
@@ -58,7 +90,27 @@ def run_report(reply: Reply) -> Finding | None:
     )
 
 
-def notices(reply: Reply, *, named: bool) -> Iterator[Notice]:
+def notices(whole: Reply, *, named: bool) -> Iterator[Notice]:
+    for part in whole.parts:
+        if part.instance and part.outcome.verdict == UNABLE:
+            what = f"`{part.instance.holder}` with {part.instance.values or 'its arguments'}"
+            level = Level.FAILURE if is_missed(part, whole) else Level.DETAIL
+            message = f"no verdict on {what}: {part.outcome.text}"
+            yield Notice(level, message, Location(whole.job.source.path))
+        else:
+            yield from _notices(part, named=named)
+    if whole.parts[0].instance and (rest := _without_values(whole.job)):
+        message = f"{counted(rest, 'kernel')} got no values, and no verdict; see `irlint coverage`"
+        yield Notice(Level.NOTICE, message, Location(whole.job.source.path))
+
+
+def _without_values(job: Job) -> int:
+    holders = {each.holder for each in job.instances}
+    units = written_units(job.source) if job.domain != "ttnn" else ()
+    return sum(unit.holder not in holders for unit in units)
+
+
+def _notices(reply: Reply, *, named: bool) -> Iterator[Notice]:
     """A file that was only found in a folder may well have nothing to compile."""
     outcome, here = reply.outcome, Location(reply.job.source.path)
     for note in outcome.notes:
@@ -68,7 +120,7 @@ def notices(reply: Reply, *, named: bool) -> Iterator[Notice]:
             Level.FAILURE if named else Level.NOTICE, f"not validated: {outcome.text}", here
         )
     elif outcome.verdict == UNABLE or outcome.verdict is None:
-        message = f"{verdict_line(reply)}: {outcome.text}"
+        message = f"no verdict from {speaker(reply)}: {outcome.text}"
         if outcome.frames and reply.job.domain != "tuning":
             name, line = outcome.frames[-1]
             message += f" (it was at line {line} of {name})"

@@ -121,6 +121,15 @@ def _task(job: Job, runner: Runner, machine: Machine, found: Installation, run: 
     if target in _USUAL:
         target = _USUAL[target] if device == "cpu" else device
     options = dict(job.options)
+    if job.instances:
+        options["instances"] = [
+            {
+                "steps": each.steps,
+                "files": {name: bundle.name(path) for name, path in each.files.items()},
+                "settings": each.settings,
+            }
+            for each in job.instances
+        ]
     if job.domain == "tilelang":
         options["device"] = device_properties(TARGETS.get(target or "", TARGETS[_USUAL["cuda"]]))
     if job.domain == "ttnn" and not run:
@@ -128,6 +137,7 @@ def _task(job: Job, runner: Runner, machine: Machine, found: Installation, run: 
     return Task(
         driver=job.domain.replace("-", "_"),
         program=found.program,
+        build=found.build,
         file=bundle.name(bundle.main.path),
         folder=bundle.name(bundle.folder or Path(bundle.main.path).parent),
         target=target,

@@ -12,8 +12,13 @@ SUMMARIES = {
     "rejected": "The real toolchain refused the file, or crashed on it.",
     "failed-run": "The file compiled, but failed or crashed when `--run` ran it.",
     "wrong-output": "The file compiled, but to code that does not do what the file says.",
+    "compiler-warning": "The real toolchain compiled the kernel, and warned of this.",
+    "register-spill": "The kernel needs more registers than a thread has, which makes it slow.",
     "ran": "`--run` succeeded; the message gives the device and the time taken.",
 }
+_SEVERITIES = {
+    "ran": Severity.INFO, "compiler-warning": Severity.WARNING, "register-spill": Severity.WARNING,
+}  # fmt: skip
 
 
 class ResultRule(NamedTuple):
@@ -29,4 +34,4 @@ def result_rule(name: str) -> ResultRule | None:
     if domain not in DOMAINS or fault not in SUMMARIES:
         return None
     page = f"{SUMMARIES[fault]}\n\nOnly `irlint validate` reports this, and it cannot be ignored."
-    return ResultRule(SUMMARIES[fault], page, Severity.INFO if fault == "ran" else Severity.ERROR)
+    return ResultRule(SUMMARIES[fault], page, _SEVERITIES.get(fault, Severity.ERROR))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,6 @@ _DOMAINS = {"tilelang": "tilelang", "bitblas": "tilelang", "ttnn": "ttnn", "tvm"
 """By import, in order: a file that has TileLang gets its `tvm` from TileLang too."""
 _DUMPED = ("I.ir_module", "T.prim_func", "R.function")
 """What printed IR starts with, where even its commented imports were left out."""
-_VALUES = re.compile(r"\s*#\s*irlint:\s*values\s+([^#]*)")
 
 
 def domain_by_imports(roots: Collection[str]) -> str | None:
@@ -38,7 +36,7 @@ def script_options(bundle: Bundle) -> dict[str, Any]:
         "package": package_of(Path(bundle.main.path)),
         "valid_syntax": tree is not None,
         "has_program": tree is None or has_program(tree),
-        "factories": dict(_factories(tree, bundle.main.lines)) if tree else {},
+        "factories": list(_factories(tree)) if tree else [],
         "limits": {name: (t.max_threads, t.shared_bytes) for name, t in TARGETS.items()},
     }
 
@@ -54,19 +52,13 @@ def has_program(tree: ast.Module) -> bool:
     return False
 
 
-def _factories(tree: ast.Module, lines: list[str]) -> Iterator[tuple[str, list[str]]]:
-    """Each function that makes a kernel and can be called: with stated values, or with none."""
+def _factories(tree: ast.Module) -> Iterator[str]:
+    """Each function that makes a kernel and can be called with no arguments."""
     for node in tree.body:
-        if not isinstance(node, ast.FunctionDef) or not _makes_kernel(node):
-            continue
-        first = node.decorator_list[0].lineno if node.decorator_list else node.lineno
-        while first > 1 and lines[first - 2].lstrip().startswith("#"):
-            first -= 1
-        comments = filter(None, map(_VALUES.match, lines[first - 1 : node.lineno]))
-        stated = [comment[1] for comment in comments]
-        required = len(node.args.posonlyargs + node.args.args) - len(node.args.defaults)
-        if stated or not (required or None in node.args.kw_defaults):
-            yield node.name, stated
+        if isinstance(node, ast.FunctionDef) and _makes_kernel(node):
+            required = len(node.args.posonlyargs + node.args.args) - len(node.args.defaults)
+            if not (required or None in node.args.kw_defaults):
+                yield node.name
 
 
 def _makes_kernel(function: ast.FunctionDef) -> bool:

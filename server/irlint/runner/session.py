@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -20,13 +21,18 @@ from irlint_grammars.source import Source
 
 _CHUNK_BYTES = 192 << 10
 _MAX_QUEUED = 32
+_GRACE_SECONDS = 15
+"""For a superseded job to end. The toolchain may still be loading, which the next job needs too."""
 
 
 class Session:
     def __init__(self, link: Link, patience: float, cancel: threading.Event) -> None:
         self._link = link
         self._patience = patience
-        self._cancel = cancel
+        self.cancel = cancel
+        self.superseded = threading.Event()
+        """Ends the present job, and keeps the agent for the next."""
+        self.is_closed = False
         sources = agent_sources()
         self._opening = [encode(sources["boot.py"]), encode(sources)]
 
@@ -37,9 +43,14 @@ class Session:
         self, task: Task, files: Mapping[str, Source], on_stage: Callable[[str], None]
     ) -> Outcome:
         result = self._ask(chain(_uploads(files), [{"task": asdict(task)}]), on_stage)
-        return Outcome(**{**result, "frames": list(map(tuple, result["frames"]))})
+        return Outcome.of(result)
+
+    def keep_alive(self) -> None:
+        """Between jobs. The agent leaves if it hears nothing for long."""
+        self._link.exchange([encode({})], 0.1)
 
     def close(self) -> None:
+        self.is_closed = True
         self._link.close()
 
     def _ask(self, messages: Iterable[object], on_stage: Callable[[str], None]) -> dict[str, Any]:
@@ -50,12 +61,15 @@ class Session:
         heard = spoke = time.monotonic()
         queued, stage = 0, None
         found: list[dict[str, Any]] = []
-        while not self._cancel.is_set():
+        gives_up = math.inf
+        while not self.cancel.is_set() and time.monotonic() < gives_up:
             lines = list(islice(unsent, max(_MAX_QUEUED - queued, 0)))
+            if self.superseded.is_set() and gives_up == math.inf and not (lines or queued):
+                lines, gives_up = [encode({"superseded": True})], time.monotonic() + _GRACE_SECONDS
             if not lines and not queued and time.monotonic() - spoke > self._patience / 10:
                 lines = [beat]
             spoke = time.monotonic() if lines else spoke
-            received, queued = self._link.exchange(lines, 0.1)
+            received, queued = self._link.exchange(lines, 0 if lines else 0.05)
             heard = time.monotonic() if received else heard
             for answer in map(json.loads, received):
                 if "result" in answer:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from irlint.runner.config import Runner
-from irlint.runner.link import Link, ProcessLink, local_command, ssh_command
+from irlint.runner.link import ProcessLink, local_command, ssh_command
 from irlint.runner.session import Session
 
 MAX_JOBS = 4
@@ -20,6 +20,7 @@ class Installation(NamedTuple):
     toolchain: str
     version: str
     program: str
+    build: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,11 @@ class Transport(Protocol):
     def machines(self, others: Sequence[str]) -> list[Machine]:
         """`others` are interpreters to look in for the toolchains that the runner does not name."""
 
-    def connect(self, machines: Sequence[Machine]) -> tuple[Link, Machine]:
+    def connect(self, machines: Sequence[Machine]) -> tuple[Session, Machine]:
         """To the first of these that is free."""
+
+    def release(self, session: Session) -> None:
+        """For one that could serve another job."""
 
     def close(self) -> None: ...
 
@@ -73,17 +77,21 @@ class OneMachine:
         return [Machine.surveyed("", self.survey(others), self._runner.device)]
 
     def survey(self, others: Sequence[str]) -> dict[str, Any]:
-        runner = self._runner
-        arguments = {
-            "named": runner.toolchains,
-            "others": others,
-            "environment": runner.environment,
-        }
-        with closing(Session(ProcessLink(self._command), runner.patience, self._cancel)) as session:
-            return session.survey(arguments)
+        with closing(self._session()) as session:
+            return session.survey(self._question(others))
 
-    def connect(self, machines: Sequence[Machine]) -> tuple[Link, Machine]:
-        return ProcessLink(self._command), machines[0]
+    def connect(self, machines: Sequence[Machine]) -> tuple[Session, Machine]:
+        return self._session(), machines[0]
+
+    def release(self, session: Session) -> None:
+        session.close()
+
+    def _question(self, others: Sequence[str]) -> dict[str, Any]:
+        runner = self._runner
+        return {"named": runner.toolchains, "others": others, "environment": runner.environment}
+
+    def _session(self) -> Session:
+        return Session(ProcessLink(self._command), self._runner.patience, self._cancel)
 
     def close(self) -> None:
         pass

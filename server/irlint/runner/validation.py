@@ -4,23 +4,29 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from irlint.engine import Engine
 from irlint.output.text import shown_path
 from irlint.project.discovery import failure
+from irlint.project.schedule import Schedule
 from irlint.runner import results
 from irlint.runner.agent.messages import ACCEPTED, REJECTED, Outcome
 from irlint.runner.config import Runner, choose_runner
-from irlint.runner.confirmation import confirmed
+from irlint.runner.confirmation import confirmed, predictions_for
 from irlint.runner.conversion import ParseError
 from irlint.runner.dispatch import Reply, dispatch
+from irlint.runner.figures import Compiled, kernels_of
+from irlint.runner.instances import USUAL_INSTANCES, first_of_each
 from irlint.runner.jobs import Job, plan
 from irlint.runner.key_line import key_line
 from irlint.runner.link import Cancelled, RunnerError
+from irlint.runner.verdicts import Verdicts
+from irlint.runner.warm import Warm
 from irlint_checks.core.finding import Finding, Level, Location, Notice, Severity
+from irlint_checks.core.seed import Seed
 from irlint_checks.core.wording import UsageError, internal_error
 from irlint_grammars.source import Source, Span
 
@@ -38,7 +44,14 @@ class Validation:
     notices: list[Notice] = field(default_factory=list)
     """A `FAILURE` among them means that something has no verdict."""
     replies: list[Reply] = field(default_factory=list)
+    kernels: list[Compiled] = field(default_factory=list)
+    """Those that compiled, with the compiler's figures."""
     cancelled: bool = False
+
+    @property
+    def put_off(self) -> bool:
+        """Whether a CUDA compiler could say more."""
+        return any(part.outcome.put_off for reply in self.replies for part in reply.parts)
 
     @property
     def summary(self) -> str:
@@ -57,17 +70,27 @@ def validate_source(
     run: bool = False,
     on_progress: Callable[[str], None] = lambda _: None,
     cancel: threading.Event | None = None,
+    seeds: Sequence[Seed] | None = None,
+    warm: Warm | None = None,
+    nvcc: bool = True,
+    asked: bool = True,
 ) -> Validation:
-    """Validates one text, saved or not. It blocks, suits any thread, and never raises."""
+    """Validates one text, saved or not. It blocks, suits any thread, and never raises.
+
+    Unless the user has `asked` for this very file, it is no failure if it compiles nothing.
+    """
     try:
         return validate(
             engine,
             [source],
             choose_runner(runner),
-            named=[source.path],
+            named=[source.path] * asked,
             run=run,
             on_stage=on_progress,
             cancel=cancel,
+            seeds=None if seeds is None else {source.path: seeds},
+            warm=warm,
+            nvcc=nvcc,
         )
     except UsageError as error:
         return Validation(notices=[failure(Path(source.path), error)])
@@ -78,7 +101,7 @@ def validate_source(
 
 def validate(
     engine: Engine,
-    sources: Iterable[Source],
+    sources: Sequence[Source],
     runner: Runner,
     *,
     named: Collection[str],
@@ -87,10 +110,30 @@ def validate(
     on_stage: Callable[[str], None] = lambda _: None,
     on_verdict: Callable[[str], None] = lambda _: None,
     cancel: threading.Event | None = None,
+    seeds: Mapping[str, Sequence[Seed]] | None = None,
+    warm: Warm | None = None,
+    nvcc: bool = True,
+    instances: int = USUAL_INSTANCES,
 ) -> Validation:
     """`named` are the paths that must get a verdict; the others were only found in a folder."""
     validation = Validation()
-    groups = _jobs_by_environment(engine, sources, runner, named, send, validation)
+    modules = engine.modules()
+    if seeds is None and not run:
+        on_stage("finding the instances")
+        seeds = Schedule(modules).seeds_for([source.path for source in sources])
+
+    def planned(source: Source) -> list[Job]:
+        jobs = plan(engine, source, send, seeds[source.path] if seeds else None, modules)
+        return [
+            replace(
+                job,
+                options={**job.options, "nvcc": nvcc},
+                instances=first_of_each(job.instances, instances),
+            )
+            for job in jobs
+        ]
+
+    groups = _jobs_by_environment(engine, sources, runner, named, planned, validation)
     total, done = sum(map(len, groups.values())), 0
 
     def staged(job: Job, stage: str) -> None:
@@ -118,6 +161,8 @@ def validate(
                 on_stage=staged,
                 on_reply=answered,
                 cancel=cancel,
+                verdicts=Verdicts(engine.cache),
+                warm=warm,
             )
             validation.replies += _without_unasked(replies)
     except RunnerError as error:
@@ -131,7 +176,7 @@ def validate(
         validation.notices += _what_was_sent(validation.replies)
     if run:
         validation.notices += _never_run(validation.replies)
-    validation.findings = list(dict.fromkeys(validation.findings))
+    validation.findings = _distinct(validation.findings)
     return validation
 
 
@@ -140,7 +185,7 @@ def _jobs_by_environment(
     sources: Iterable[Source],
     runner: Runner,
     named: Collection[str],
-    send: Collection[Path],
+    plan_for: Callable[[Source], list[Job]],
     validation: Validation,
 ) -> dict[tuple[str, ...], list[Job]]:
     """By the project's own environment, which only a local runner can use."""
@@ -149,7 +194,7 @@ def _jobs_by_environment(
     for source in sources:
         path = Path(source.path)
         try:
-            jobs = plan(engine, source, send)
+            jobs = plan_for(source)
             prefix = engine.settings.environment(path.parent) if runner.is_local else None
         except (OSError, UsageError) as error:
             validation.notices.append(failure(path, error))
@@ -196,10 +241,25 @@ def _report(engine: Engine, reply: Reply, named: bool, validation: Validation) -
     validation.notices += results.notices(reply, named=named)
     if report := results.run_report(reply):
         validation.findings.append(report)
-    if failed := results.failure(reply):
-        predicted = confirmed(engine, reply, *failed)
+    # An instance's finding has the values, so it stands for the same one of the program's.
+    parts = sorted(reply.parts, key=lambda part: part.instance is None)
+    failures = [(part, failed) for part in parts if (failed := results.failure(part))]
+    predictions = predictions_for(engine, failures[0][0]) if failures else []
+    for part, failed in failures:
+        predicted = confirmed(predictions, part, *failed)
         validation.findings.append(replace(predicted or failed[0], proposals=None))
         validation.confirmed += validation.findings[-1:] if predicted else []
+    for kernel in kernels_of(reply):
+        validation.kernels.append(kernel)
+        validation.findings += kernel.findings()
+
+
+def _distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """Many instances may share a fault."""
+    first: dict[object, Finding] = {}
+    for each in sorted(findings, key=lambda finding: -finding.severity):
+        first.setdefault((each.rule, each.location, each.message), each)
+    return list(first.values())
 
 
 def _unparsed(source: Source, reason: str) -> Finding:

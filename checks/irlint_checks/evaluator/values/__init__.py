@@ -100,6 +100,10 @@ class Value:
         """The value as it is bound to a variable, parameter or attribute."""
         return self
 
+    def described(self, describe: Callable[[Value], object]) -> object:
+        """For a library's value, the form that a recording has for it. None if it has none."""
+        return None
+
     def escape(self, site: Site) -> None:
         """Code out of sight got hold of it: forget whatever that code may change."""
 

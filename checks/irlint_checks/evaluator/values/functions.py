@@ -121,6 +121,8 @@ class Function(Value):
         if evaluator.stated.values and frame.module is evaluator.main:
             values = {k: evaluator.stated.in_place_of(k, v, self) for k, v in values.items()}
         frame.scope.variables.update(values)
+        if evaluator.steps_for and not dialect:
+            frame.scope.steps = evaluator.steps_for(self, values)
         collects = self.is_generator and not self.yields_once
         frame.yields = List(()) if collects else None
         assert frame.returns is not None

@@ -38,6 +38,9 @@ class TorchDType(Value):
     def text(self) -> Value:
         return Const(f"torch.{self.name}")
 
+    def described(self, describe: Callable[[Value], object]) -> object:
+        return {"name": f"torch.{self.name}"}
+
     def is_a(self, name: str) -> bool | None:
         return True if name == "torch.dtype" else False if name.startswith("builtins.") else None
 
@@ -64,6 +67,12 @@ class Tensor(Value):
     @property
     def shape(self) -> Shape | None:
         return self._store["shape"].items()
+
+    def described(self, describe: Callable[[Value], object]) -> object:
+        if as_ints(self.shape) is None or not isinstance(self.dtype, TorchDType):
+            return None
+        shape = list(map(describe, self.shape or ()))
+        return {"library": "torch", "shape": shape, "dtype": self.dtype.name}
 
     def reshaped(self, shape: Shape | None) -> Tensor:
         return Tensor(shape, self.dtype)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from irlint_checks.evaluator.library import External, Native
 from irlint_checks.evaluator.seeds.terms import portable
 from irlint_checks.evaluator.site import Call, Site
@@ -17,6 +19,9 @@ class Type(Const):
     """`T.float16`: a string that can also be called, to cast."""
 
     __slots__ = ()
+
+    def described(self, describe: Callable[[Value], object]) -> object:
+        return {"name": f"tilelang.language.{self.value}"}
 
     def copy(self) -> Const:
         result = Type(self.value, self.site)

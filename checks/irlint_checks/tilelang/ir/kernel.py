@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _O = TypeVar("_O", bound=Operation)
+_KINDS = {"cuda": "cuda", "rocm": "hip", "cpu": "c", "metal": "metal", "webgpu": "webgpu"}
+"""TileLang's name for each family of targets."""
 
 
 @dataclass(kw_only=True, eq=False)
@@ -63,6 +65,19 @@ class Kernel(Fact):
         if self.options is None:
             return None
         return self.options[name].truth() if name in self.options else False
+
+    def compiled_with(self) -> dict[str, object] | None:
+        options = {
+            name: getattr(each, "value", None) for name, each in (self.options or {}).items()
+        }
+        if self.on_trial or self.family == "other":
+            return None
+        known = self.options is not None and None not in options.values()
+        target = self.target.name if self.target else _KINDS.get(self.family or "")
+        return {"options": options if known else None, "target": target}
+
+    def is_for(self, target: Target) -> bool:
+        return super().is_for(target) and all(holds(target) for holds in self.conditions)
 
     def all(self, kind: type[_O]) -> Sequence[_O]:
         if kind not in self.derived:

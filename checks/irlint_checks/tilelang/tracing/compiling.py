@@ -63,6 +63,7 @@ class Settings:
                     reach=max(kernel.trail.reach, now.reach),
                     calls=(*calls, *kernel.trail.calls),
                     guessed=kernel.trail.guessed or now.guessed,
+                    steps=kernel.trail.steps,
                 ),
                 target=self.target,
                 family=self.family or kernel.family,

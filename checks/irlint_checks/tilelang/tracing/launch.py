@@ -58,7 +58,7 @@ class Launch(Value):
                 body(bound_to(target, kernel.block_variables, site) if grid else UNKNOWN)
         finally:
             trace.kernel, trace.doubts = None, doubts
-        kernel.finish(trail._replace(reach=max(trail.reach, trace.flow.reach)))
+        kernel.finish(trail._replace(reach=max(trail.reach, trace.flow.reach), steps=trace.steps))
         trace.kernels.append(kernel)
 
     def _threads(self) -> Sequence[Value]:

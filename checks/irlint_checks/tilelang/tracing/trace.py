@@ -26,6 +26,7 @@ class Trace:
         self.function = function
         self.instance = dict(instance)
         """The values from outside that the function uses."""
+        self.steps = function.scope.steps
         self.block = Block(function.site)
         self.statement = function.site
         self.kernel: Kernel | None = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import Enum
 
 from irlint_checks.core.finding import Related
@@ -62,6 +63,9 @@ class Device(Value):
         self.chips = volume(shape)
         self._store: Store = {"shape": Extents("MeshShape", shape), "closed": NONE}
         self._store["fabric"] = fabric
+
+    def described(self, describe: Callable[[Value], object]) -> object:
+        return {"library": "ttnn", "mesh": [1, 1]} if as_int(self.chips) == 1 else None
 
     @property
     def fabric(self) -> Value:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -64,6 +64,18 @@ class Tensor(Value):
     @property
     def rank(self) -> int | None:
         return None if self.shape is None else len(self.shape)
+
+    def described(self, describe: Callable[[Value], object]) -> object:
+        """Only for one that is not sharded, on a device of one chip."""
+        traits = {"dtype": self.dtype.name, "layout": self.layout.name}
+        device = self.device.described(describe) if self.device else None
+        plain = self.memory and self.memory.buffer and not self.memory.strategy
+        if self.is_vague() or self.guessed or None in traits.values() or not (device and plain):
+            return None
+        assert isinstance(device, dict) and self.memory and self.shape is not None
+        memory = {"name": f"ttnn.{self.memory.buffer}_MEMORY_CONFIG"}
+        shape = list(map(describe, self.shape))
+        return {**device, **traits, "shape": shape, "on_device": True, "memory": memory}
 
     def is_vague(self) -> bool:
         return self.sizes is None or None in self.sizes

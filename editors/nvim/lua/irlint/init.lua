@@ -94,6 +94,14 @@ function M.validate(buffer, runner)
   validations[buffer] = request
 end
 
+function M.source(buffer)
+  local client = attached_client(buffer)
+  if client then
+    local arguments = { vim.uri_from_bufnr(buffer), tostring(vim.fn.line('.')) }
+    client:exec_cmd({ title = 'Source', command = 'irlint.showSource', arguments = arguments })
+  end
+end
+
 function M.cancel(buffer)
   local client, request = M.client(buffer), validations[buffer]
   if client and request and client.requests[request] then

@@ -17,6 +17,7 @@ from irlint.project.discovery import discover
 from irlint.project.files import absolute, file_source
 from irlint.runner.agent.messages import ACCEPTED, REJECTED, WRONG
 from irlint.runner.data_files import named_files
+from irlint.runner.instances import USUAL_INSTANCES
 from irlint_checks.core.finding import Level, Location, Notice, Severity
 from irlint_checks.core.wording import UsageError, counted, listing
 
@@ -27,14 +28,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--runner", metavar="NAME", help="default: the one marked so, or else this machine")
     add("--run", action="store_true", help="also run each on the runner's device")
     options.add_repeatable(parser, "--send", "PATH", "give scripts this file or folder too")
+    add(
+        "--instances",
+        type=int,
+        default=USUAL_INSTANCES,
+        metavar="N",
+        help="at most, for each function",
+    )
+    add("--no-nvcc", action="store_true", help="stop before the CUDA compiler, which is slow")
+    add("--verbose", action="store_true", help="also give each kernel's figures")
+    add("--show-source", action="store_true", help="print the code that TileLang generates")
     options.add_setup_arguments(parser)
     options.add_format_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from irlint.runner.config import choose_runner
+    from irlint.runner.results import verdict_of
     from irlint.runner.validation import validate
 
+    if arguments.show_source and arguments.output_format not in output.FOR_PEOPLE:
+        raise UsageError(f"`--show-source` does not go with the `{arguments.output_format}` format")
     engine = Engine(options.overrides(arguments))
     runner = choose_runner(arguments.runner)
     found = list(discover(arguments.paths, engine.settings))
@@ -51,20 +65,26 @@ def run(arguments: argparse.Namespace) -> int:
             send=[file for path in arguments.send for file in _files_at(absolute(path))],
             on_stage=progress.show,
             on_verdict=progress.keep,
+            nvcc=not arguments.no_nvcc,
+            instances=max(arguments.instances, 0),
         )
     except KeyboardInterrupt:
         progress.keep("irlint: cancelled, with no verdict")
         raise
     progress.show("")
     notices += validation.notices
-    verdicts = Counter(reply.outcome.verdict for reply in validation.replies)
+    verdicts = Counter(map(verdict_of, validation.replies))
+    for note in (each for kernel in validation.kernels for each in kernel.notes()):
+        notices.append(Notice(Level.DETAIL, note.text, note.location))
     failing = any(notice.level is Level.FAILURE for notice in notices)
     if not (verdicts[ACCEPTED] or validation.findings or failing):
         notices.append(Notice(Level.FAILURE, "there was nothing to validate", Location("")))
     findings = sorted(validation.findings, key=lambda finding: finding.location.path)
     output.write(arguments.output_format, findings, sys.stdout, engine.files.read)
+    for kernel in validation.kernels if arguments.show_source else ():
+        print(*map(printable, kernel.source.splitlines()), sep="\n")
     sys.stdout.flush()
-    failed = options.print_notices(notices)
+    failed = options.print_notices(notices, verbose=arguments.verbose)
     if arguments.output_format in output.FOR_PEOPLE and verdicts:
         print(_summary(runner.name, verdicts))
     return 2 if failed else int(any(finding.severity is Severity.ERROR for finding in findings))

@@ -6,16 +6,18 @@ import os
 import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from .lacks import causes, lack_behind, text_of
 from .messages import ACCEPTED, EMPTY, REJECTED, UNABLE, WRONG, Task, encode
 
 MAX_TEXT = 64 << 10
 TO_USE_THE_CPU = 'to run on the CPU, give the runner `device = "cpu"`'
+_SYSTEM_FOLDERS = ("/dev", "/etc", "/lib", "/proc", "/sys", "/usr")
 _MISFITS = (AttributeError, ImportError, LookupError, TypeError)
 """Raised by a driver's own line, these mean that it does not fit this release."""
 
@@ -47,7 +49,9 @@ class Attempt:
         self.files = Path(task.options.get("in_place") or root / "files")
         self.path = self.files / task.file
         self.stage = "start"
-        self._events = events
+        self.scratch = root / "scratch"
+        """For the processes of this task to share."""
+        self.events = events
         self._notes: list[str] = []
         self._devices: list[str] = []
         self._seconds = 0.0
@@ -56,7 +60,7 @@ class Attempt:
         """Sets fields of the `Outcome`."""
         data = encode(fields)
         while data:
-            data = data[os.write(self._events, data) :]
+            data = data[os.write(self.events, data) :]
 
     def enter(self, stage: str, function: str | None = None) -> None:
         self.stage = stage
@@ -107,13 +111,33 @@ class Attempt:
             return True
         return False
 
-    def perform(self, driver: ModuleType) -> None:
+    def begin(self) -> None:
+        for folder in (self.scratch, self.files / self.task.folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        os.chdir(self.files / self.task.folder)
+        self.enter("load")
+
+    def watch_reads(self) -> None:
+        """A verdict that rests on a file which was neither sent nor installed may not last."""
+        toolchains = (sys.modules.get(name) for name in ("tilelang", "tvm", "ttnn"))
+        packages = (Path(each.__file__ or "").parent for each in toolchains if each)
+        folders = (self.root, sys.prefix, sys.base_prefix, *packages, *_SYSTEM_FOLDERS)
+        usual, told = tuple(f"{folder}/" for folder in folders), set()
+
+        def watch(event: str, arguments: tuple[Any, ...]) -> None:
+            if event == "open" and isinstance(arguments[0], (str, os.PathLike)):
+                path = os.path.abspath(arguments[0]) + "/"  # noqa: PTH100
+                is_there = not path.startswith(usual) and os.path.exists(path[:-1])  # noqa: PTH110
+                if is_there and os.getpid() not in told:
+                    told.add(os.getpid())
+                    self.tell(volatile=True)
+
+        sys.addaudithook(watch)
+
+    def perform(self, work: Callable[[Attempt], str]) -> None:
         pid = os.getpid()
         try:
-            (self.files / self.task.folder).mkdir(parents=True, exist_ok=True)
-            os.chdir(self.files / self.task.folder)
-            self.enter("load")
-            work = driver.record if "holders" in self.task.options else driver.validate
+            self.begin()
             fields: dict[str, object] = {"verdict": ACCEPTED, "done": work(self)}
         except BaseException as error:
             fields = self._failure(error)
@@ -168,3 +192,9 @@ class Attempt:
 def _is_package(name: str) -> bool:
     """Whether a module is installed by itself, at the top or in a namespace such as `cuda`."""
     return not getattr(sys.modules.get(name.rpartition(".")[0]), "__file__", None)
+
+
+def stopped_early(error: BaseException) -> Unable:
+    """For an instance that the project's own code refuses, or cannot make here."""
+    line = text_of(error).strip().partition("\n")[0][:200]
+    return Unable(f"the call stops before its kernel: {type(error).__name__}: {line}")

@@ -19,6 +19,7 @@ from typing import NoReturn
 
 from . import devices, processes
 from .attempt import Attempt
+from .instances import validate_with_instances
 from .messages import Task, encode
 
 
@@ -83,8 +84,19 @@ def _child(driver: ModuleType, attempt: Attempt, prepared: bool) -> NoReturn:
             faulthandler.disable()
             signal.signal(signal.SIGSEGV, signal.SIG_DFL)
             faulthandler.enable(stack)
-            attempt.perform(driver)
+            _work(driver, attempt)
     except BaseException:
         traceback.print_exc()
     finally:
         os._exit(0)
+
+
+def _work(driver: ModuleType, attempt: Attempt) -> None:
+    if "holders" in attempt.task.options:
+        attempt.perform(driver.record)
+        return
+    attempt.watch_reads()
+    if attempt.task.options.get("instances"):
+        validate_with_instances(attempt, driver)
+    else:
+        attempt.perform(driver.validate)

@@ -28,8 +28,8 @@ def serve(root: Path) -> None:
     for number in _STOP_SIGNALS:
         signal.signal(number, _stop)
     processes.adopt_orphans()
-    client = _Client()
     supervisor = Supervisor(root)
+    client = _Client(supervisor.superseded)
     try:
         while True:
             message = client.requests.get()
@@ -83,7 +83,8 @@ class _Client:
     A connection that drops does not always close them, so a long silence counts as an end too.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, superseded: threading.Event) -> None:
+        self._superseded = superseded
         self.requests: queue.Queue[dict[str, Any]] = queue.Queue()
         self._lock = threading.Lock()
         self._patience = 60.0
@@ -103,6 +104,10 @@ class _Client:
                 self._heard = time.monotonic()
                 message = json.loads(line)
                 self._patience = message.get("patience", self._patience)
+                if "superseded" in message:
+                    self._superseded.set()
+                elif "task" in message:
+                    self._superseded.clear()
                 self.requests.put(message)
                 self.send({})
         except (OSError, ValueError):

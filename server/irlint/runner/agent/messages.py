@@ -14,6 +14,8 @@ EMPTY = "empty"
 """The file gave the toolchain nothing to compile."""
 UNABLE = "unable"
 """There is no verdict, through no fault of the file."""
+CRASHES = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP")
+KEPT_OUTPUT = 64 << 10
 
 
 @dataclass
@@ -32,6 +34,8 @@ class Task:
     timeout: float = 600
     environment: dict[str, str] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
+    build: str = ""
+    """Changes whenever the toolchain or its surroundings do."""
 
 
 @dataclass
@@ -66,7 +70,16 @@ class Outcome:
     """What the code really ran on, by target or by name. The one that it used last is last."""
     seconds: float | None = None
     found: list[dict[str, Any]] = field(default_factory=list)
-    """The events of a recording: what was started, what failed, and each instance."""
+    """The events of a recording; or else each instance's outcome, and each kernel's figures."""
+    put_off: bool = False
+    """The task left out a CUDA compiler that is there."""
+    volatile: bool = False
+    """It may depend on more than the task and its files, so it must not be kept."""
+
+    @classmethod
+    def of(cls, fields: dict[str, Any]) -> Outcome:
+        """From its form in JSON."""
+        return cls(**{**fields, "frames": [tuple(each) for each in fields.get("frames", ())]})
 
 
 def encode(message: object) -> bytes:

@@ -10,6 +10,7 @@ import select
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,28 +21,28 @@ from typing import Any
 from . import processes
 from .devices import SELECTORS
 from .lacks import lack_in
-from .messages import REJECTED, UNABLE, Outcome, Task, encode
+from .messages import CRASHES, KEPT_OUTPUT, REJECTED, UNABLE, Outcome, Task, encode
 
 MAX_OUTPUT = 64 << 20
-KEPT_OUTPUT = 64 << 10
 _START = "import sys; sys.path[0] = sys.argv[1]; from irlint_agent.host import serve; serve()"
-_CRASHES = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP")
 _FRAME = re.compile(r'(?m)^  File "(.*)", line (\d+) in ')
 
 
 class Supervisor:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.superseded = threading.Event()
+        """Ends the present task, and keeps its host."""
         self._host: _Host | None = None
 
     def perform(self, task: Task, on_stage: Callable[[str], None]) -> Outcome:
         """The task's files are in `files`, and are removed afterwards."""
-        if self._host and self._host.setup != _setup(task):
+        if self._host and (self._host.setup != _setup(task) or self._host.has_ended):
             self.close()
         outcome = Outcome(target=task.target)
         try:
             self._host = self._host or _Host(self.root, task)
-            status = self._host.perform(task, outcome, on_stage)
+            status = self._host.perform(task, outcome, on_stage, self.superseded)
         except _Stopped as reason:
             outcome.verdict, outcome.error, outcome.text = UNABLE, "", str(reason)
             self.close()
@@ -55,6 +56,7 @@ class Supervisor:
             if outcome.stage == "start":
                 self.close()
         processes.remove_tree(self.root / "files")
+        processes.remove_tree(self.root / "scratch")
         (self.root / "stack").unlink(missing_ok=True)
         prefix = f"{self.root / 'files'}/"
         outcome.text = outcome.text.replace(prefix, "")
@@ -69,6 +71,7 @@ class Supervisor:
 
     def _explain_end(self, outcome: Outcome, status: int) -> None:
         """For a task whose process ended without a verdict."""
+        outcome.volatile = True
         names = {int(number): number.name for number in signal.Signals}
         name = names.get(-status, f"signal {-status}")
         outcome.frames = self._dumped_frames() or outcome.frames
@@ -78,7 +81,7 @@ class Supervisor:
         if lack:
             outcome.verdict, outcome.text = UNABLE, lack
             return
-        if name in _CRASHES and outcome.stage != "start":
+        if name in CRASHES and outcome.stage != "start":
             outcome.verdict, outcome.signal = REJECTED, name
             return
         outcome.verdict = UNABLE
@@ -113,7 +116,8 @@ class _Stopped(Exception):
 
 def _setup(task: Task) -> tuple[object, ...]:
     """Tasks that agree in this can share a host."""
-    return task.driver, task.program, task.run, task.environment, task.options.get("cluster")
+    cluster = task.options.get("cluster")
+    return task.driver, task.program, task.build, task.run, task.environment, cluster
 
 
 class _Host:
@@ -144,7 +148,17 @@ class _Host:
         finally:
             os.close(writer)
 
-    def perform(self, task: Task, outcome: Outcome, on_stage: Callable[[str], None]) -> int:
+    @property
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
+
+    def perform(
+        self,
+        task: Task,
+        outcome: Outcome,
+        on_stage: Callable[[str], None],
+        superseded: threading.Event,
+    ) -> int:
         """Gives the exit status of the task's process, which is negative for a signal."""
         assert self._process.stdin and self._process.stdout
         self._process.stdin.write(encode(asdict(task)))
@@ -154,10 +168,14 @@ class _Host:
         is_recording = "holders" in task.options
         deadline = time.monotonic() + (math.inf if is_recording else task.timeout)
         output, log, printed = self._process.stdout.fileno(), b"", 0
-        status = None
+        status, found = None, 0
         try:
             while True:
-                wait = 0.2 if status is None else 0
+                if superseded.is_set() and self._child:
+                    processes.end_group(self._child)
+                if len(outcome.found) > found and not is_recording:  # so has each instance
+                    deadline, found = time.monotonic() + task.timeout, len(outcome.found)
+                wait = 0.05 if status is None else 0
                 ready = select.select([output, self._events], [], [], wait)[0]
                 data = os.read(output, 1 << 16) if output in ready else b""
                 log, printed = (log + data)[-KEPT_OUTPUT:], printed + len(data)

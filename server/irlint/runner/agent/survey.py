@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from .builds import build_of, stamp
 from .devices import find_devices, find_program, output_of
 
 MODULES = {
@@ -22,37 +23,57 @@ _PROBE = (
 )
 
 
+_probed: dict[str, tuple[str, dict[str, Any]]] = {}
+"""For each interpreter, what it said, and how its folders of packages were then."""
+_devices: list[dict[str, str]] = []
+
+
 def survey(
-    root: Path, named: Mapping[str, Sequence[str]], others: Sequence[str], environment: Any
+    root: Path,
+    named: Mapping[str, Sequence[str]],
+    others: Sequence[str],
+    environment: Any,
+    wanted: Sequence[str] = (*MODULES, "migraphx"),
 ) -> dict[str, Any]:
     """`named` has the programs of some toolchains; the rest are looked for in `others`."""
     environment = {**os.environ, **environment}
-    probed: dict[str, dict[str, str]] = {}
 
-    def version_in(program: str, toolchain: str) -> str | None:
+    def found_in(program: str, toolchain: str) -> tuple[str, str] | None:
         if toolchain == "migraphx":
-            return _migraphx_version(program, environment)
-        if program not in probed:
-            lines = output_of([program, "-c", _PROBE, str(root)], environment).splitlines()
-            probed[program] = json.loads(lines[-1]) if lines and lines[-1][:1] == "{" else {}
-        return probed[program].get(toolchain)
+            version = _migraphx_version(program, environment)
+            return (version, build_of([program], None, environment)) if version else None
+        said = _probe(program, root, environment)
+        if toolchain not in said:
+            return None
+        version, package = said[toolchain]
+        return version, build_of([program, *said["path"]], package, environment)
 
     toolchains, problems = [], []
-    for toolchain in (*MODULES, "migraphx"):
+    for toolchain in wanted:
         usual = ["migraphx-driver"] if toolchain == "migraphx" else [*others, sys.executable]
         for name in named.get(toolchain, usual):
             program = _resolve(name, environment)
-            version = program and version_in(program, toolchain)
-            if version:
-                toolchains.append((toolchain, version, program))
+            if found := program and found_in(program, toolchain):
+                toolchains.append((toolchain, found[0], program, found[1]))
                 if toolchain not in named:
                     break
             elif toolchain in named:
                 fault = f"has no {toolchain}" if program else "does not exist"
                 problems.append((toolchain, f"{name} {fault}"))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    devices = find_devices(environment)
+    _devices[:] = _devices or [find_devices(environment)]
+    devices = _devices[0]
     return {"toolchains": toolchains, "problems": problems, "devices": devices, "cores": cores or 1}
+
+
+def _probe(program: str, root: Path, environment: Mapping[str, str]) -> dict[str, Any]:
+    """An agent that is kept warm asks again only when a package was installed or removed."""
+    then, said = _probed.get(program, ("", {}))
+    if not said or then != stamp([program, *said["path"]]):
+        lines = output_of([program, "-c", _PROBE, str(root)], environment).splitlines()
+        said = json.loads(lines[-1]) if lines and lines[-1][:1] == "{" else {}
+        _probed[program] = stamp([program, *said.get("path", ())]), said
+    return said
 
 
 def _resolve(name: str, environment: Mapping[str, str]) -> str | None:
@@ -75,11 +96,12 @@ def print_versions() -> None:
     """Runs in the interpreter that is asked about."""
     from importlib.util import find_spec
 
-    versions = {}
+    versions: dict[str, Any] = {"path": sys.path[1:]}
     for toolchain, module in MODULES.items():
         spec = find_spec(module)
         if spec and spec.origin:
-            versions[toolchain] = _version(module, Path(spec.origin).parent)
+            package = Path(spec.origin).parent
+            versions[toolchain] = _version(module, package), str(package)
     print(json.dumps(versions))
 
 

@@ -27,7 +27,7 @@ def has_nvcc() -> bool:
 
 def compile_source(attempt: Attempt, has_compiler: bool, compile_it: Callable[[], object]) -> bool:
     """Gives generated CUDA source to the runner's compiler. False if that has no say on it."""
-    if not attempt.task.options.get("nvcc", True):
+    if put_off(attempt, has_compiler):
         return False
     try:
         if has_compiler:
@@ -40,6 +40,13 @@ def compile_source(attempt: Attempt, has_compiler: bool, compile_it: Callable[[]
         lack = found
     attempt.note(f"the generated CUDA source was not compiled, since {lack}")
     return False
+
+
+def put_off(attempt: Attempt, has_compiler: bool) -> bool:
+    """Whether the task leaves the CUDA compiler out. If so, the client learns if there is one."""
+    if left_out := not attempt.task.options.get("nvcc", True):
+        attempt.tell(put_off=has_compiler)
+    return left_out
 
 
 def check_launch(attempt: Attempt, target: str, threads: int, shared_bytes: int) -> None:

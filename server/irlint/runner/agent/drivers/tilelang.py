@@ -2,35 +2,43 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 import os
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial, wraps
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
-from ..attempt import TO_USE_THE_CPU, Attempt, Empty, Unable
+from ..attempt import TO_USE_THE_CPU, Attempt, Empty, Unable, Verdict, stopped_early
 from ..lacks import causes, lacks_device
 from ..messages import counted
 from ..recording import running
-from .cuda import USUAL_GPU, check_launch, compile_source, has_nvcc, symbol_of
+from .cuda import USUAL_GPU, check_launch, compile_source, has_nvcc, put_off, symbol_of
 from .script import run_file
+from .tilelang_figures import Figures
 from .tilelang_recording import recording
+from .tilelang_stand_in import describe_device, stand_in, without_device
+from .torch_device import rebuilt as rebuilt
 from .torch_stand_in import StandIn, first_that_compiles, tensors_without_device
 
 _DEFAULTS = {"cuda": USUAL_GPU, "hip": "gfx942"}
 _DEVICES = {"auto": "", "cuda": "sm_", "hip": "gfx"}
 """How the devices for each kind of target are named."""
 _ON_THE_CPU = ("c", "llvm")
+_MAX_SOURCE = 1 << 20
+SHARES_IMPORTS = True
+"""What was imported `quietly` still serves the program itself."""
 
 
 def prepare(attempt: Attempt) -> None:
     os.environ["TILELANG_DISABLE_CACHE"] = "1"
+    os.environ.setdefault("TILELANG_ENABLE_DATA_RACE_CHECK", "1")
     os.environ["TILELANG_CACHE_DIR"] = str(attempt.root / "tmp/tilelang")
     for name in ("torch", "tilelang", "tilelang.language"):
         import_module(name)
@@ -63,30 +71,52 @@ def record(attempt: Attempt) -> str:
     return running.record(attempt, partial(recording, attempt, target))
 
 
-def _compile_the_rest(attempt: Attempt, names: dict[str, Any], compiled: list[Any]) -> None:
-    """Kernels that the file defines, or gives values for, but does not compile itself."""
+def quietly(attempt: Attempt) -> AbstractContextManager[None]:
+    return without_device(attempt, _target(attempt.task.target or USUAL_GPU), lambda _: None)
+
+
+def validate_call(attempt: Attempt, call: Callable[[], Any], settings: dict[str, Any]) -> str:
+    kernels = _Lowering(attempt)
+    with quietly(attempt), kernels.lowering():
+        try:
+            if type(result := call()).__name__ == "PrimFunc" and not kernels.compiled:
+                _compile_with(result, **settings)
+        except Exception as error:
+            if isinstance(error, Verdict) or attempt.stage != "load" or _while_tracing(error):
+                raise
+            if not kernels.compiled:
+                raise stopped_early(error) from error
+    if not kernels.compiled:
+        raise Unable("the call compiles no kernel")
+    return f"{kernels.verb} {counted(len(kernels.compiled), 'kernel')}"
+
+
+def _compile_with(func: Any, options: Any = (), target: str | None = None) -> None:
+    """For a function whose caller compiles it."""
     tilelang = sys.modules["tilelang"]
-    stated = attempt.task.options.get("factories", {})
+    if options is None:
+        raise Unable("the options that it is compiled with are not known")
+    keys = tilelang.PassConfigKey
+    configs = {getattr(keys, name): value for name, value in dict(options).items()}
+    sys.modules["tilelang.jit"].cached(func, target=target, pass_configs=configs)
+
+
+def _compile_the_rest(attempt: Attempt, names: dict[str, Any], compiled: list[Any]) -> None:
+    """Kernels that the file defines but does not compile, or else its factories' defaults."""
 
     def compile_once(value: Any) -> None:
         kernel = type(value).__name__ == "PrimFunc"
         if kernel and not any(value.same_as(other) for other in compiled):
-            tilelang.compile(value)
+            sys.modules["tilelang"].compile(value)
 
     for value in list(names.values()):
         compile_once(value)
-    idle = not compiled
-    for name, instances in stated.items():
+    options = attempt.task.options
+    for name in () if compiled or options.get("instances") else options.get("factories", ()):
+        attempt.enter("load")
         factory = names.get(name)
-        for text in instances or [""] * idle:
-            attempt.enter("load")
-            values = eval(f"(lambda **values: values)({text})", names)
-            if callable(factory) and type(factory).__name__ != "PrimFunc":
-                compile_once(_instantiate(factory, values))
-
-
-def _instantiate(factory: Any, values: dict[str, Any]) -> Any:
-    return factory.compile(**values) if hasattr(factory, "compile") else factory(**values)
+        if callable(factory) and type(factory).__name__ != "PrimFunc":
+            compile_once(factory.compile() if hasattr(factory, "compile") else factory())
 
 
 def _target(name: str) -> Any:
@@ -112,10 +142,21 @@ def _words(target: Any) -> list[str]:
 
 def _enter_kernel(attempt: Attempt, func: Any) -> None:
     attempt.enter("compile", symbol_of(func))
-    inside = None
+    attempt.tell(inside=_inside(attempt, func))
+
+
+def _inside(attempt: Attempt, func: Any) -> tuple[str, int] | None:
     with suppress(AttributeError, ValueError):  # old releases keep no positions
-        inside = str(Path(func.span.source_name.name).relative_to(attempt.files)), func.span.line
-    attempt.tell(inside=inside)
+        return str(Path(func.span.source_name.name).relative_to(attempt.files)), func.span.line
+    return None
+
+
+def _digest(func: Any, *settings: object) -> str | None:
+    """Equal for kernels that compile alike. None for one that cannot be written out whole."""
+    with suppress(Exception):
+        text = ascii((func.script(show_meta=True), settings))
+        return hashlib.sha256(text.encode()).hexdigest()
+    return None
 
 
 class _Launching:
@@ -223,13 +264,20 @@ class _Lowering:
 
     @contextmanager
     def intercepted(self) -> Iterator[None]:
+        """For a whole program, whose tensors have values until the first launch."""
+        target = _target(self._default)
+        describe_device(self.attempt, target)
+        with self.lowering(), target, tensors_without_device(lambda: self.launched):
+            yield
+
+    @contextmanager
+    def lowering(self) -> Iterator[None]:
         jit: Any = sys.modules["tilelang.jit"]
         jit.cached = self._lower
         with suppress(ImportError, AttributeError):
             import_module("tilelang.autotuner.tuner").AutoTuner.run = first_that_compiles
         self.attempt.tell(target=self._default)
-        with _target(self._default), tensors_without_device(self._default, lambda: self.launched):
-            yield
+        yield
 
     def excuses(self, error: BaseException) -> bool:
         """After a launch that did not happen, only a failure inside TileLang says anything."""
@@ -252,23 +300,51 @@ class _Lowering:
         config = {getattr(key, "value", key): value for key, value in passes}
         if flags := keywords.get("compile_flags"):
             config["tl.device_compile_flags"] = [flags] if isinstance(flags, str) else list(flags)
-        with self._tilelang.tvm.transform.PassContext(opt_level=3, config=config), target:
-            artifact = self._tilelang.lower(func, target=target)
-        self.attempt.enter("launch", symbol_of(func))
-        for kernel in artifact.device_mod.functions.values():
-            check_launch(self.attempt, name, *_needs(kernel))
-        if name.startswith("sm_"):
-            self.attempt.enter("nvcc", symbol_of(func))
-            source = artifact.kernel_source
-            if compile_source(self.attempt, has_nvcc(), lambda: self._nvcc(source, target, config)):
-                self.verb = "lowered and compiled"
+        digest = _digest(func, name, config)
+        judged = self.attempt.scratch / f"kernel-{digest}"
+        found: dict[str, Any] = {"same": True}
+        if not (
+            digest and (judged.exists() or digest in self.attempt.task.options.get("known", ()))
+        ):
+            found = self._figures(func, name, target, config)
+            judged.touch()
+        elif name.startswith("sm_"):
+            put_off(self.attempt, has_nvcc())
+
+        def source() -> str:
+            """For a program that reads it."""
+            return str(found.get("source") or self._figures(func, name, target, config)["source"])
+
+        where = {"function": symbol_of(func), "inside": _inside(self.attempt, func)}
+        self.attempt.tell(found={"kernel": digest, "target": name, **where, **found})
         self.attempt.enter("bind")
         adapter = import_module("tilelang.jit.adapter.base").BaseKernelAdapter
         indices = list(out_idx) if isinstance(out_idx, list) else out_idx
-        outputs = adapter._legalize_result_idx(SimpleNamespace(params=list(func.params)), indices)
+        adapter._legalize_result_idx(SimpleNamespace(params=list(func.params)), indices)
         self.compiled.append(func)
         self.attempt.enter("load")
-        return StandIn(artifact, outputs, lambda *_: setattr(self, "launched", True))
+        return stand_in(func, out_idx, source, lambda *_: setattr(self, "launched", True))
+
+    def _figures(self, func: Any, name: str, target: Any, config: dict[str, Any]) -> dict[str, Any]:
+        figures, passes = Figures(), self._tilelang.tvm.transform.PassContext
+        context = passes(opt_level=3, config=config, instruments=[figures.instrument()])
+        with context, target, figures.listening():
+            artifact = self._tilelang.lower(func, target=target)
+        self.attempt.enter("launch", symbol_of(func))
+        launches = [_needs(kernel) for kernel in artifact.device_mod.functions.values()]
+        for needs in launches:
+            check_launch(self.attempt, name, *needs)
+        source = str(artifact.kernel_source)
+
+        def nvcc() -> None:
+            with figures.asking_ptxas():
+                self._nvcc(source, target, config)
+
+        if name.startswith("sm_"):
+            self.attempt.enter("nvcc", symbol_of(func))
+            if compile_source(self.attempt, has_nvcc(), nvcc):
+                self.verb = "lowered and compiled"
+        return {**figures.found, "launches": launches, "source": source[:_MAX_SOURCE]}
 
     def _nvcc(self, source: str, target: Any, config: dict[str, Any]) -> None:
         compile_cuda = self._tilelang.tvm.get_global_func("tilelang_callback_cuda_compile")

@@ -9,13 +9,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import wraps
 from importlib import import_module
-from types import CellType, FunctionType, SimpleNamespace
+from types import CellType, FunctionType
 from typing import Any
 
 from ..attempt import Attempt
 from ..recording.calls import Probe, Recorder
-from .torch_device import answer_from, shapes_only, written_by_kernel
-from .torch_stand_in import StandIn, configurations, first_that_compiles
+from .tilelang_stand_in import without_device
+from .torch_stand_in import configurations, first_that_compiles
 
 
 @contextmanager
@@ -25,15 +25,12 @@ def recording(attempt: Attempt, target: Any, recorder: Recorder) -> Iterator[Non
         _rewrite_each_function_once()
     if attempt.task.run:
         _tell_of_device(attempt)
-        _announce_tuning(recorder, None)
+        _announce_tuning(recorder)
         yield
         return
     attempt.tell(found={"device": attempt.task.options["device"]})
-    answer_from(attempt.task.options["device"])
-    _answer_tilelang(attempt.task.options["device"], target)
-    sys.modules["tilelang.jit"].cached = _compile_nothing  # type: ignore[attr-defined]
-    _announce_tuning(recorder, first_that_compiles)
-    with target, shapes_only(recorder.note_operation):
+    with without_device(attempt, target, recorder.note_operation):
+        _announce_tuning(recorder)
         yield
 
 
@@ -45,16 +42,16 @@ def _tell_of_device(attempt: Attempt) -> None:
         attempt.tell(found={"device": {name: getattr(real, name) for name in names}})
 
 
-def _announce_tuning(recorder: Recorder, stand_in: Any) -> None:
+def _announce_tuning(recorder: Recorder) -> None:
     """Which configuration wins is made up, unless the real tuner has run."""
 
     def run(tuner: Any, *arguments: Any, **keywords: Any) -> Any:
         recorder.tuned = {name for config in configurations(tuner) for name in config}
         try:
-            return (stand_in or real)(tuner, *arguments, **keywords)
+            return real(tuner, *arguments, **keywords)
         finally:
             recorder.tuned = None
-            recorder.made_up |= bool(stand_in)
+            recorder.made_up |= real is first_that_compiles
 
     with suppress(ImportError, AttributeError):
         tuners = import_module("tilelang.autotuner.tuner").AutoTuner
@@ -108,43 +105,3 @@ def _probe(recorder: Recorder, function: Any, arguments: Any, keywords: Any) -> 
         if signature.bind(*arguments, **keywords) and "__irlint__" in function.__code__.co_names:
             recorder.probing = True
             function(*arguments, **keywords)
-
-
-def _answer_tilelang(device: dict[str, Any], target: Any) -> None:
-    """These ask the driver, not torch."""
-    answers = {
-        "get_num_sms": device.get("multi_processor_count"),
-        "get_device_name": device["name"],
-        "get_shared_memory_per_block": device["shared_memory_per_block"],
-        "get_max_dynamic_shared_size_bytes": device["shared_memory_per_block_optin"],
-        "get_persisting_l2_cache_max_size": device.get("L2_cache_size"),
-        "get_registers_per_block": device["regs_per_multiprocessor"],
-        "get_cuda_device_properties": SimpleNamespace(**device),
-        "check_cuda_availability": target.kind.name == "cuda",
-        "check_hip_availability": target.kind.name == "hip",
-    }
-    for name, module in list(sys.modules.items()):
-        for function in (
-            answers.keys() & vars(module).keys() if name.startswith("tilelang.") else ()
-        ):
-            setattr(module, function, lambda *_, _answer=answers[function], **__: _answer)
-
-
-def _compile_nothing(func: Any = None, out_idx: Any = None, *_: Any, **__: Any) -> StandIn:
-    buffers = [func.buffer_map.get(parameter) for parameter in func.params]
-    parameters = [
-        SimpleNamespace(shape=each.shape, dtype=_torch_dtype(each.dtype))
-        if each is not None
-        else SimpleNamespace(shape=())
-        for each in buffers
-    ]
-    indices = [out_idx] if isinstance(out_idx, int) else out_idx or ()
-    attribute = (func.attrs or {}).get("tilelang_out_idx") or ()
-    outputs = [int(index) % len(buffers) for index in indices or attribute]
-    artifact = SimpleNamespace(kernel_source="", params=parameters)
-    return StandIn(artifact, outputs, lambda *arguments: list(map(written_by_kernel, arguments)))
-
-
-def _torch_dtype(dtype: Any) -> Any:
-    torch, name = sys.modules["torch"], str(dtype)
-    return getattr(torch, name, None) or getattr(torch, f"{name}fn", torch.uint8)

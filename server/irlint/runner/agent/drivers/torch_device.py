@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
+from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
 
@@ -52,6 +53,18 @@ class _Idle:
 
     def __getattr__(self, name: str) -> Callable[..., float]:
         return lambda *_, **__: 1.0
+
+
+def rebuilt(description: Mapping[str, Any]) -> Any:
+    """One of torch's or NumPy's values, from a recording's form. Integers may serve as sizes."""
+    if description["library"] == "numpy":
+        return import_module("numpy").zeros(description["shape"], description["dtype"])
+    torch = import_module("torch")
+    if "device" in description:
+        return torch.device(description["device"])
+    dtype = getattr(torch, description["dtype"])
+    make = torch.empty if dtype.is_floating_point else torch.ones
+    return make(description["shape"], dtype=dtype, device="cuda")
 
 
 def written_by_kernel(tensor: Any) -> None:

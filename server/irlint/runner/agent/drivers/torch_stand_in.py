@@ -12,10 +12,14 @@ class StandIn:
     """A compiled kernel that computes nothing. Its outputs have shapes but no values."""
 
     def __init__(
-        self, artifact: Any, outputs: Sequence[int], on_launch: Callable[..., object]
+        self,
+        params: Sequence[Any],
+        outputs: Sequence[int],
+        source: Callable[[], str],
+        on_launch: Callable[..., object],
     ) -> None:
-        self.kernel_source = artifact.kernel_source
-        self.params = artifact.params
+        self.params = params
+        self._source = source
         self._outputs = outputs
         self._on_launch = on_launch
 
@@ -30,8 +34,12 @@ class StandIn:
         results = [_empty(self.params[index], sizes) for index in self._outputs]
         return results[0] if len(results) == 1 else results
 
+    @property
+    def kernel_source(self) -> str:
+        return self._source()
+
     def get_kernel_source(self, *_: Any, **__: Any) -> str:
-        return str(self.kernel_source)
+        return self._source()
 
     def update_tuner_result(
         self, latency: Any = None, config: Any = None, ref_latency: Any = None
@@ -57,11 +65,10 @@ class _Profiler:
 def _empty(param: Any, sizes: dict[str, int]) -> Any:
     torch = sys.modules["torch"]
     shape = [sizes[str(extent)] if str(extent) in sizes else int(extent) for extent in param.shape]
-    dtype = param.torch_dtype() if hasattr(param, "torch_dtype") else param.dtype
-    return torch.empty(shape, dtype=dtype, device="meta")
+    return torch.empty(shape, dtype=param.dtype, device="meta")
 
 
-def tensors_without_device(target: str, launched: Callable[[], bool]) -> Any:
+def tensors_without_device(launched: Callable[[], bool]) -> Any:
     """A context in which GPU tensors are made on the CPU.
 
     After the first launch values mean nothing, so tensors keep only their shapes, which also spares
@@ -69,8 +76,6 @@ def tensors_without_device(target: str, launched: Callable[[], bool]) -> Any:
     """
     torch: Any = sys.modules["torch"]
     torch.cuda.synchronize = torch.testing.assert_close = lambda *_, **__: None
-    if target.startswith("sm_"):
-        torch.cuda.get_device_capability = lambda *_, **__: divmod(int(target[3:]), 10)
 
     def moved(value: Any) -> Any:
         if isinstance(value, (str, torch.device)) and str(value).partition(":")[0] == "cuda":

@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
-from collections.abc import Iterator
-from contextlib import nullcontext
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
+from unittest.mock import Mock, patch
 
-from ..attempt import Attempt, Empty, Unable
+from ..attempt import Attempt, Empty, Unable, Verdict, stopped_early
 from ..recording import running
 from .script import run_file
 from .ttnn_mock import use_mock_cluster
 from .ttnn_usage import Usage
 
 _ONLY_DEFINITIONS = "it only defines things; call them, or add a test"
+_OF_THE_SETUP = re.compile(r"Out of Memory|[fF]abric|trace region|[cC]ircular buffers")
+_L1_SMALL_BYTES = 32 << 10
 
 
 def prepare(attempt: Attempt) -> None:
@@ -60,6 +66,55 @@ def record(attempt: Attempt) -> str:
         raise Unable("ttnn has no mock cluster before 0.66; `--run` uses the real device")
     plugins = [_fixtures(sys.modules["ttnn"])] if "pytest" in sys.modules else []
     return running.record(attempt, lambda _: nullcontext(), plugins)
+
+
+def quietly(attempt: Attempt) -> AbstractContextManager[object]:
+    """A device that an import opened would be of no use to a child process."""
+    ttnn = sys.modules["ttnn"]
+    names = ("open_device", "open_mesh_device", "CreateDevice")
+    refusal = Mock(side_effect=Unable("a device is opened as a module is imported"))
+    return patch.multiple(ttnn, **{name: refusal for name in names if hasattr(ttnn, name)})
+
+
+def validate_call(attempt: Attempt, call: Callable[[], Any], settings: dict[str, Any]) -> str:
+    """How the caller set its device up is unknown, so a want of memory or fabric is no verdict."""
+    if not _mock_opens_devices():
+        raise Unable("ttnn has no mock cluster before 0.66; `--run` uses the real device")
+    try:
+        call()
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        is_refusal = "/ttnn/" in frames[-1].filename and not _OF_THE_SETUP.search(str(error))
+        if isinstance(error, Verdict) or is_refusal:
+            raise
+        raise stopped_early(error) from error
+    return "ran it on the mock cluster"
+
+
+def rebuilt(description: dict[str, Any]) -> Any:
+    ttnn, torch = sys.modules["ttnn"], import_module("torch")
+    if description["library"] != "ttnn":
+        dtype = getattr(torch, description.get("dtype", "float32"))
+        return torch.zeros(description.get("shape", ()), dtype=dtype)
+    device = _device(*description["mesh"]) if "mesh" in description else None
+    if "shape" not in description:
+        return device
+    memory = description.get("memory")
+    if memory is not None and not isinstance(memory, ttnn.MemoryConfig):
+        raise Unable("how one of its tensors is sharded is not known")
+    return ttnn.from_torch(
+        torch.zeros(description["shape"]),
+        dtype=getattr(ttnn.DataType, description["dtype"]),
+        layout=getattr(ttnn.Layout, description["layout"]),
+        device=device,
+        memory_config=memory,
+    )
+
+
+@lru_cache(maxsize=None)
+def _device(rows: int, columns: int) -> Any:
+    ttnn = sys.modules["ttnn"]
+    return ttnn.open_mesh_device(ttnn.MeshShape(rows, columns), l1_small_size=_L1_SMALL_BYTES)
 
 
 def _mock_opens_devices() -> bool:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
-from unittest.mock import MagicMock
+from unittest.mock import MagicMock, patch
 
-from ..attempt import Attempt, Empty, Unable, Verdict, Wrong
+from ..attempt import Attempt, Empty, Unable, Verdict, Wrong, stopped_early
 from ..lacks import lack_behind, lacks_device
 from ..messages import counted
 from ..recording import running
@@ -18,7 +20,10 @@ from . import tvm as shared
 from .cuda import compile_source, symbol_of
 from .numbers import DYNAMIC_SIZE, sample
 from .script import run_file
+from .torch_device import rebuilt as rebuilt
 from .tvm_choices import choose
+
+_BUILDS = "compile build tir.build tirx.build relax.build relax.VirtualMachine"
 
 warm_up = shared.warm_up
 
@@ -50,28 +55,40 @@ def validate(attempt: Attempt) -> str:
 
 def record(attempt: Attempt) -> str:
     return running.record(
-        attempt, lambda _: nullcontext() if attempt.task.run else _building_nothing()
+        attempt, lambda _: nullcontext() if attempt.task.run else quietly(attempt)
     )
 
 
+def validate_call(attempt: Attempt, call: Callable[[], Any], settings: dict[str, Any]) -> str:
+    """A function that binds no thread is scheduled elsewhere, if it is for a GPU."""
+    try:
+        with quietly(attempt):
+            result = call()
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        if isinstance(error, Verdict) or any("/tvm/" in frame.filename for frame in frames):
+            raise
+        raise stopped_early(error) from error
+    modules = _modules(list(result) if isinstance(result, (list, tuple)) else [result])
+    builds = _Builds(attempt)
+    for module in modules:
+        if "threadIdx" not in module.script():
+            attempt.task = replace(attempt.task, target="llvm")
+        builds.build(module)
+    return f"built {counted(builds.count, 'module')}" if modules else "parsed it"
+
+
 @contextmanager
-def _building_nothing() -> Iterator[None]:
+def quietly(attempt: Attempt) -> Iterator[None]:
     """A build's result and a device take any use, so the program gets to its next function."""
     tvm: Any = sys.modules["tvm"]
-    for name in (
-        "compile",
-        "build",
-        "tir.build",
-        "tirx.build",
-        "relax.build",
-        "relax.VirtualMachine",
-    ):
-        owner, _, member = name.rpartition(".")
-        if hasattr(module := getattr(tvm, owner, None) if owner else tvm, member):
-            setattr(module, member, MagicMock())
-    for name in ("cuda", "rocm", "metal", "vulkan", "opencl"):
-        setattr(tvm, name, lambda *_, **__: tvm.cpu())
-    yield
+    with ExitStack() as patches:
+        for owner, _, member in (name.rpartition(".") for name in _BUILDS.split()):
+            if hasattr(module := getattr(tvm, owner, None) if owner else tvm, member):
+                patches.enter_context(patch.object(module, member, MagicMock()))
+        for name in ("cuda", "rocm", "metal", "vulkan", "opencl"):
+            patches.enter_context(patch.object(tvm, name, lambda *_, **__: tvm.cpu(), create=True))
+        yield
 
 
 def _modules(values: list[Any]) -> list[Any]:
