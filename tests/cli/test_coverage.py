@@ -44,12 +44,14 @@ def test_a_kernel_that_is_never_reached_still_counts(irlint, tmp_path):
     assert [unit["status"] for unit in irlint(*JSON).json] == ["unchecked"]
 
 
-def test_the_comment_that_it_suggests_works(irlint, tmp_path):
-    (tmp_path / "k.py").write_text(KERNEL)
+@pytest.mark.parametrize("call", ["", "def run(n):\n    for_problem(n, 'float16')(128)"])
+def test_the_comment_that_it_suggests_works(irlint, tmp_path, call):
+    (tmp_path / "k.py").write_text(KERNEL + call)
     comment, name = re.search("put `(.*)` above `(.*)`", irlint("coverage").out).groups()
     for key, value in {"threads": 128, "rows": 16, "dtype": "float16"}.items():
         comment = comment.replace(f"{key}=...", f"{key}={value!r}")
-    (tmp_path / "k.py").write_text(KERNEL.replace(f"def {name}", f"{comment}\ndef {name}"))
+    stated = KERNEL.replace(f"def {name}", f"{comment}\ndef {name}")
+    (tmp_path / "k.py").write_text(stated + call)
     assert irlint("coverage").out == "1 of 1 kernel fully checked.\n"
 
 

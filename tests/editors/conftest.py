@@ -1,5 +1,6 @@
 """Finds the real editors, which `scripts/editors.sh install` provides."""
 
+import json
 import os
 import shutil
 import signal
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from support.compilers import installed
 from support.paths import ROOT
 from support.samples import KERNEL, MODEL, binary_model, record
 
@@ -42,6 +44,14 @@ class Machine:
             },
             "PATH": os.pathsep.join(map(str, folders)),
         }
+
+    def give_runner(self):
+        """The user's local runner gets TileLang, if that is installed. Says whether it is."""
+        if prefix := installed("tilelang"):
+            (self.folder / "CONFIG/irlint").mkdir(parents=True)
+            config = f"[local.toolchains]\ntilelang = {json.dumps(str(prefix))}\n"
+            (self.folder / "CONFIG/irlint/runners.toml").write_text(config)
+        return bool(prefix)
 
     def program(self, name, folder=None):
         if found := shutil.which(name, path=folder or self.env["PATH"]):

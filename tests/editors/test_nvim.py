@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.compilers import needs
 from support.paths import ROOT
 
 SCENARIOS = Path(__file__).with_name("nvim")
@@ -17,6 +18,7 @@ SCENARIOS = Path(__file__).with_name("nvim")
         ("onnx_text", "text.onnxtxt"),
         ("binary_model", "model.onnx"),
         ("fix_all", "database_tuning_record.json"),
+        pytest.param("on_save", "kernel.py", marks=needs("tilelang")),
         ("no_program", "irlint.toml"),
     ],
 )
@@ -25,6 +27,7 @@ def test_scenario(machine, scenario, file):
     version = re.search(r"v(\d+)\.(\d+)", machine.run(nvim, "--version"))
     if (int(version[1]), int(version[2])) < (0, 11):
         pytest.skip("this Neovim is older than 0.11")
+    machine.give_runner()
     machine.env |= {"PLUGIN": str(ROOT / "editors/nvim"), "SCENARIOS": str(SCENARIOS)}
     output = machine.run(
         *(nvim, "--clean", "--headless", "-n", file),

@@ -77,6 +77,7 @@ def test_the_extension(machine):
     write(machine.folder / "user/User/settings.json", json.dumps(QUIET))
     # Unless it is started from a terminal, VS Code takes PATH from a login shell.
     machine.env |= {"EXTENSIONS_GALLERY": "{}", "VSCODE_CLI": "1"}
+    machine.env |= {"HAS_TILELANG": "yes"} if machine.give_runner() else {}
     command = [
         *(code_server, "--disable-telemetry", "--disable-update-check"),
         *("--user-data-dir", machine.folder / "user"),

@@ -78,6 +78,7 @@ const steps = {
     await appears(".squiggly-error");
     await appears(".statusbar-item", "Restricted Mode");
     assert(!hasRun("named") && !hasRun("selected"));
+    assert.equal(await page.locator(".notification-list-item", { hasText: "real compiler" }).count(), 0);
   },
 
   async "hints, the lens and the status item show what is known"() {
@@ -97,6 +98,19 @@ const steps = {
     await runs("named");
   },
 
+  async "validate on save is offered, and the choice is kept with the user"() {
+    if (process.env.HAS_TILELANG) {
+      await command("Notifications: Show Notifications");
+      await find(".notifications-center .monaco-button", "Validate on Save").click();
+      const own = `${project}/../user`;
+      const files = () => [`${own}/User/settings.json`, `${own}/Machine/settings.json`].filter(fs.existsSync);
+      const isKept = () => files().some((file) => fs.readFileSync(file, "utf8").includes("validateOnSave"));
+      await eventually(isKept, "the choice was not kept");
+      assert(!fs.readFileSync(`${project}/.vscode/settings.json`, "utf8").includes("validateOnSave"));
+      await page.keyboard.press("Escape");
+    }
+  },
+
   async "the quick fix applies and the finding clears"() {
     await page.keyboard.press("Control+b");
     await insist(() => page.keyboard.press("Control+Shift+m"), ".markers-panel", "96 threads");
@@ -110,6 +124,21 @@ const steps = {
     await appears(".view-line", /😋.*threads=128\)/);
     await page.keyboard.press("Control+b");
     await appears(".codelens-decoration", /128\sthreads/);
+  },
+
+  async "a save brings the real compiler's figures and its source"() {
+    if (process.env.HAS_TILELANG) {
+      const config = `${project}/irlint.toml`;
+      const original = fs.readFileSync(config, "utf8");
+      fs.writeFileSync(config, original.replace("0.1.10", "0.1.16"));
+      await appears(".statusbar-item", "TileLang 0.1.16");
+      await page.keyboard.press("Control+s");
+      await appears(".codelens-decoration", /compiled\sfor\ssm_80/);
+      await insist(() => command("irlint: Show Generated Source"), ".tab", ".cu");
+      fs.writeFileSync(config, original);
+      await open("kernel.py");
+      await appears(".statusbar-item", "TileLang 0.1.10");
+    }
   },
 
   async "the target picker changes the target"() {

@@ -37,7 +37,9 @@ def test_an_edit_to_the_default_configuration_is_seen_and_so_is_its_undoing(irli
 
 def test_a_value_from_code_that_has_changed_is_a_guess(irlint, tmp_path, kernels):
     edit(kernels, '"threads": 128', '"threads": 96')
-    edit(tmp_path / "tests/test_square.py", "SIZE = ", "# A comment.\n\nSIZE  = ")
+    edit(
+        tmp_path / "tests/test_square.py", "SIZE = ", "# A comment.\ndef test_new(): pass\nSIZE = "
+    )
     assert found(irlint("check", QUIET, *SETUP)) == [("kernels.py", PARTITION, "error")]
     edit(tmp_path / "tests/test_square.py", "MTI4", "MjU2")
     assert found(irlint("check", QUIET, *SETUP)) == [("kernels.py", PARTITION, "warning")]

@@ -59,7 +59,9 @@ def test_the_file_is_the_same_on_each_run_and_has_the_released_format(use, irlin
 def test_it_holds_no_data(use, irlint, tmp_path, monkeypatch):
     use("tilelang")
     monkeypatch.setenv("OWN_TOKEN", "hf_abc123")
-    note = "note=[os.environ['OWN_TOKEN'], __file__, 'Dear reader', list(range(777, 800))]"
+    monkeypatch.setenv("OWN_PIN", "778899")
+    secrets = "os.environ['OWN_TOKEN'], {os.environ['OWN_TOKEN']: 1}, int(os.environ['OWN_PIN'])"
+    note = f"note=[{secrets}, __file__, 'Dear reader', list(range(777, 800))]"
     tests = "import os\n" + TESTS.replace("x.dtype)", f"x.dtype, {note})")
     write(tmp_path, FILES | {"tests/test_square.py": tests})
     assert irlint(*RECORD, "tests").status == 0
@@ -84,6 +86,69 @@ def test_the_gpu_that_stands_in_for_an_unnamed_one_brings_no_error(use, irlint, 
     too_large = ("kernels.py", "tilelang/shared-memory", "error")
     assert too_large in rules(irlint(*CHECK))
     assert too_large not in rules(irlint(*CHECK[:2], CHECK[3]))
+
+
+def test_a_call_that_is_meant_to_fail_is_not_recorded(use, irlint, tmp_path):
+    use("tilelang")
+    bad = "kernels.for_problem(SIZE, 'float16')(24, 128)"
+    tests = f"""{TESTS}import pytest
+def test_raises():
+    with pytest.raises(Exception):
+        {bad}
+@pytest.mark.xfail
+def test_xfail():
+    {bad}
+def test_fallback():
+    try:
+        {bad}
+    except Exception:
+        pytest.skip()
+"""
+    write(tmp_path, FILES | {"tests/test_square.py": tests})
+    assert irlint(*RECORD, "tests").status == 0
+    assert origins(tmp_path) == {"tests/test_square.py::test_square"}
+
+
+EAGER = """import os, pathlib, tilelang
+import tilelang.language as T
+
+@tilelang.jit
+def square(A, threads=128):
+    N = T.const("N")
+    A: T.Tensor((N, N), T.float16)
+    with T.Kernel(1, threads=threads):
+        tile = T.alloc_shared((N, N), T.float16)
+        total = T.alloc_fragment((N, N), T.float32)
+        T.copy(A, tile)
+        T.gemm(tile, tile, total, clear_accum=True)
+
+def test_square():
+    size = int(pathlib.Path(os.getcwd(), "size.txt").read_text())
+    assert square.compile(N=size, ARGUMENTS).params[0].dtype == "float16"
+"""
+
+
+@pytest.mark.parametrize(("given", "after"), [("", ["error"]), ("threads=128", [])])
+def test_a_new_default_counts_only_for_callers_that_use_it(use, irlint, tmp_path, given, after):
+    use("tilelang")
+    kernel, _, test = EAGER.replace("ARGUMENTS", given).partition("def test")
+    test = f"import os, pathlib\nfrom k import square\ndef test{test}"
+    write(tmp_path, {"pyproject.toml": "", "k.py": kernel, "test_k.py": test, "size.txt": "64"})
+    run = irlint(*RECORD, ".")
+    assert (run.out.endswith("1 of 1 kernel fully checked.\n"), run.err) == (True, "")
+    edit(tmp_path / "k.py", "threads=128", "threads=96")
+    assert [severity for file, _, severity in rules(irlint(*CHECK)) if file == "k.py"] == after
+
+
+def test_values_from_a_data_file_that_has_changed_are_stale(use, irlint, tmp_path):
+    use("tilelang")
+    test = EAGER.replace("ARGUMENTS", "")
+    write(tmp_path, {"pyproject.toml": "", "test_k.py": test, "size.txt": "24"})
+    assert irlint(*RECORD, "test_k.py::test_square").status == 0
+    assert "error" in {severity for *_, severity in rules(irlint(*CHECK))}
+    (tmp_path / "size.txt").write_text("64")
+    assert "error" not in {severity for *_, severity in rules(irlint(*CHECK))}
+    assert "The recording is older than size.txt" in irlint("coverage").out
 
 
 def test_a_trial_that_the_tuner_would_skip_is_no_error(use, irlint, tmp_path):

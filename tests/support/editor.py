@@ -146,6 +146,10 @@ class Buffer:
         del self.editor.buffers[self.uri]
         self.editor.text_document_did_close(types.DidCloseTextDocumentParams(self.id))
 
+    def save(self):
+        Path(to_fs_path(self.uri)).write_text(self.text)
+        self.editor.text_document_did_save(types.DidSaveTextDocumentParams(self.id))
+
     def position(self, offset):
         *above, line = re.split(r"\r\n|\r|\n", self.text[:offset])
         return types.Position(len(above), self._units(line))

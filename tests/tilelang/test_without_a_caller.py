@@ -207,6 +207,13 @@ def test_a_comment_works_above_any_enclosing_definition(text):
     assert checked.notices == []
 
 
+def test_each_comment_counts_although_there_is_a_caller():
+    comments = f"{STATED.replace('512', '64')}\n{STATED}"
+    checked = check(NESTED.format(above=comments) + "def run(n):\n    for_problem(n, n)(n)")
+    assert [each.rule for each in checked.findings] == ["tilelang/shared-memory"]
+    assert not [each for each in checked.notices if "no effect" in each.message]
+
+
 def test_a_name_with_no_effect_is_reported():
     [notice] = check(NESTED.format(above=f"{STATED}, stages=2")).notices
     assert "has no effect" in notice.message

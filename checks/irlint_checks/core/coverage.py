@@ -23,6 +23,8 @@ class Unit(NamedTuple):
     """The definition above which a comment can state them."""
     has_sizes: bool = False
     """Some instance has its threads and shapes, if only as guesses."""
+    to_state: tuple[str, ...] = ()
+    """The names for such a comment, which makes an instance of its own."""
 
 
 class Grade(NamedTuple):

@@ -123,6 +123,10 @@ def _explore(function: Function) -> None:
     cases = [(Case({}), each) for each in stated_values(function)]
     for case, stated in cases or [(case, evaluator.stated) for case in cases_of(function)]:
         first = len(evaluator.defined)
+        if stated is not evaluator.stated:  # what is inside has not had these values yet
+            inner = set(ast.walk(function.node)) - {function.node}
+            evaluator.explored -= inner
+            evaluator.called -= inner
         with evaluator.stating(stated), evaluator.flow.isolated(), evaluator.flow.under(case.reach):
             _state_outer_variables(function)
             _invoke(function, case)

@@ -102,7 +102,7 @@ def stated_values(function: Function) -> list[Stated]:
             call = ast.parse(text, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             call = None
-        if isinstance(call, ast.Call) and not call.args and all(k.arg for k in call.keywords):
+        if isinstance(call, ast.Call) and not call.args and all(map(_is_value, call.keywords)):
             module.comment_nodes.update(ast.walk(call))
             values = {str(k.arg): function.evaluate(k.value) for k in call.keywords}
             named = {name: value.named(name, Role.ARGUMENT) for name, value in values.items()}
@@ -116,6 +116,10 @@ def stated_values(function: Function) -> list[Stated]:
             module.stated.append(Stated({}, line))
     module.stated += sets
     return sets
+
+
+def _is_value(keyword: ast.keyword) -> bool:
+    return bool(keyword.arg) and getattr(keyword.value, "value", None) is not ...
 
 
 def _around(lines: list[str], node: _Definition) -> Iterator[int]:

@@ -25,7 +25,7 @@ def lacking(
     unsure = {
         name
         for name, value in outside.items()
-        if isinstance(value, Unknown) or (isinstance(value, Const) and value.guessed)
+        if type(value) is Unknown or (isinstance(value, Const) and value.guessed)
     }
     written = sorted(unsure & index_of(site.node).variables)
     return [name for name in names if name] or written or [what]

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from irlint_checks.core.finding import Level, Notice
+from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.core.hardware import Target, find_target
 from irlint_checks.core.seed import Reached, Recorded
 from irlint_checks.evaluator.limits import MAX_STEPS_FOR_SEEDS
@@ -24,6 +24,7 @@ class Reruns:
         self._main, self._evaluator = main, main.evaluator
         self._reruns = {each: Rerun(main, each) for each in recorded}
         self._top: Recorded | None = None
+        self._outdated: dict[str, Location] = {}
 
     def top_level(self) -> Stated:
         """The variables of a module that has a kernel outside any function."""
@@ -95,7 +96,8 @@ class Reruns:
             yield
         except Outdated as error:
             message = f"not used: {error}; run `irlint record` again"
-            self._evaluator.facts.append(Notice(Level.NOTICE, message, recorded.place))
+            first = self._outdated.setdefault(message, recorded.place)
+            self._evaluator.facts.append(Notice(Level.NOTICE, message, first))
         except _MALFORMED:
             message = "not used: this is not a call as `irlint record` writes it"
             self._evaluator.facts.append(Notice(Level.NOTICE, message, recorded.place))

@@ -10,9 +10,10 @@ from weakref import WeakKeyDictionary
 
 from irlint_checks.catalog import IMPORTS
 from irlint_checks.core.coverage import CHECKED, PARTIAL, UNCHECKED, Grade, Unit
+from irlint_checks.python.needs import needed_names
 from irlint_grammars.python.imports import imports_in
 from irlint_grammars.python.index import dotted_name
-from irlint_grammars.python.tree import parse
+from irlint_grammars.python.tree import first_line, parse
 from irlint_grammars.source import Source
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -61,8 +62,20 @@ def graded(source: Source, grades: Iterable[Grade]) -> list[Unit]:
         status = UNCHECKED if best is None else PARTIAL if best.missing else CHECKED
         missing, has_sizes = tuple(best.missing if best else ()), bool(best and best.has_sizes)
         function = around[0].name if around else ""
-        units.append(Unit(node.lineno, name, kind, status, missing, function, has_sizes))
+        to_state = _to_state(source, Written(node, name, kind, around), missing) if missing else ()
+        units.append(Unit(node.lineno, name, kind, status, missing, function, has_sizes, to_state))
     return sorted(units)
+
+
+def _to_state(source: Source, unit: Written, missing: Sequence[str]) -> tuple[str, ...]:
+    """First the parameters. What is missing after that comes from code that is not followed."""
+    if not unit.around:
+        return ()
+    first = first_line(unit.around[0])
+    is_stated = "irlint: values" in source.lines[max(first - 2, 0)]
+    parameters = [] if is_stated else needed_names(unit.node, unit.around, unit.kind)
+    own = (name.removeprefix("self.") for name in missing)
+    return tuple(parameters or filter(str.isidentifier, own))
 
 
 def is_traced(definition: Definition) -> bool:

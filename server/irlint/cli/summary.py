@@ -8,7 +8,7 @@ from pathlib import Path
 
 from irlint.engine import Engine
 from irlint.fixing import best_fix
-from irlint.output.text import shown_path
+from irlint.output.text import printable, shown_path
 from irlint.project.roots import RECORDING, project_root
 from irlint_checks.catalog import rule_names
 from irlint_checks.core.coverage import CHECKED, Unit
@@ -41,7 +41,9 @@ def totals(findings: Sequence[Finding], files: int, fixed: int, *, dry_run: bool
     return " ".join(sentences)
 
 
-def share(paths: Sequence[str], units: Sequence[Unit], *, detailed: bool = False) -> str:
+def share(
+    engine: Engine, paths: Sequence[str], units: Sequence[Unit], *, detailed: bool = False
+) -> str:
     """How much was fully checked, and the next step. Empty if there is nothing of the kind."""
     if not units:
         return ""
@@ -55,7 +57,9 @@ def share(paths: Sequence[str], units: Sequence[Unit], *, detailed: bool = False
     if checked < _LOW_SHARE * len(units) and not (root / RECORDING).exists():
         tests = (shown_path(str(root / name)) for name in _TEST_FOLDERS if (root / name).is_dir())
         step = f"; run `irlint record {next(tests, 'SCRIPT')}`"
-    return f"{listing(parts)} fully checked{step}."
+    recording = engine.modules().recording(root) if detailed and checked < len(units) else None
+    reasons = recording.shortfalls() if recording else ()
+    return "\n".join([f"{listing(parts)} fully checked{step}.", *map(printable, reasons)])
 
 
 def statistics(findings: Sequence[Finding]) -> list[dict[str, object]]:

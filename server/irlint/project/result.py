@@ -56,7 +56,10 @@ class Result(NamedTuple):
                 Seed(path, steps, tuple(_location(*p) for p in places))
                 for path, steps, places in seeds
             ],
-            [Unit._make(each)._replace(missing=tuple(each[4])) for each in units],
+            [
+                Unit._make(each)._replace(missing=tuple(each[4]), to_state=tuple(each[7]))
+                for each in units
+            ],
             reads,
         )
 

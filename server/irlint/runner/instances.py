@@ -108,7 +108,7 @@ def _files_in(data: Any) -> Iterator[str]:
 
 
 def _arguments(step: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    for name, value in step.get("with", {}).items():
+    for name, value in {**step.get("with", {}), **step.get("keywords", {})}.items():
         match value:
             case {"made": steps}:
                 yield from (pair for each in steps for pair in _arguments(each))

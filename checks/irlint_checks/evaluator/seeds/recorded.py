@@ -60,7 +60,8 @@ class Rerun:
         self.stale |= elsewhere
         device = () if elsewhere else tuple(self.row.get("device", {}).items())
         environment = tuple(self.row.get("environment", ()))
-        flow.assumed, flow.premises = self.stale, Premises(target, device, (), environment)
+        flow.assumed = self.stale
+        flow.premises = Premises(target, device, (), environment)
         with self._evaluator.stating(self.state_variables()):
             # What becomes of the result, such as how it is compiled, is out of sight.
             self._steps(self.row["steps"]).escape(self._site)
@@ -87,6 +88,7 @@ class Rerun:
             kind = self._definition(*step["new"]) if step["new"] else UNKNOWN
             return self._evaluator.call(kind, self._arguments(function, given, skip=1))
         call = self._arguments(function, given)
+        call.keywords |= self._each(step.get("keywords", {}))
         receiver = call.args[0] if function.owner and call.args else None
         if isinstance(receiver, Instance) and function.decorated is function:
             method = receiver.attribute(function.name, self._site)

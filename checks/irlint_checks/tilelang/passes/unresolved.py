@@ -15,6 +15,7 @@ from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
 
 _MAX_NAMED = 6
+_POINTERS = ("tilelang.language.ptr", "tilelang.language.handle")
 
 
 def unknown_sizes(kernel: Kernel) -> dict[str, list[Value]]:
@@ -36,7 +37,8 @@ def grade_of(kernel: Kernel) -> Grade:
         if buffer.is_shared or buffer.is_fragment:
             shape, known = buffer.shape or (buffer.written_shape,), buffer.extents is not None
             missing += lacking(f"the shape of {buffer.label}", buffer.site, shape, known, outside)
-        dtype, known = (buffer.written_dtype,), buffer.dtype is not None
+        is_pointer = getattr(buffer.written_dtype, "name", None) in _POINTERS
+        dtype, known = (buffer.written_dtype,), buffer.dtype is not None or is_pointer
         missing += lacking(f"the dtype of {buffer.label}", buffer.site, dtype, known, outside)
     for loop in kernel.loops:
         if stages := loop.options.get("num_stages"):

@@ -20,6 +20,7 @@ Under `if tx < 128:` or `T.ws`, only those threads count. sm_70 and sm_75 are no
 InternalError: No valid warp partition for T.gemm: M=64, N=64 cannot be evenly covered by 3 warps
 InternalError: Check failed: (M % kMPerWarp == 0) is false: M must be divisible by 16, but got 24
 AssertionError: warp_col_tiles must be divisible by 8, got 21
+AssertionError: Not a canonical GMMA_MN layout: stride<1,0>=2 != W=1
 ```
 
 ## Example

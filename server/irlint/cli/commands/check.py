@@ -83,7 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
         relevant = sum(result.relevant for result in results)
         totals = summary.totals(findings, relevant, fixed, dry_run=arguments.diff)
         held = f"The baseline holds {known:,} more." if known else ""
-        share = summary.share(files, [unit for result in results for unit in result.units])
+        share = summary.share(engine, files, [unit for result in results for unit in result.units])
         print(*filter(None, (totals, held, share)), file=out)
     threshold = Severity[arguments.fail_on.upper()]
     faulty = any(finding.severity >= threshold for finding in findings)

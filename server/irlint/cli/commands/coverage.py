@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
         for path, unit in pairs:
             if unit.status != CHECKED:
                 print(printable(f"{shown_path(path)}:{unit.line}: {_explained(unit)}"))
-        print(summary.share(files, units, detailed=True) or "There is nothing to cover.")
+        print(summary.share(engine, files, units, detailed=True) or "There is nothing to cover.")
     sys.stdout.flush()
     notices = [notice for notice in found if isinstance(notice, Notice)]
     if options.print_notices([*notices, *(n for each in results for n in each.notices)]):
@@ -60,7 +60,7 @@ def _explained(unit: Unit) -> str:
         return f"`{unit.name}` is unchecked: evaluation never reaches it"
     named = [f"`{name}`" if " " not in name else name for name in unit.missing[:_MAX_NAMED]]
     text = f"`{unit.name}` is partly checked, with no certain value for {listing(named)}"
-    stated = ", ".join(f"{name}=..." for name in unit.missing[:_MAX_NAMED] if name.isidentifier())
+    stated = ", ".join(f"{name}=..." for name in unit.to_state)
     if stated and unit.function:
         return f"{text}; put `# irlint: values {stated}` above `{unit.function}`"
     return text

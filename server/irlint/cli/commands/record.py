@@ -45,6 +45,11 @@ def run(arguments: argparse.Namespace) -> int:
     from irlint.runner.record.saving import RecordingFile
 
     engine = Engine(options.overrides(arguments))
+    # pytest's names for single tests, as in `test_gemm.py::test_small`
+    if any("::" in path for path in arguments.paths):
+        chosen = (Path(path).name.rpartition("::")[2] for path in arguments.paths)
+        arguments.passed_on = ["-k", " or ".join(chosen), *arguments.passed_on]
+    arguments.paths = [path.partition("::")[0] for path in arguments.paths]
     first = absolute(arguments.paths[0])
     root = project_root(first if first.is_dir() else first.parent)
     file = RecordingFile(root, engine.modules())
@@ -70,9 +75,8 @@ def run(arguments: argparse.Namespace) -> int:
     units = [unit for result in check_files(engine, paths, 0) for unit in result.units]
     runs = sum(bool(each.get("origin")) for each in events)
     done = f"Recorded {counted(len(entries), 'call')} from {counted(runs, 'run')}"
-    print(
-        printable(f"{done} in {shown_path(str(root / RECORDING))}. {summary.share(paths, units)}")
-    )
+    share = summary.share(engine, paths, units)
+    print(printable(f"{done} in {shown_path(str(root / RECORDING))}. {share}"))
     return 0
 
 
@@ -134,8 +138,9 @@ def _problems(replies: Sequence[Reply], events: Sequence[dict[str, Any]]) -> Ite
     failures = [each for each in events if "failed" in each]
     causes = Counter(each["because"] for each in failures).most_common()
     for cause, count in causes[:_MAX_CAUSES]:
-        name = next(each["failed"] for each in failures if each["because"] == cause)
-        others = f" and {count - 1:,} more" * (count > 1)
-        yield Notice(Level.NOTICE, f"{name}{others} stopped early: {cause}", nowhere)
+        first = next(each for each in failures if each["because"] == cause)
+        names = first["failed"] + f" and {count - 1:,} more" * (count > 1)
+        where = f" at {first['at']}" if first.get("at") else ""
+        yield Notice(Level.NOTICE, f"{names} stopped early{where}: {cause}", nowhere)
     if rest := sum(count for _, count in causes[_MAX_CAUSES:]):
         yield Notice(Level.NOTICE, f"{rest:,} more stopped early, for other reasons", nowhere)

@@ -12,7 +12,7 @@ from irlint.project.recording.digests import code_digest, text_digest
 from irlint.project.roots import RECORDING
 from irlint_checks.core.finding import Level, Location, Notice
 from irlint_checks.core.seed import Recorded
-from irlint_checks.core.wording import counted
+from irlint_checks.core.wording import counted, listing
 from irlint_grammars.source import Source, Span
 
 FORMAT = 1
@@ -97,6 +97,24 @@ class Recording:
             if self._read(str(self._root / file)) is None:
                 yield self._notice(entries[0][0], f"`{file}` is gone; run `irlint record` again")
 
+    def shortfalls(self) -> Iterator[str]:
+        """Why some of its calls are only guesses."""
+        groups = self._rows.entries.values() if self._rows else ()
+        entries = [row for group in groups for _, row in group]
+        if changed := self.changed_files():
+            names = listing([*changed[:3], *[f"{len(changed) - 3:,} more"] * (len(changed) > 3)])
+            yield f"The recording is older than {names}; run `irlint record` again."
+        certain = {tuple(row["for"]) for row in entries if "guessed" not in row}
+        if guessed := {tuple(row["for"]) for row in entries} - certain:
+            yield (
+                f"{counted(len(guessed), 'function')} got only values that follow from a kernel's "
+                "results; `irlint record --run` on a device makes them certain."
+            )
+
+    def changed_files(self) -> list[str]:
+        sources = self._rows.sources if self._rows else {}
+        return sorted({row["file"] for key, row in sources.items() if not self._is_fresh(key)})
+
     def _notice(self, line: int | None, message: str) -> Notice:
         span = Span(line, 0, line, 0) if line else None
         return Notice(Level.NOTICE, message, Location(self.path, span))
@@ -111,7 +129,9 @@ class Recording:
 
 def _is_unchanged(row: Row, source: Source) -> bool:
     same_text = text_digest(source) == row["text"]
-    return bool(same_text or code_digest(source, row.get("functions")) == row["code"])
+    return bool(
+        same_text or code_digest(source, row.get("functions"), row.get("test", "")) == row["code"]
+    )
 
 
 def _inside(file: str) -> str:

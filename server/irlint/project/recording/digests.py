@@ -21,21 +21,27 @@ def short(text: str) -> str:
 def text_digest(source: Source) -> str:
     """While this is the same, whatever the line ends, the file need not be parsed."""
     if source not in _texts:
-        _texts[source] = short("\n".join(source.lines))
+        _texts[source] = short(source.data.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
     return _texts[source]
 
 
-def code_digest(source: Source, functions: Sequence[str] | None) -> str:
-    """Of some functions with the constants that they may read, or else of the whole file.
+def code_digest(source: Source, functions: Sequence[str] | None, test: str = "") -> str:
+    """Of some functions with the constants that they may read; or else of the whole file, which
+    for a `test` is without the others.
 
     Comments, docstrings and layout do not count. Nor do kernels, which compute no Python values.
     """
     from irlint_grammars.python.index import index_of
     from irlint_grammars.python.tree import parse
 
+    if not source.path.endswith(".py"):
+        return text_digest(source)
     body = parse(source).body
     if functions is None:
-        return short("".join(map(_hash, body)))
+        names = {node: getattr(node, "name", "") for node in body}
+        # A class such as `TestBase` may be what this test is built on.
+        others = {name for name in names.values() if test and name.startswith("test")} - {test}
+        return short("".join(_hash(node) for node in body if names[node] not in others))
     chosen = [node for name in functions for node in _named(body, name.split("."))]
     data = [node for node in body if not isinstance(node, _DEFINITIONS)]
     chosen += data if "" in functions else ()

@@ -75,6 +75,8 @@ def _judge_all(attempt: Attempt, driver: ModuleType, modules: Modules) -> None:
             if ended:
                 del running[pid]
                 outcome = _outcome(child.folder, status, attempt.task.timeout / 2 * late)
+                if outcome.get("signal"):
+                    outcome["frames"] = processes.own_frames(outcome["log"], attempt.files)
                 text = json.dumps(outcome).replace(f"{attempt.files}/", "")
                 attempt.tell(found={"instance": child.number, "outcome": json.loads(text)})
                 processes.remove_tree(child.folder)
@@ -94,6 +96,7 @@ def _judge(attempt: Attempt, driver: ModuleType, modules: Modules, instance: Any
     log = os.open(at / "log", os.O_RDWR | os.O_CREAT)
     for stream in (1, 2):
         os.dup2(log, stream)
+    faulthandler.disable()
     faulthandler.enable(log)
     rebuilder = Rebuilder(modules, instance["files"], driver.rebuilt)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import signal
 import sys
@@ -10,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _PR_SET_CHILD_SUBREAPER = 36
+_FRAME = re.compile(r'(?m)^  File "(.*)", line (\d+) in ')
 
 
 def adopt_orphans() -> None:
@@ -46,6 +48,20 @@ def _children() -> list[int]:
             if int((path / "stat").read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
                 found.append(int(path.name))
     return found
+
+
+def own_frames(dump: str, files: Path) -> list[tuple[str, int]]:
+    """The user's, outermost first, in the stacks that Python writes as a process crashes."""
+    prefix = f"{files}/"
+    for thread in sorted(dump.split("\n\n"), key=lambda text: "Current thread" not in text):
+        frames = [
+            (name[len(prefix) :].encode().decode("unicode_escape"), int(line))
+            for name, line in _FRAME.findall(thread)
+            if name.startswith(prefix)
+        ]
+        if frames:
+            return frames[::-1]
+    return []
 
 
 def remove_tree(folder: Path) -> None:

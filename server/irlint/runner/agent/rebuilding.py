@@ -108,8 +108,8 @@ class Rebuilder:
         return self._called(function, given)
 
     def _arguments(self, step: Any) -> dict[str, Any]:
-        """An argument that was equal to its default, or that a tuner supplied, is left out."""
-        given = step.get("with", {}).items()
+        """An argument that may have been its default, or that a tuner supplied, is left out."""
+        given = {**step.get("with", {}), **step.get("keywords", {})}.items()
         tuned = {name for name, each in given if isinstance(each, dict) and "tuned" in each}
         return {name: self._value(each) for name, each in given if name not in tuned}
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import math
 import os
-import re
 import select
 import signal
 import subprocess
@@ -25,7 +24,6 @@ from .messages import CRASHES, KEPT_OUTPUT, REJECTED, UNABLE, Outcome, Task, enc
 
 MAX_OUTPUT = 64 << 20
 _START = "import sys; sys.path[0] = sys.argv[1]; from irlint_agent.host import serve; serve()"
-_FRAME = re.compile(r'(?m)^  File "(.*)", line (\d+) in ')
 
 
 class Supervisor:
@@ -97,17 +95,7 @@ class Supervisor:
             dump = (self.root / "stack").read_text(errors="replace")
         except OSError:
             return []
-        prefix = f"{self.root / 'files'}/"
-        threads = sorted(dump.split("\n\n"), key=lambda text: "Current thread" not in text)
-        for thread in threads:
-            frames = [
-                (name[len(prefix) :].encode().decode("unicode_escape"), int(line))
-                for name, line in _FRAME.findall(thread)
-                if name.startswith(prefix)
-            ]
-            if frames:
-                return frames[::-1]
-        return []
+        return processes.own_frames(dump, self.root / "files")
 
 
 class _Stopped(Exception):

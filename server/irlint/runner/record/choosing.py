@@ -93,7 +93,8 @@ def _features(instance: Row) -> Iterator[Feature]:
     steps = instance["calls"][-1]["steps"]
     for index, step in enumerate([*steps, {"with": instance["variables"]}]):
         is_configuration = 0 < index == len(steps) - 1
-        for name, value in _leaves(step.get("defaults", {}) | step.get("with", {}), str(index)):
+        given = step.get("defaults", {}) | step.get("with", {}) | step.get("keywords", {})
+        for name, value in _leaves(given, str(index)):
             yield Feature(name, repr(value), is_configuration or type(value) is bool)
 
 
@@ -109,7 +110,7 @@ def _entry(instance: Row, call: Row) -> Row:
     row = {"file": call["file"], "for": instance["for"], "steps": _shortened(call)}
     optional = ("target", "assumed", "environment", "variables", "guessed")
     row |= {key: instance[key] for key in optional if instance.get(key)}
-    return {**row, "from": instance["from"], "after": call["after"]}
+    return {**row, "from": instance["from"], "after": call["after"], "data": instance["data"]}
 
 
 def _shortened(call: Row) -> Any:

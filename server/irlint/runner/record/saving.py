@@ -13,8 +13,10 @@ from irlint.project.modules import Modules
 from irlint.project.recording import FORMAT, Row, Rows
 from irlint.project.recording.digests import code_digest, short, text_digest
 from irlint.project.roots import RECORDING
+from irlint.runner.data_files import files_at
 from irlint.writing import Change, Written, write
 from irlint_checks.core.wording import UsageError
+from irlint_checks.evaluator.limits import MAX_DATA_BYTES
 from irlint_checks.evaluator.seeds.recorded import definitions_in
 from irlint_checks.python.outline import imported_paths
 from irlint_checks.python.units import written_units
@@ -40,7 +42,7 @@ class RecordingFile:
         """`ran` are the tests and scripts, with targets, whose earlier entries are replaced."""
         old = (row for rows in self._old.entries.values() for _, row in rows)
         kept = [r for r in old if (r["from"], r.get("target", "")) not in ran and self._applies(r)]
-        rows = [*kept, *({**row, "after": self._after(row)} for row in entries)]
+        rows = [*kept, *map(self._finished, entries)]
         used = {key for row in rows for key in row["after"].split()} & self._sources.keys()
         targets = {row.get("target") for row in rows}
         known = {k: v for k, v in (self._old.devices | devices).items() if k in targets}
@@ -64,8 +66,15 @@ class RecordingFile:
         )
         return bool(row["for"][1] in names and is_there and self._read(row["file"]))
 
+    def _finished(self, row: Row) -> Row:
+        return {**{key: row[key] for key in row if key != "data"}, "after": self._after(row)}
+
     def _after(self, row: Row) -> str:
-        """A file with kernels is edited often, so there only the functions that ran count."""
+        """A file with kernels is edited often, so there only the functions that ran count.
+
+        In a file of tests, the other tests do not.
+        """
+        origin, _, test = row["from"].partition("::")
         functions: dict[str, set[str]] = {}
         for file, name in row["after"]:
             functions.setdefault(file, set()).add(name)
@@ -73,16 +82,27 @@ class RecordingFile:
         for file, names in functions.items():
             source = self._read(file)
             by_function = file == row["file"] or (source and written_units(source))
-            keys.add(self._key(file, tuple(sorted(names)) if by_function else None))
+            own_test = test.split("::")[0] if file == origin and not by_function else ""
+            keys.add(self._key(file, tuple(sorted(names)) if by_function else None, own_test))
+            data = (self._root / each for each in row["data"].get(file, ()))
+            keys.update(self._key(self._name(path), None) for path in data if self._is_shared(path))
         return " ".join(sorted(filter(None, keys)))
 
-    def _key_of(self, file: str, functions: tuple[str, ...] | None) -> str | None:
+    def _is_shared(self, path: Path) -> bool:
+        """Whether everyone who checks the project has this data file, and can afford to read it."""
+        return files_at(path, self._root, ()) == [path] and path.stat().st_size <= MAX_DATA_BYTES
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self._root).as_posix()
+
+    def _key_of(self, file: str, functions: tuple[str, ...] | None, test: str = "") -> str | None:
         if not (source := self._read(file)):
             return None
-        code = code_digest(source, functions)
-        key = short(json.dumps([file, functions, code]))[:6]
+        code = code_digest(source, functions, test)
+        key = short(json.dumps([file, functions, code, *[test] * bool(test)]))[:6]
         row: Row = {"file": file, "id": key, "text": text_digest(source), "code": code}
-        self._sources[key] = row | ({"functions": functions} if functions else {})
+        optional = {"functions": functions, "test": test}
+        self._sources[key] = row | {name: value for name, value in optional.items() if value}
         return key
 
     def _modules_of_constants(self, file: str) -> list[str]:

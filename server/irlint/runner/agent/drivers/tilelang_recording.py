@@ -13,7 +13,8 @@ from types import CellType, FunctionType
 from typing import Any
 
 from ..attempt import Attempt
-from ..recording.calls import Probe, Recorder
+from ..recording.calls import NOT_GIVEN, Probe, Recorder
+from ..recording.instrumenting import HOOK
 from .tilelang_stand_in import without_device
 from .torch_stand_in import configurations, first_that_compiles
 
@@ -100,8 +101,16 @@ def _is_eager(function: Any) -> bool:
 
 
 def _probe(recorder: Recorder, function: Any, arguments: Any, keywords: Any) -> None:
+    """`compile` takes the sizes by name, and then needs no tensors."""
     signature = inspect.signature(function)
+    parameters = signature.parameters
+    takes_any = any(each.kind == each.VAR_KEYWORD for each in parameters.values())
+    own = {name: value for name, value in keywords.items() if takes_any or name in parameters}
     with suppress(Probe, TypeError):
-        if signature.bind(*arguments, **keywords) and "__irlint__" in function.__code__.co_names:
-            recorder.probing = True
-            function(*arguments, **keywords)
+        bound = signature.bind_partial(*arguments, **own)
+        bound.apply_defaults()
+        bound.arguments.update((name, NOT_GIVEN) for name in parameters.keys() - bound.arguments)
+        if HOOK in function.__code__.co_names:
+            recorder.probing = {name: keywords[name] for name in keywords if name not in own}
+            function(*bound.args, **bound.kwargs)
+    recorder.probing = None

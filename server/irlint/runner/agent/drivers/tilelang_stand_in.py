@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
@@ -44,10 +45,12 @@ def stand_in(
 ) -> StandIn:
     buffers = [func.buffer_map.get(parameter) for parameter in func.params]
     parameters = [
-        SimpleNamespace(shape=each.shape, dtype=_torch_dtype(each.dtype))
+        SimpleNamespace(
+            shape=list(each.shape), dtype=each.dtype, torch_dtype=partial(_torch_dtype, each.dtype)
+        )
         if each is not None
-        else SimpleNamespace(shape=())
-        for each in buffers
+        else SimpleNamespace(shape=[], dtype=parameter.dtype)
+        for parameter, each in zip(func.params, buffers)
     ]
     indices = [out_idx] if isinstance(out_idx, int) else out_idx or ()
     attribute = (func.attrs or {}).get("tilelang_out_idx") or ()

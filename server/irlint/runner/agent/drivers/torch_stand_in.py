@@ -65,7 +65,7 @@ class _Profiler:
 def _empty(param: Any, sizes: dict[str, int]) -> Any:
     torch = sys.modules["torch"]
     shape = [sizes[str(extent)] if str(extent) in sizes else int(extent) for extent in param.shape]
-    return torch.empty(shape, dtype=param.dtype, device="meta")
+    return torch.empty(shape, dtype=param.torch_dtype(), device="meta")
 
 
 def tensors_without_device(launched: Callable[[], bool]) -> Any:

@@ -29,6 +29,7 @@ def prepare(attempt: Attempt) -> None:
     if not attempt.task.run:
         use_mock_cluster(attempt.root / "tmp", attempt.task.options["cluster"])
     os.environ.setdefault("TT_METAL_DISABLE_BACKTRACE", "1")
+    os.environ.setdefault("TT_METAL_LOGS_PATH", str(attempt.root / "tmp"))  # not the project
     for name in ("torch", "pytest"):
         if find_spec(name):
             import_module(name)

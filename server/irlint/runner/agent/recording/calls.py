@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from importlib.machinery import SourceFileLoader
 from itertools import count
 from pathlib import Path
+from types import FrameType
 from typing import Any
 from weakref import finalize
 
@@ -27,6 +28,10 @@ _MAX_LOOKS_PER_TEST = 12
 _MAX_FILES = 3
 """How many files back the calls that lead to a kernel are written down."""
 _MAX_IDLE_OPERATIONS = 20_000
+_RECEIVERS = ("self", "cls")
+_CODE = (".py", ".pyc")
+NOT_GIVEN = object()
+"""For a parameter that a DSL lets the caller leave out."""
 
 
 class Probe(BaseException):
@@ -54,6 +59,9 @@ class _Call:
     found: dict[str, Any] | None = None
     tuned: Collection[str] | None = None
     """For a call in an autotuner's trial, the arguments that the tuner supplies."""
+    frame: FrameType | None = None
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+    """Those that a DSL takes besides the function's own parameters."""
 
 
 class Recorder:
@@ -64,7 +72,8 @@ class Recorder:
         self.instances: Counter[tuple[str, str]] = Counter()
         self.made_up = False
         """The present test has used a value that only a device could have given."""
-        self.probing = False
+        self.probing: Mapping[str, Any] | None = None
+        """Set to end the next call at its entry. It holds that call's further keywords."""
         self.tuned: Collection[str] | None = None
         """While an autotuner runs, the names in its configurations."""
         self._root, self._send = root.resolve(), send
@@ -80,6 +89,7 @@ class Recorder:
         self._files: dict[str | None, str | None] = {}
         self._looks: Counter[tuple[str, str]] = Counter()
         self._seen: set[str] = set()
+        self._data: dict[str, set[str]] = {}
         self._idle_operations = 0
 
     @property
@@ -89,6 +99,7 @@ class Recorder:
 
     def install(self) -> None:
         setattr(builtins, HOOK, self)
+        sys.addaudithook(self._note_read)
         plain, run = SourceFileLoader.get_code, SourceFileLoader.exec_module
 
         def get_code(loader: Any, name: str) -> Any:
@@ -144,6 +155,7 @@ class Recorder:
             for each in values
         ]
         call = _Call(function, kept, self._outers.get(outer), len(log), log, tuned=self.tuned)
+        call.frame, call.keywords = sys._getframe(1), self.probing or {}
         log.append(number)
         stack = self._stack()
         stack.append(call)
@@ -151,12 +163,12 @@ class Recorder:
             call.number = next(self._numbers)
             self._outers[call.number] = call
         holder = function.file, function.name
-        if holder in self._holders and self._wants(holder):
+        if holder in self._holders and self._wants(holder) and not self._is_guarded(call):
             # One trial that fails is no fault, so the calls within a trial are of no use.
             last = next((i for i, each in enumerate(stack) if each.tuned is not None), len(stack))
             call.found = {"calls": list(self._candidates(stack[: last + 1]))}
-        if self.probing:
-            self.probing = False
+        if self.probing is not None:
+            self.probing = None
             self._end(stack.pop(), {})
             raise Probe
         return call.number
@@ -181,7 +193,37 @@ class Recorder:
                 finalize(call.values[0], self._constructors.pop, id(call.values[0]), None)
                 call.attributes = self._describer().attributes(call.values[0], 3)
                 self._constructors[id(call.values[0])] = call
-        call.values = ()
+        call.values, call.frame = (), None
+
+    def _callers(self, frame: FrameType | None) -> Iterator[tuple[str, int]]:
+        """The project's files and lines on the stack, innermost first."""
+        while frame:
+            file = self._file(frame.f_code.co_filename)
+            if file in self._instrumenter.surroundings:
+                yield file or "", frame.f_lineno
+            frame = frame.f_back
+
+    def _is_guarded(self, call: _Call) -> bool:
+        """With nothing compiled, a call that is meant to fail would look like one that works."""
+        files = self._instrumenter.surroundings
+        return any(line in files[file].guarded for file, line in self._callers(call.frame))
+
+    def _is_passed(self, call: _Call, parameter: str) -> bool | None:
+        function = call.function
+        if not (caller := next(self._callers(call.frame and call.frame.f_back), None)):
+            return None
+        *_, owner, name = ["", *function.name.split(".")]
+        position = function.parameters.index(parameter) - (function.parameters[0] in _RECEIVERS)
+        around = self._instrumenter.surroundings[caller[0]]
+        return around.passes(caller[1], owner if name == "__init__" else name, parameter, position)
+
+    def _note_read(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """A data file counts among the code of each module that is on the stack as it is opened."""
+        if event == "open" and isinstance(arguments[0], (str, os.PathLike)):
+            path = os.fspath(arguments[0])
+            if "r" in str(arguments[1]) and (data := not path.endswith(_CODE) and self._file(path)):
+                for file, _ in self._callers(sys._getframe()):
+                    self._data.setdefault(file, set()).add(data)
 
     def _stack(self) -> list[_Call]:
         stack: list[_Call] = vars(self._threads).setdefault("stack", [])
@@ -197,7 +239,13 @@ class Recorder:
             self._seen.add(key)
             self._idle_operations = 0
             self.instances[holder.file, holder.name] += not self.made_up
-            found = {"for": [holder.file, holder.name], "from": self._origin, "calls": calls}
+            found: dict[str, Any] = {
+                "for": [holder.file, holder.name],
+                "from": self._origin,
+                "calls": calls,
+            }
+            files = {holder.file, *(file for each in calls for file, _ in each["after"])}
+            found["data"] = {file: sorted(self._data[file]) for file in files & self._data.keys()}
             found["environment"] = sorted(os.environ.keys() & self._instrumenter.literals)
             self._send({**found, "variables": variables, "guessed": self.made_up})
 
@@ -276,8 +324,12 @@ class Recorder:
             is_default = type(default) is type(value) and default == value
             if name in (call.tuned or ()) or (call.tuned and name.startswith("*") and value):
                 step.setdefault("with", {})[name] = {"tuned": name}
-            elif not name.startswith("*") or value:
-                step.setdefault("defaults" if is_default else "with", {})[name] = describe(value)
+                continue
+            passed = self._is_passed(call, name) if is_default else value is not NOT_GIVEN
+            if passed is not False and (value if name.startswith("*") else True):
+                step.setdefault("with" if passed else "defaults", {})[name] = describe(value)
+        if call.keywords:
+            step["keywords"] = {name: describe(each) for name, each in call.keywords.items()}
         return step
 
     def _describer(
@@ -306,6 +358,7 @@ class Recorder:
     def _file(self, path: str | None) -> str | None:
         """From the project's root. None for a file outside it, or in an environment inside it."""
         if path not in self._files:
+            self._files[path] = None  # `resolve` may open files, and so lead here again
             real = Path(path or "/").resolve()
             parts = real.relative_to(self._root).parts if self._root in real.parents else ()
             is_own = parts and not {"site-packages", "dist-packages"} & set(parts)

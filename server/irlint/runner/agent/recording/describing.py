@@ -6,6 +6,7 @@ import dataclasses
 import enum
 import math
 import numbers
+import os
 import re
 import sys
 from collections.abc import Callable, Collection, Mapping
@@ -39,7 +40,7 @@ class Describer:
     def __call__(self, value: Any, depth: int = 0) -> Any:
         self._left -= 1
         if value is None or type(value) in (bool, int):
-            return value if value is None or value.bit_length() <= 64 else UNKNOWN
+            return value if value is None or _is_size(value) else UNKNOWN
         if self._left < 0 or depth > _MAX_DEPTH:
             return UNKNOWN
         with suppress(Exception):  # any object may raise when it is looked at
@@ -61,14 +62,10 @@ class Describer:
         if isinstance(value, enum.Enum):
             place = self._place_of(type(value))
             return {"definition": [place[0], f"{place[1]}.{value.name}"]} if place else UNKNOWN
+        if isinstance(value, numbers.Integral):
+            return self(int(value))
         if isinstance(value, numbers.Real):
-            return (
-                int(value)
-                if isinstance(value, numbers.Integral)
-                else float(value)
-                if math.isfinite(value)
-                else UNKNOWN
-            )
+            return float(value) if math.isfinite(value) else UNKNOWN
         if isinstance(value, str):
             return str(value) if self._is_word(value) else UNKNOWN
         if hasattr(value, "_fields") and isinstance(value, tuple):
@@ -103,9 +100,13 @@ class Describer:
         return bool(_WORD.fullmatch(text) and (text in self._literals or _DTYPE.fullmatch(text)))
 
     def _is_key(self, key: object) -> bool:
-        return isinstance(key, str) and (
-            self._is_word(key) or (key.isidentifier() and key.islower() and len(key) <= 16)
-        )
+        return isinstance(key, str) and self._is_word(key)
+
+
+def _is_size(number: int) -> bool:
+    """A long number may be a key or a PIN, above all if an environment variable holds it."""
+    is_usual = abs(number) < 10_000 or number % 1024 == 0
+    return abs(number) < 1 << 40 and (is_usual or str(number) not in os.environ.values())
 
 
 def _of_library(value: Any) -> dict[str, Any] | None:

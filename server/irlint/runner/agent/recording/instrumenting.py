@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from .surroundings import Surroundings
+
 HOOK = "__irlint__"
 """The built-in name under which the compiled code finds the recorder."""
 _NOT_RUN_BY_PYTHON = ("prim_func", "macro", "inline", "function", "ir_module", "njit", "script")
@@ -35,12 +37,14 @@ class Instrumenter:
     def __init__(self) -> None:
         self.functions: list[Function] = []
         self.literals: set[str] = set()
-        """The strings that the project's own code has."""
+        """The strings and the names of arguments that the project's own code has."""
+        self.surroundings: dict[str, Surroundings] = {}
 
     def instrumented(self, tree: ast.Module, file: str) -> Function:
         """Changes the tree, and gives the record of its top level."""
-        strings = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
-        self.literals.update(text for text in strings if isinstance(text, str))
+        words = (getattr(node, key, None) for node in ast.walk(tree) for key in ("arg", "value"))
+        self.literals.update(word for word in words if isinstance(word, str))
+        self.surroundings[file] = Surroundings(tree)
         top = Function(file, "", [], {}, _assigned_once(tree))
         self._visit(tree, file, "", "0")
         return top

@@ -105,7 +105,9 @@ class _Run:
 
     def failed(self, error: BaseException) -> None:
         line = text_of(error).strip().partition("\n")[0][:160]
-        self.tell(failed=self._current, because=f"{type(error).__name__}: {line}".rstrip(": "))
+        because = f"{type(error).__name__}: {line}".rstrip(": ")
+        places = (f"{file}:{number}" for file, number in reversed(self._attempt.frames(error)))
+        self.tell(failed=self._current, because=because, at=next(places, ""))
 
     def script(self, name: str) -> None:
         path = self._attempt.files / name
@@ -124,7 +126,7 @@ class _Run:
 
     def tests(self, done: set[str], plugins: Sequence[object]) -> None:
         options, self._done = self._attempt.task.options, done
-        self._start(_COLLECTION, "", _COLLECTION)
+        self._start(_COLLECTION, "", "starts")
         flags = ["-qs", "--tb=no", "--assert=plain", "--continue-on-collection-errors"]
         flags += ["-p", "no:cacheprovider", "-p", "no:faulthandler", "-o", "addopts="]
         flags += [f"--rootdir={self._attempt.files}", *options["pytest"]]
@@ -148,7 +150,8 @@ class _Run:
             # Neighbours in a list of parameters are alike, so its two ends take turns.
             ends = (items[-(i + 1) // 2 if i % 2 else i // 2] for i in range(len(items)))
             for item in ends:
-                if self._idle[test] < _IDLE_CASES and item.nodeid not in self._done:
+                is_wanted = self._idle[test] < _IDLE_CASES and not item.get_closest_marker("xfail")
+                if is_wanted and item.nodeid not in self._done:
                     self._start(item.nodeid, test, f"test {number:,} of {len(groups):,}")
                     session._setupstate.teardown_exact(item)
                     self._run(item, test)
