@@ -65,7 +65,7 @@ def kernel_file(count):
 class Editor:
     """Types in the middle of one file, and asks for hints and lenses as a real editor does."""
 
-    def __init__(self, path):
+    def __init__(self, path, **settings):
         command = [sys.executable, "-m", "irlint", "server"]
         self.server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.process = psutil.Process(self.server.pid)
@@ -76,7 +76,9 @@ class Editor:
         lines = text.split("\n")
         self.line = next(n for n in range(len(lines) // 2, len(lines)) if not lines[n])
         self.typed = ""
-        self.request("initialize", capabilities={}, trace="messages")
+        self.request(
+            "initialize", capabilities={}, trace="messages", initializationOptions=settings
+        )
         item = {**self.document, "languageId": "python", "version": 0, "text": text}
         self.send("textDocument/didOpen", {"textDocument": item})
         self.findings = len(self.diagnostics())
@@ -109,6 +111,9 @@ class Editor:
     def diagnostics(self):
         message = self._wait(lambda m: m.get("params", {}).get("version") == self.version)
         return message["params"]["diagnostics"]
+
+    def logged(self):
+        return self._wait(lambda m: m.get("method") == "window/logMessage")["params"]["message"]
 
     def notes(self):
         screen = {"start": {"line": 0, "character": 0}, "end": {"line": 60, "character": 0}}

@@ -30,6 +30,9 @@ def main(A: T.Buffer((8,), "float32")):
 LANES = "import base64\nLANES = int(base64.b64decode({!r}))\n"
 GOOD, BAD = LANES.format("NA=="), LANES.format("Mg==")
 
+# A cluster's workers are shared, so none is kept warm.
+pytestmark = pytest.mark.parametrize("remote", ["local", "ssh"], indirect=True)
+
 
 class Saver:
     def __init__(self, editor, remote, folder):
@@ -40,8 +43,7 @@ class Saver:
 
     @property
     def runs(self):
-        notes = self.remote.notes
-        return list(map(json.loads, notes.read_text().splitlines())) if notes.exists() else []
+        return list(map(json.loads, self.remote.notes.read_text().splitlines()))
 
     @property
     def answers(self):
@@ -65,10 +67,9 @@ class Saver:
 
 @pytest.fixture
 async def saver(remote, tmp_path, request):
-    if remote.kind == "dask":
-        pytest.skip("a cluster's workers are shared, so none is kept warm")
     if not (prefix := installed("tvm")):
         pytest.skip("tvm is not installed; see scripts/toolchains.py")
+    remote.notes.touch()  # beside the packages, where a new file would count as an upgrade
     remote.configure(toolchains={"tvm": prefix}, device="cpu", timeout=12)
     environment = {**os.environ, **getattr(request, "param", {})}
     editor = await Editor.start(None, {"runner": "far", "validateOnSave": True}, environment)

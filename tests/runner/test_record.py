@@ -257,7 +257,9 @@ def test_on_another_machine(remote, irlint, tmp_path):
     if not (prefix := installed("tvm")):
         pytest.skip("tvm is not installed; see scripts/toolchains.py")
     packages = next(prefix.glob("lib/python*/site-packages"))
-    remote.configure(device="cpu", environment={"PYTHONPATH": packages})
+    # A worker of Dask's has only its own interpreter.
+    how = {"dask": {"environment": {"PYTHONPATH": packages}}}
+    remote.configure(device="cpu", **how.get(remote.kind, {"toolchains": {"tvm": prefix}}))
     kernels, _, test = SCRIPT.partition("def test_copy")
     tests = f"import base64, tvm\nfrom own.kernels import copy\ndef test_copy{test}"
     files = {"src/own/__init__.py": "", "src/own/kernels.py": kernels, "tests/test_copy.py": tests}

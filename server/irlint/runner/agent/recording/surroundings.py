@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from typing import Any
 
 _EXPECTING = ("raises", "suppress", "assertRaises", "assertRaisesRegex")
 _UNRELATED = (
@@ -24,14 +23,13 @@ class Surroundings:
             if isinstance(node, ast.Call):
                 for line in range(node.lineno, (node.end_lineno or 0) + 1):
                     self._calls.setdefault(line, []).append(node)
-            elif _is_guard(node):
-                body: Any = getattr(node, "body")  # noqa: B009
-                self.guarded.update(range(body[0].lineno, body[-1].end_lineno + 1))
+            elif isinstance(node, (ast.With, ast.Try)) and _is_guard(node):
+                self.guarded.update(range(node.body[0].lineno, (node.body[-1].end_lineno or 0) + 1))
 
     def passes(self, line: int, callee: str, parameter: str, position: int) -> bool | None:
         """Whether the call at a line gives an argument. None if the source does not tell."""
         calls = self._calls.get(line, ())
-        own = [each for each in calls if _last_name(each.func) == callee]
+        own = [each for each in calls if _callee(each.func) == callee]
         if any(keyword.arg == parameter for each in own or calls for keyword in each.keywords):
             return True
         if len(own) != 1:
@@ -50,6 +48,13 @@ def _is_guard(node: ast.AST) -> bool:
     swallowing = (each for each in handlers if not isinstance(each.body[-1], ast.Raise))
     kinds = (kind for each in swallowing for kind in getattr(each.type, "elts", [each.type]))
     return any(_last_name(kind) not in _UNRELATED.split() for kind in kinds)
+
+
+def _callee(node: ast.expr) -> str:
+    """`kernel.compile(...)` takes the kernel's own arguments."""
+    if isinstance(node, ast.Attribute) and node.attr == "compile":
+        return _last_name(node.value)
+    return _last_name(node)
 
 
 def _last_name(node: ast.AST | None) -> str:
