@@ -29,7 +29,7 @@ class Judge:
     def __init__(self, job, tell):
         self.job, self.tell = job, tell
         self.seen, self.cases, self.test = set(job["known"]), Counter(), None
-        self.left = job["lower"]
+        self.left, self.operations = job["lower"], 0
         self.recorder = SimpleNamespace(note_operation=self.note_operation, made_up=False)
 
     def note_operation(self, made_up):

@@ -194,3 +194,20 @@ def test_spills_are_a_warning_on_the_fragment(use, irlint, tmp_path):
     assert [(each["rule"], each["line"]) for each in run.json] == [("tilelang/register-spill", 8)]
     assert "255 registers" in run.err
     assert "2 blocks per SM" in run.err
+
+
+@pytest.mark.parametrize(
+    ("toolchain", "file", "field", "place"),
+    [
+        ("onnxruntime", "onnx/gaps/channel_output_01.onnx", "node", "stem"),
+        ("onnxruntime", "onnx/gaps/dilated_same_01.onnx", "node", "dilated"),
+        ("onnxruntime", "onnx/gaps/fused_heads_01.onnx", "node", "attend"),
+        ("tpu-mlir", "onnx/gaps/constant_split_01.onnx", "node", "unpack"),
+        ("tvm", "tvmscript/gaps/deconv_layout_01.py", "line", 11),
+    ],
+)
+def test_a_verdict_stands_on_what_its_message_names(use, irlint, toolchain, file, field, place):
+    use(toolchain)
+    target = ["--target=bm1684x"] * (toolchain == "tpu-mlir")
+    run = irlint("validate", "--isolated", "--output-format=json", *target, REFERENCE / file)
+    assert [each[field] for each in run.json] == [place]

@@ -98,3 +98,9 @@ def test_nothing_validated_is_no_pass(irlint, tmp_path, path, message):
     (tmp_path / "notes.py").write_text("print('hello')\n")
     run = irlint("validate", path)
     assert run.status == 2 and message in run.err
+
+
+def test_the_condition_of_a_failed_check_is_kept():
+    where = "/onnxruntime_src/core/norm.h:25 Norm<T>::Norm(const Info&) [with T = float]"
+    outcome = Outcome(error="Fail", text=f"{where} info.Get(&size).IsOK() was false. No size")
+    assert key_line(outcome) == "info.Get(&size).IsOK() was false. No size"

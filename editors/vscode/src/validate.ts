@@ -1,4 +1,4 @@
-/** Sends a document to the real toolchain. This is the only thing that runs the user's code. */
+/** Sends a document to the real toolchain, which runs the user's code. */
 
 import * as vscode from "vscode";
 import { ExecuteCommandRequest } from "vscode-languageclient/node";

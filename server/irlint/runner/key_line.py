@@ -50,7 +50,10 @@ _CLEANING = [
         (r"Non-zero status code returned while running (\w+) node\..*? Status Message:", r"\1:"),
         (r"^\[ShapeInferenceError\] (Inference error\(s\): )?", ""),
         (r"Load model from .*? failed: ?", ""),
-        (r"/onnxruntime_src/\S+ .*?\) (?=[A-Za-z])(?:const )?", ""),
+        (
+            r"/onnxruntime_src/\S+ .*?\) (?:const )?(?:\[with .*?\] )?(?!was false|\[with|const )",
+            "",
+        ),
         (r"ONNX Runtime only \*guarantees\*.*?(?=Opset \d+ is under)", ""),
         (r" ?(?:, node name: |with name )'?irlint_node_\d+'?| \(irlint_node_\d+\)", ""),
         (r"irlint_node_\d+", ""),

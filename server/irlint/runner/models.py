@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,7 @@ _OPERATORS = re.compile(
 )
 _VALUES = re.compile(
     r"""loc\("([^"]+)_\w+"\)|['"(`]([^'"()`\s]+?)(?:_nchwc)?['")`]|FreeCast_(\S+)"""
+    r"|operand (\S+) not found"
 )
 
 
@@ -67,7 +68,8 @@ class Model:
             }
         drawn = ("Random", "Bernoulli", "Multinomial", "Dropout")
         random = any(node.op_type.startswith(drawn) for _, node in self._nodes)
-        return {"inputs": inputs, "random": random}
+        loops = any(node.op_type == "Loop" for _, node in self._nodes)
+        return {"inputs": inputs, "random": random, "loops": loops}
 
     def locate(self, text: str) -> Location:
         """The node that a message names, or else the first with an operator or value it names."""
@@ -85,6 +87,9 @@ class Model:
             if (made_up := MADE_UP_NAME.fullmatch(name)) and int(made_up[1]) < len(nodes):
                 yield int(made_up[1])
             yield from (index for index, node in enumerate(nodes) if node.name == name)
+            # An optimiser names a fused node after one of its parts.
+            own = re.sub(r"^fused |_token_\d+$|_(nchwc|quant)$", "", name)
+            yield from (i for i, node in enumerate(nodes) if own in (node.name, *node.output))
         operators, values = _captured(_OPERATORS, text), _captured(_VALUES, text)
         kinds = [index for index, node in enumerate(nodes) if node.op_type in operators]
         for value in values:
@@ -93,6 +98,14 @@ class Model:
         for value in values:
             yield from (index for index, node in enumerate(nodes) if value in node.output)
             yield from (index for index, node in enumerate(nodes) if value in node.input)
+        yield from _only_one_with(nodes, set(re.findall(r"\w+_\w+", text)))
+
+
+def _only_one_with(nodes: Sequence[Any], words: set[str]) -> Iterator[int]:
+    """The first node with an attribute of such a name, if only one operator has any."""
+    having = [i for i, node in enumerate(nodes) if words & {each.name for each in node.attribute}]
+    if len({nodes[index].op_type for index in having}) == 1:
+        yield having[0]
 
 
 def _captured(pattern: re.Pattern[str], text: str) -> list[str]:

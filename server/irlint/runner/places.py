@@ -16,6 +16,8 @@ from irlint_checks.core.finding import Location, Related
 from irlint_grammars.source import Source, Span
 
 _POINTER = re.compile(r"--> (.+?):(\d+)(?::\d+)?\s*$", re.MULTILINE)
+_OPERATOR = re.compile(r"(?:Offending call:\s*R|\brelax)\.(?:\w+\.)*(\w+)")
+_NVCC_ERROR = re.compile(r"\.cu\((\d+)\): error")
 _DUMP_NAME = "<str>"
 _CALLS_BY_TOPIC = {
     r"threads; a block|threads per block|Extent of thread": r"Kernel|thread_binding|launch_thread",
@@ -120,6 +122,11 @@ def _suspect(kernel: _Definition, outcome: Outcome) -> Location:
     """The one call in a kernel that a message can be about, or else the kernel's first line."""
     message = key_line(outcome)
     words = set(re.findall(r"\w+", message))
+    for operator in _OPERATOR.findall(outcome.text[:4000]):
+        if len(found := dict(_statements_calling(kernel.node, operator))) == 1:
+            return line_of(kernel.source, min(found))
+    if line := _generated_from(kernel.node, outcome.text):
+        return line_of(kernel.source, line)
     for topic, names in _CALLS_BY_TOPIC.items():
         if re.search(topic, f"{message} {outcome.origin}", re.IGNORECASE):
             found = dict(_statements_calling(kernel.node, names))
@@ -129,6 +136,23 @@ def _suspect(kernel: _Definition, outcome: Outcome) -> Location:
                 return line_of(kernel.source, best[0])
             break
     return line_of(kernel.source, kernel.node.lineno)
+
+
+def _generated_from(kernel: ast.AST, text: str) -> int | None:
+    """The one statement that has most of the names in the line of C that nvcc complains of."""
+    if not (match := _NVCC_ERROR.search(text)):
+        return None
+    code = text.splitlines()
+    # An expression is spread over many lines of temporaries, which end in the store.
+    around = code[max(int(match[1]) - 12, 0) : int(match[1]) + 12]
+    words = set(re.findall(r"\w+", " ".join(around)))
+    scores = {
+        node.lineno: len(words & {each.id for each in ast.walk(node) if isinstance(each, ast.Name)})
+        for node in ast.walk(kernel)
+        if isinstance(node, (ast.Assign, ast.AugAssign, ast.Expr))
+    }
+    best = [line for line, score in scores.items() if score == max(scores.values()) > 0]
+    return best[0] if len(best) == 1 else None
 
 
 def _statements_calling(root: ast.AST, names: str) -> Iterator[tuple[int, set[str]]]:

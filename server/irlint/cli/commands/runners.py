@@ -65,7 +65,7 @@ def _describe(runner: Runner, survey: list[Machine] | str) -> Iterator[str]:
         indent = "  " * bool(machine.address)
         if machine.address:
             yield f"worker {machine.address}"
-        rows = [*own.values(), *(row for row in machine.installations if row.toolchain not in own)]
+        rows = [*own.values(), *(r[:3] for r in machine.installations if r.toolchain not in own)]
         rows += [(toolchain, "missing", why) for toolchain, why in machine.problems]
         rows += [("device", target, name) for target, name in machine.devices.items()]
         for first, second, third in rows:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import tempfile
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def validate(attempt: Attempt) -> str:
     provider = _provider(attempt) if attempt.task.run else _CPU
     session = _session(attempt, provider, True)
     if not attempt.task.run:
-        return "created a session"
+        return _first_run(attempt, session)
     if provider not in session.get_providers():
         raise Unable(
             f"its {provider} does not start, most often for lack of a library of the right "
@@ -59,6 +60,15 @@ def validate(attempt: Attempt) -> str:
             compare(name, got, wanted, REFERENCE, 0.02)
             compared = True
     return f"matched {REFERENCE}" if compared else "there was no reference to compare with"
+
+
+def _first_run(attempt: Attempt, session: Any) -> str:
+    """Many kernels look at their attributes and shapes only when they first run."""
+    with suppress(Unable):
+        if not _guessed(attempt, session) and not attempt.task.options.get("loops"):
+            session.run(None, made_up_inputs(attempt, session))
+            return "created a session and ran it once"
+    return "created a session"
 
 
 def _provider(attempt: Attempt) -> str:
