@@ -82,7 +82,7 @@ class Judge:
             with tilelang.tvm.transform.PassContext(opt_level=3, config=config):
                 artifact = tilelang.lower(func, target=self.target)
             for kernel in artifact.device_mod.functions.values():
-                threads, shared = driver._needs(kernel)
+                threads, shared = launch_needs(kernel)
                 if threads > self.job["max_threads"] or shared > self.job["shared_bytes"]:
                     raise OverflowError(f"cannot launch {threads} threads with {shared} bytes")
         except Exception as error:
@@ -93,7 +93,7 @@ class Judge:
             os._exit(0)
 
     def run(self):
-        self.target = driver._target(self.job["target"])
+        self.target = driver.target_named(self.job["target"])
         attempt = mock.Mock(task=SimpleNamespace(run=False, options=self.job))
         os.chdir(self.job["root"])
         sys.path[:0] = [self.job["root"], f"{self.job['root']}/src"]
@@ -130,6 +130,7 @@ if __name__ == "__main__":
     import tilelang
     import torch._dynamo  # noqa: F401  (custom operators would import it in every child)
     from agent.drivers import tilelang as driver
+    from agent.drivers.tilelang_lowering import launch_needs
 
     with suppress(ValueError):
         driver.warm_up()

@@ -13,8 +13,9 @@ from types import CellType, FunctionType
 from typing import Any
 
 from ..attempt import Attempt
-from ..recording.calls import NOT_GIVEN, Probe, Recorder
+from ..recording.calls import Probe, Recorder
 from ..recording.instrumenting import HOOK
+from ..recording.steps import NOT_GIVEN
 from .tilelang_stand_in import without_device
 from .torch_stand_in import configurations, first_that_compiles
 
