@@ -167,6 +167,21 @@ def test_nothing_is_reported_under_a_patch(patch):
     assert found(patch, 0) == []
 
 
+def test_a_plain_helper_that_chooses_how_to_lower_is_not_blamed():
+    helper = """
+import os
+def product(a, b, c):
+    if hasattr(a, "access_ptr") and os.getpid():
+        return T.call_extern("handle", "own", a.access_ptr("r"))
+    if os.getpid():
+        return T.call_extern("handle", "own", T.address_of(a[0, 0]))
+    return T.gemm(a, b, c)
+"""
+    text = helper + FACTORY.replace("T.gemm(tile,", "product(tile[:, :],")
+    assert check(text + "matmul(64, 128)").findings == []
+    assert RULE in [each.rule for each in check(text + "matmul(64, 96)").findings]
+
+
 NESTED = """
 {above}
 def for_problem(size, dtype):

@@ -10,7 +10,7 @@ from irlint_checks.core.facts import Reach
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.site import Call, Relayed, Site
 from irlint_checks.evaluator.stdlib.builtins import range_bounds
-from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Unknown, Value, as_int
+from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Either, Unknown, Value, as_int
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tensors.torch.tensor import Tensor
 from irlint_checks.tilelang.ir.buffers import (
@@ -66,6 +66,10 @@ class Tracer(Traced):
         if isinstance(value, Operation) and value in self.trace.pending:
             del self.trace.pending[value]
             self.trace.record(value)
+        elif isinstance(value, Either):  # a helper has chosen among several
+            with self.trace.flow.under(Reach.MAYBE):
+                for option in value.options:
+                    self.discard(option, site)
 
     def bind(self, name: str, value: Value, site: Site) -> Value:
         old = site.evaluator.frame.scope.variables.get(name)

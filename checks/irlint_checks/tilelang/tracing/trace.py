@@ -93,7 +93,9 @@ def report(misuse: Misuse) -> None:
     misuse.trail = evaluator.trail
     if trace:
         misuse.prefix = trace.prefix
-    if misuse.trail.reach is not Reach.GUARDED:
+    # A plain helper may look at what it is given, and take another way for each kind of operand.
+    adapts = trace and trace.maybe and plain_helper(misuse.site)
+    if misuse.trail.reach is not Reach.GUARDED and not adapts:
         evaluator.emit(misuse)
 
 
