@@ -109,7 +109,41 @@ def test_an_instance_that_cannot_be_made_is_no_pass(use, irlint, tmp_path):
     run = irlint(*VALIDATE, "k.py")
     assert (run.status, run.json) == (2, [])
     assert "no verdict on `fill` with rows=8, threads=128" in run.err
-    assert "1 kernel got no values" in run.err
+
+
+def test_what_was_not_compiled_is_said(use, irlint, tmp_path):
+    use("tilelang")
+    calls = "import k\nk.fill(8, 128)\nk.fill(16, 128)"
+    write(tmp_path, {"pyproject.toml": "", "k.py": TWO_KERNELS, "run.py": calls})
+    run = irlint(*VALIDATE, "--instances=1", "k.py")
+    assert "1 of 1 instance compiled, and 1 left out" in run.err
+    assert "nothing compiled the kernels of `cut`" in run.err
+
+
+def test_the_real_python_works_out_what_irlint_cannot(use, irlint, tmp_path):
+    use("tilelang")
+    outer = "# irlint: values n=8\ndef outer(n):\n    return fill(n, 2048 * len(os.sep))\n"
+    write(tmp_path, {"k.py": TWO_KERNELS + outer})
+    assert places(irlint(*VALIDATE, "k.py")) == [("k.py", 23, "error")]
+
+
+def test_a_size_that_is_not_known_is_no_rejection(use, irlint, tmp_path):
+    use("tilelang")
+    kernel = """import tilelang
+import tilelang.language as T
+
+@tilelang.jit
+def fill(A):
+    N = T.const("N")
+    A: T.Tensor((N,), T.float16)
+    with T.Kernel(N, threads=32) as i:
+        A[i] = 0
+"""
+    calls = "import os, k\nk.fill.compile(N=os.getpid())"
+    write(tmp_path, {"pyproject.toml": "", "k.py": kernel, "run.py": calls})
+    run = irlint(*VALIDATE, "k.py")
+    assert (run.status, run.json) == (2, [])
+    assert "state N in a comment" in run.err
 
 
 @pytest.mark.parametrize(
@@ -168,8 +202,9 @@ def test_a_verdict_is_kept_until_something_that_it_rests_on_changes(use, irlint,
     assert [was_run(), was_run()] == [True, False]
     (packages / "newly_installed.py").touch()
     assert [was_run(), was_run()] == [True, False]
-    (tmp_path / "own/sizes.py").write_text(f"open({str(runs)!r}).read()")
-    assert [was_run(), was_run()] == [True, True]
+    for look in (f"open({str(runs)!r})", f"import os; os.path.exists({str(runs)!r} + '.tuned')"):
+        (tmp_path / "own/sizes.py").write_text(look)
+        assert [was_run(), was_run()] == [True, True]
 
 
 def test_what_only_the_compiler_knows(use, irlint, tmp_path):
@@ -181,7 +216,7 @@ def test_what_only_the_compiler_knows(use, irlint, tmp_path):
     assert "`total` is read before anything writes it" in warning["message"]
     for figure in (":6:10: compiled for sm_80 · 4 KiB shared", ":8:17: 32 values per thread"):
         assert f"k.py{figure}" in run.err
-    assert "k.py:10:20: 8 at a time" in run.err
+    assert "k.py:10:20: 8 elements per access" in run.err
     assert "__global__" in irlint(*VALIDATE[:3], "--show-source", "k.py").out
 
 

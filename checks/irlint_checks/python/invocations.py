@@ -6,8 +6,10 @@ whether it came from a recording, a caller or a comment.
 
 from __future__ import annotations
 
+import ast
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from irlint_checks.core.coverage import Grade
 from irlint_checks.core.facts import Reach
@@ -29,30 +31,34 @@ _MAX_VALUES = 2000
 class Invocations:
     def __init__(self, main: Module) -> None:
         self._units = {unit.node: unit for unit in written_units(main.source)}
-        self._names = {
+        self._names: dict[ast.AST, str] = {
             each: ".".join(outer.name for outer in unit.around[: depth + 1])
             for unit in self._units.values()
             for depth, each in enumerate(unit.around)
         }
-        self._path = main.source.path
+        plain = (node for node in main.tree.body if isinstance(node, ast.FunctionDef))
+        self._names |= {n: n.name for n in plain if n.args.args and not n.name.startswith("test")}
+        self._path, self._evaluator = main.source.path, main.evaluator
 
     def steps_for(self, function: Function, values: Mapping[str, Value]) -> tuple[str, ...]:
+        """If a value is unknown, the real Python can still work it out from a call further out."""
         if function.node not in self._names:
             return ()
         signature, describer = function.node.args, _Describer()
-        stars = {
-            each.arg: mark
-            for each, mark in ((signature.vararg, "*"), (signature.kwarg, "**"))
-            if each
-        }
+        starred = ((signature.vararg, "*"), (signature.kwarg, "**"))
+        stars = {each.arg: mark for each, mark in starred if each}
         given = {
             stars.get(name, "") + name: describer(value)
             for name, value in values.items()
             if value is not function.defaults.get(name)
         }
         step = {"call": [self._path, self._names[function.node]], "with": given}
-        marks = {"guessed": describer.guessed, "unknown": describer.unknown}
-        return *function.scope.steps, json.dumps(step | marks)
+        is_sure = self._evaluator.flow.reach is Reach.SURE
+        marks = _Marks(describer.guessed, describer.unknown, is_sure, ())
+        if marks.guessed or marks.unknown:
+            outer = (frame.scope.steps for frame in reversed(self._evaluator.frames))
+            marks = marks._replace(outer=next(filter(_is_known, outer), ()))
+        return *function.scope.steps, json.dumps([step, marks])
 
     def found(self, grades: Iterable[Grade]) -> list[Invocation]:
         """Each once, as certain as it is anywhere."""
@@ -64,18 +70,35 @@ class Invocations:
         return list(best.values())
 
 
+class _Marks(NamedTuple):
+    guessed: bool
+    unknown: bool
+    is_sure: bool
+    outer: Sequence[str]
+    """The steps of the nearest call in progress whose values are all known."""
+
+
+def _marks(steps: Sequence[str]) -> list[_Marks]:
+    return [_Marks(*json.loads(step)[1]) for step in steps]
+
+
+def _is_known(steps: Sequence[str]) -> bool:
+    return bool(steps) and not any(each.guessed or each.unknown for each in _marks(steps))
+
+
 def _invocation(unit: Written, grade: Grade) -> Invocation | None:
     trail, settings = grade.fact.trail, grade.fact.compiled_with()
-    steps = list(map(json.loads, trail.steps))
-    is_recorded = trail.premises.environment is not None
-    if not steps or settings is None or is_recorded or trail.guessed:
+    if not trail.steps or settings is None or trail.premises.environment is not None:
+        return None  # the last is a recorded call, which is made as it was recorded
+    steps: Sequence[str] = trail.steps
+    marks, is_sure = _marks(steps), trail.reach is Reach.SURE
+    if outer := next((each.outer for each in marks if each.outer), None):
+        steps, is_sure = outer, _marks(outer)[-1].is_sure
+    # An argument that the rules do without may be one that the toolchain does without.
+    elif trail.guessed or any(each.guessed or (each.unknown and grade.missing) for each in marks):
         return None
-    # An argument that the rules do without may still be one that the toolchain does without.
-    marks = [(step.pop("guessed"), step.pop("unknown")) for step in steps]
-    if any(guessed or (unknown and grade.missing) for guessed, unknown in marks):
-        return None
-    guessed = trail.reach is not Reach.SURE
-    return Invocation(json.dumps(steps), unit.holder, settings, guessed, grade.fact.is_for)
+    plain = json.dumps([json.loads(step)[0] for step in steps])
+    return Invocation(plain, unit.holder, settings, not is_sure, grade.fact.is_for)
 
 
 class _Describer:

@@ -20,6 +20,7 @@ from irlint.lsp.verdict import Verdict
 from irlint_checks.core.facts import Note, NoteKind
 from irlint_checks.core.finding import Level, Location, Severity
 from irlint_checks.python.units import written_units
+from irlint_grammars.python.tree import span_of
 from irlint_grammars.source import Source
 
 if TYPE_CHECKING:
@@ -153,7 +154,9 @@ def _verdict(done: Validation, source: Source) -> Verdict:
     if failures or not notes:
         text = f"no verdict: {failures}" if failures else done.summary
         short = text if len(text) <= _MAX_IN_LENS else f"{text[: _MAX_IN_LENS - 1]}…"
-        notes.append(Note(NoteKind.LENS, Location(source.path, START), short))
+        units = written_units(source) if source.path.endswith(".py") else ()
+        kernels = (span_of(source, each.node) for each in units if each.kind == "tilelang")
+        notes.append(Note(NoteKind.LENS, Location(source.path, next(kernels, START)), short))
     sources: dict[int, list[str]] = {}
     for kernel in done.kernels:
         if span := kernel.location.span:

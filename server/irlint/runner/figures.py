@@ -17,11 +17,12 @@ from irlint.runner.results import speaker, values_of
 from irlint_checks.core.facts import Note, NoteKind
 from irlint_checks.core.finding import Finding, Location, Severity
 from irlint_checks.core.hardware import blocks_per_multiprocessor, find_target
-from irlint_checks.core.wording import by, counted, listing, size
+from irlint_checks.core.wording import counted, listing, size
 from irlint_checks.python.units import written_units
 from irlint_grammars.python.tree import span_of
 
 _POINTER = re.compile(r"(?P<text>[^\n]*)\n\s*--> (?P<file>.+?):(?P<line>\d+)(?::\d+)?")
+_ITEM = re.compile(r"\[\d+\] (.*`.*)")
 _NAME = re.compile(r"`(\w+)`")
 _GENERATED = re.compile(r"loop over `(vec\w*)`")
 """The compiler also warns of loops that it has made itself."""
@@ -86,15 +87,21 @@ class Compiled:
         for name, layout in self.found["layouts"].items():
             if at := self._allocation(name):
                 copies = f", in {layout['copies']} copies" * (layout["copies"] > 1)
-                yield Note(NoteKind.HINT, at, f"{by(layout['shape'])} values per thread{copies}")
                 yield Note(
-                    NoteKind.HOVER, at, f"`{name}[i, j, ...]` is in thread {layout['thread']}"
+                    NoteKind.HINT,
+                    at,
+                    f"{counted(math.prod(layout['shape']), 'value')} per thread{copies}",
+                )
+                yield Note(
+                    NoteKind.HOVER,
+                    at,
+                    f"with indices i, j and so on, `{name}` is in thread {layout['thread']}",
                 )
         assert self.function is not None
         for node in ast.walk(self.function):
             match node:
                 case ast.Subscript(ast.Name(name)) if widths := self.found["vectors"].get(name):
-                    text = f"{listing(map(str, widths), 'or')} at a time"
+                    text = f"{listing(map(str, widths), 'or')} element{'s' * (widths != [1])} per access"
                     yield Note(NoteKind.HINT, self._at(node), text)
 
     def _summary(self) -> str:
@@ -116,6 +123,7 @@ class Compiled:
             is_own = match["file"].endswith(job.bundle.name(job.source.path))
             at = line_of(job.source, int(match["line"])) if is_own else self.location
             yield at, item if _NAME.search(item) else headline
+        headline = next(iter(_ITEM.findall(text)), headline)
         names = _NAME.findall(headline)
         if "-->" not in text and not _GENERATED.search(headline):
             yield next(filter(None, map(self._allocation, names)), self.location), headline[:300]

@@ -42,6 +42,12 @@ class Instance:
         shown = [f"{name}={text}" for name, text in pairs.items()]
         return ", ".join([*shown[:_MAX_SHOWN], *["..."] * (len(shown) > _MAX_SHOWN)])
 
+    @property
+    def unknown(self) -> list[str]:
+        """The arguments whose values were not written down."""
+        given = (pair for step in self.steps for pair in step.get("with", {}).items())
+        return [name for name, value in given if value == {}]
+
     def on(self, target: str | None) -> Instance:
         """What other code worked out for one GPU is a guess on another. An object decides anew."""
         first = self.steps[0]
@@ -53,9 +59,9 @@ class Instance:
 def instances_of(
     engine: Engine, modules: Modules, source: Source, seeds: Sequence[Seed]
 ) -> list[Instance]:
-    """The certain ones first."""
+    """The certain and complete ones first."""
     found = [*_recorded(modules, source.path), *_evaluated(engine, modules, source, seeds)]
-    return sorted(found, key=lambda each: each.guessed)
+    return sorted(found, key=lambda each: (each.guessed, bool(each.unknown)))
 
 
 def first_of_each(instances: Sequence[Instance], count: int) -> list[Instance]:

@@ -46,6 +46,8 @@ class Job:
     """Nothing names this back end, so it is left out if the runner lacks it."""
     model: Model | None = None
     instances: Sequence[Instance] = ()
+    left_out: int = 0
+    """How many further instances there are."""
     seeds: Sequence[Seed] | None = None
     """The calls into its file, if they have been looked for."""
 

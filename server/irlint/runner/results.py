@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
 from irlint.runner.agent.messages import ACCEPTED, EMPTY, REJECTED, UNABLE, WRONG
 from irlint.runner.dispatch import Reply
-from irlint.runner.jobs import Job
 from irlint.runner.key_line import key_line, last_line
 from irlint.runner.places import Place, locate
 from irlint_checks.core.finding import Finding, Level, Location, Notice, Related, Severity
 from irlint_checks.core.wording import counted, listing
-from irlint_checks.python.units import written_units
+from irlint_checks.python.units import Definition, written_units
+from irlint_grammars.python.tree import first_line
 
 
 def speaker(reply: Reply) -> str:
@@ -45,7 +46,8 @@ def verdict_line(reply: Reply) -> str:
     if len(reply.parts) > 1 or reply.parts[0].instance is not reply.instance:
         accepted = sum(part.outcome.verdict == ACCEPTED for part in reply.parts if part.instance)
         counts = f"{accepted:,} of {counted(len(reply.job.instances), 'instance')} compiled"
-        done = f"{outcome.done}; {counts}" if outcome.verdict == ACCEPTED else counts
+        counts += f", and {reply.job.left_out:,} left out" * bool(reply.job.left_out)
+        done = f"its program {outcome.done}; {counts}" if outcome.verdict == ACCEPTED else counts
         outcome = replace(outcome, verdict=verdict_of(reply), done=done)
     said = {
         ACCEPTED: f"accepted by {speaker(reply)} ({outcome.done})",
@@ -93,21 +95,41 @@ def run_report(reply: Reply) -> Finding | None:
 def notices(whole: Reply, *, named: bool) -> Iterator[Notice]:
     for part in whole.parts:
         if part.instance and part.outcome.verdict == UNABLE:
-            what = f"`{part.instance.holder}` with {part.instance.values or 'its arguments'}"
+            values, unknown = part.instance.values, listing(part.instance.unknown)
+            what = f"`{part.instance.holder}`" + f" with {values}" * bool(values)
+            advice = f"; record a call, or state {unknown} in a comment" * bool(unknown)
             level = Level.FAILURE if is_missed(part, whole) else Level.DETAIL
-            message = f"no verdict on {what}: {part.outcome.text}"
+            message = f"no verdict on {what}: {part.outcome.text}{advice}"
             yield Notice(level, message, Location(whole.job.source.path))
         else:
             yield from _notices(part, named=named)
-    if whole.parts[0].instance and (rest := _without_values(whole.job)):
-        message = f"{counted(rest, 'kernel')} got no values, and no verdict; see `irlint coverage`"
+    if rest := list(dict.fromkeys(_never_compiled(whole))):
+        names = listing([*(f"`{name}`" for name in rest[:5]), *["others"] * (len(rest) > 5)])
+        message = f"nothing compiled the kernels of {names}; see `irlint coverage`"
         yield Notice(Level.NOTICE, message, Location(whole.job.source.path))
 
 
-def _without_values(job: Job) -> int:
-    holders = {each.holder for each in job.instances}
-    units = written_units(job.source) if job.domain != "ttnn" else ()
-    return sum(unit.holder not in holders for unit in units)
+def _never_compiled(whole: Reply) -> Iterator[str]:
+    """The functions around them, where others got a verdict."""
+    job, outcomes = whole.job, [part.outcome for part in whole.parts]
+    is_told = job.domain == "tilelang" or (job.domain == "tvmscript" and whole.parts[0].instance)
+    if not is_told or whole.outcome.devices or verdict_of(whole) in (EMPTY, UNABLE, None):
+        return
+    holders, file = {each.holder for each in job.instances}, job.bundle.name(job.source.path)
+    places = [each.get("inside") for outcome in outcomes for each in outcome.found]
+    places += (place for outcome in outcomes for place in (outcome.inside, *outcome.frames[-1:]))
+    lines = [place[1] for place in places if place and place[0] == file]
+    if job.domain == "tilelang" and not lines:
+        return  # an old release keeps no positions
+    for unit in written_units(job.source):
+        if unit.around and unit.holder not in holders and not _is_macro(unit.around[-1]):
+            extent = range(first_line(unit.around[-1]), (unit.around[-1].end_lineno or 0) + 1)
+            if not any(line in extent for line in lines):
+                yield unit.around[0].name
+
+
+def _is_macro(definition: Definition) -> bool:
+    return any("macro" in ast.unparse(each) for each in definition.decorator_list)
 
 
 def _notices(reply: Reply, *, named: bool) -> Iterator[Notice]:

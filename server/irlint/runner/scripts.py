@@ -7,9 +7,12 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
+from irlint.runner.agent.drivers.script import has_main, has_tests
 from irlint.runner.bundle import Bundle, package_of, parse
 from irlint_checks.core.hardware import TARGETS
+from irlint_checks.python.units import written_units
 from irlint_grammars.python.index import dotted_name
+from irlint_grammars.source import Source
 
 _DOMAINS = {"tilelang": "tilelang", "bitblas": "tilelang", "ttnn": "ttnn", "tvm": "tvmscript"}
 """By import, in order: a file that has TileLang gets its `tvm` from TileLang too."""
@@ -39,6 +42,13 @@ def script_options(bundle: Bundle) -> dict[str, Any]:
         "factories": list(_factories(tree)) if tree else [],
         "limits": {name: (t.max_threads, t.shared_bytes) for name, t in TARGETS.items()},
     }
+
+
+def is_plain_module(source: Source) -> bool:
+    """Whether it is part of a package, with no kernel, test or program of its own to validate."""
+    path = Path(source.path)
+    tree = parse(source) if path.suffix == ".py" and package_of(path) else None
+    return bool(tree and not (has_main(tree) or has_tests(tree) or written_units(source)))
 
 
 def has_program(tree: ast.Module) -> bool:

@@ -23,6 +23,7 @@ from irlint.runner.instances import USUAL_INSTANCES, first_of_each
 from irlint.runner.jobs import Job, plan
 from irlint.runner.key_line import key_line
 from irlint.runner.link import Cancelled, RunnerError
+from irlint.runner.scripts import is_plain_module
 from irlint.runner.verdicts import Verdicts
 from irlint.runner.warm import Warm
 from irlint_checks.core.finding import Finding, Level, Location, Notice, Severity
@@ -124,15 +125,9 @@ def validate(
 
     def planned(source: Source) -> list[Job]:
         jobs = plan(engine, source, send, seeds[source.path] if seeds else None, modules)
-        return [
-            replace(
-                job,
-                options={**job.options, "nvcc": nvcc},
-                instances=first_of_each(job.instances, instances),
-            )
-            for job in jobs
-        ]
+        return [_limited(job, instances, nvcc=nvcc) for job in jobs]
 
+    sources = [each for each in sources if each.path in named or not is_plain_module(each)]
     groups = _jobs_by_environment(engine, sources, runner, named, planned, validation)
     total, done = sum(map(len, groups.values())), 0
 
@@ -178,6 +173,11 @@ def validate(
         validation.notices += _never_run(validation.replies)
     validation.findings = _distinct(validation.findings)
     return validation
+
+
+def _limited(job: Job, instances: int, *, nvcc: bool) -> Job:
+    kept, options = first_of_each(job.instances, instances), {**job.options, "nvcc": nvcc}
+    return replace(job, options=options, instances=kept, left_out=len(job.instances) - len(kept))
 
 
 def _jobs_by_environment(

@@ -178,10 +178,10 @@ def eager_func(model: Model, function: Function, call: Call) -> PrimFunc:
             constants = first.constants.resolve(given, call if visible else None)
         trace = _start_eager(function, surroundings, constants)
         if evaluator.steps_for:
-            # The tensors can be left out where the sizes are given by name.
-            taken = {n: v for n, v in given.items() if n in names or n in constants}
-            passed = {n: v for n, v in taken.items() if visible or not isinstance(v, Unknown)}
-            trace.steps = evaluator.steps_for(function, passed)
+            # A comment gives the sizes by name, and then the tensors can be left out.
+            taken = ((n, v) for n, v in given.items() if n in names or n in constants)
+            passed = given if visible else {n: v for n, v in taken if not isinstance(v, Unknown)}
+            trace.steps = evaluator.steps_for(function, passed) if call.complete else ()
         check_result(trace, _run(trace, function, _declared(trace, values), call.site))
         recording = model.keep(surroundings, _result(trace, None))
     return model.note(PrimFunc(function, recording, evaluator.trail))

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="at most, for each function",
     )
     add("--no-nvcc", action="store_true", help="stop before the CUDA compiler, which is slow")
-    add("--verbose", action="store_true", help="also give each kernel's figures")
+    add("--verbose", action="store_true", help="also give each TileLang kernel's figures")
     add("--show-source", action="store_true", help="print the code that TileLang generates")
     options.add_setup_arguments(parser)
     options.add_format_argument(parser)
@@ -74,8 +74,11 @@ def run(arguments: argparse.Namespace) -> int:
     progress.show("")
     notices += validation.notices
     verdicts = Counter(map(verdict_of, validation.replies))
-    for note in (each for kernel in validation.kernels for each in kernel.notes()):
-        notices.append(Notice(Level.DETAIL, note.text, note.location))
+    for kernel in validation.kernels:
+        notes = sorted(kernel.notes(), key=lambda note: note.location.span or ())
+        values = kernel.reply.instance and kernel.reply.instance.values
+        notices += [Notice(Level.DETAIL, f"with {values}:", kernel.location)] * bool(values)
+        notices += (Notice(Level.DETAIL, note.text, note.location) for note in notes)
     failing = any(notice.level is Level.FAILURE for notice in notices)
     if not (verdicts[ACCEPTED] or validation.findings or failing):
         notices.append(Notice(Level.FAILURE, "there was nothing to validate", Location("")))

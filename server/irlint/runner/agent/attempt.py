@@ -10,14 +10,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 from .lacks import causes, lack_behind, text_of
 from .messages import ACCEPTED, EMPTY, REJECTED, UNABLE, WRONG, Task, encode
 
 MAX_TEXT = 64 << 10
 TO_USE_THE_CPU = 'to run on the CPU, give the runner `device = "cpu"`'
-_SYSTEM_FOLDERS = ("/dev", "/etc", "/lib", "/proc", "/sys", "/usr")
 _MISFITS = (AttributeError, ImportError, LookupError, TypeError)
 """Raised by a driver's own line, these mean that it does not fit this release."""
 
@@ -116,23 +114,6 @@ class Attempt:
             folder.mkdir(parents=True, exist_ok=True)
         os.chdir(self.files / self.task.folder)
         self.enter("load")
-
-    def watch_reads(self) -> None:
-        """A verdict that rests on a file which was neither sent nor installed may not last."""
-        toolchains = (sys.modules.get(name) for name in ("tilelang", "tvm", "ttnn"))
-        packages = (Path(each.__file__ or "").parent for each in toolchains if each)
-        folders = (self.root, sys.prefix, sys.base_prefix, *packages, *_SYSTEM_FOLDERS)
-        usual, told = tuple(f"{folder}/" for folder in folders), set()
-
-        def watch(event: str, arguments: tuple[Any, ...]) -> None:
-            if event == "open" and isinstance(arguments[0], (str, os.PathLike)):
-                path = os.path.abspath(arguments[0]) + "/"  # noqa: PTH100
-                is_there = not path.startswith(usual) and os.path.exists(path[:-1])  # noqa: PTH110
-                if is_there and os.getpid() not in told:
-                    told.add(os.getpid())
-                    self.tell(volatile=True)
-
-        sys.addaudithook(watch)
 
     def perform(self, work: Callable[[Attempt], str]) -> None:
         pid = os.getpid()

@@ -21,6 +21,7 @@ from . import devices, processes
 from .attempt import Attempt
 from .instances import validate_with_instances
 from .messages import Task, encode
+from .reads import watch_reads
 
 
 def serve() -> None:
@@ -95,7 +96,7 @@ def _work(driver: ModuleType, attempt: Attempt) -> None:
     if "holders" in attempt.task.options:
         attempt.perform(driver.record)
         return
-    attempt.watch_reads()
+    watch_reads(attempt)
     if attempt.task.options.get("instances"):
         validate_with_instances(attempt, driver)
     else:

@@ -14,7 +14,6 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from copy import copy
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, NoReturn
@@ -91,8 +90,7 @@ def _run_and_exit(work: Callable[[], object]) -> NoReturn:
 
 
 def _judge(attempt: Attempt, driver: ModuleType, modules: Modules, instance: Any, at: Path) -> None:
-    own = copy(attempt)
-    own.events = os.open(at / "events", os.O_WRONLY | os.O_CREAT)
+    attempt.events = os.open(at / "events", os.O_WRONLY | os.O_CREAT)
     log = os.open(at / "log", os.O_RDWR | os.O_CREAT)
     for stream in (1, 2):
         os.dup2(log, stream)
@@ -103,15 +101,15 @@ def _judge(attempt: Attempt, driver: ModuleType, modules: Modules, instance: Any
     def work(_: Attempt) -> str:
         try:
             done: str = driver.validate_call(
-                own, lambda: rebuilder.call(instance["steps"]), instance["settings"]
+                attempt, lambda: rebuilder.call(instance["steps"]), instance["settings"]
             )
         except Exception as error:
-            if rebuilder.lacks_values and own.stage == "load":
-                raise Unable("the value of one of its arguments is not known") from error
+            if rebuilder.lacks_values and attempt.stage == "load":
+                raise Unable("it needs a value that is not known") from error
             raise
         return done
 
-    own.perform(work)
+    attempt.perform(work)
 
 
 def _outcome(folder: Path, status: int, timeout: float) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def run_file(attempt: Attempt, excuse: Excuse, plugins: Sequence[object] = ()) -
         attempt.note(f"{where} needs a device, so what follows was not validated; `--run` does")
         return True
 
-    if has_tests(tree) and (find_spec("pytest") or not _has_main(tree)):
+    if has_tests(tree) and (find_spec("pytest") or not has_main(tree)):
         return _run_tests(attempt, excused, plugins)
     module = ModuleType("__main__")
     module.__file__ = str(attempt.path)
@@ -64,10 +64,10 @@ def has_tests(tree: ast.Module) -> bool:
         (isinstance(node, ast.FunctionDef) and node.name.startswith("test_"))
         or (isinstance(node, ast.ClassDef) and node.name.startswith("Test"))
         for node in tree.body
-    ) and not (_has_main(tree) and not _mentions_pytest(tree))
+    ) and not (has_main(tree) and not _mentions_pytest(tree))
 
 
-def _has_main(tree: ast.Module) -> bool:
+def has_main(tree: ast.Module) -> bool:
     return any(isinstance(node, ast.If) and "__main__" in ast.dump(node.test) for node in tree.body)
 
 

@@ -72,6 +72,8 @@ def validate_call(attempt: Attempt, call: Callable[[], Any], settings: dict[str,
             if type(result := call()).__name__ == "PrimFunc" and not kernels.compiled:
                 _compile_with(result, **settings)
         except Exception as error:
+            if "Cannot find value for constexpr" in str(error):  # a rule judges the real call
+                raise stopped_early(error) from error
             if isinstance(error, Verdict) or attempt.stage != "load" or while_tracing(error):
                 raise
             if not kernels.compiled:

@@ -46,7 +46,9 @@ def stand_in(
     buffers = [func.buffer_map.get(parameter) for parameter in func.params]
     parameters = [
         SimpleNamespace(
-            shape=list(each.shape), dtype=each.dtype, torch_dtype=partial(_torch_dtype, each.dtype)
+            shape=[getattr(extent, "value", extent) for extent in each.shape],
+            dtype=each.dtype,
+            torch_dtype=partial(_torch_dtype, each.dtype),
         )
         if each is not None
         else SimpleNamespace(shape=[], dtype=parameter.dtype)
