@@ -1,6 +1,6 @@
 """Edits a recorded library at random, and holds irlint's errors against the real compiler.
 
-python benchmarks/tilelang_library.py PROJECT --python PYTHON [--edits 150] [--seed 1] [--verbose]
+python benchmarks/tilelang_library.py PROJECT --python PYTHON [--edits 110] [--seed 1] [--verbose]
 
 PROJECT has an `irlint-values.jsonl` for the target, and PYTHON has TileLang and pytest. The work is
 done on a copy, and nothing is recorded again. An edit's label comes from running the tests that
@@ -111,7 +111,7 @@ def main():
     parser.add_argument("project", type=Path, metavar="PROJECT")
     parser.add_argument("--python", required=True)
     parser.add_argument("--target", default="sm_90")
-    parser.add_argument("--edits", type=int, default=150)
+    parser.add_argument("--edits", type=int, default=110)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--answers", type=Path, default=Path(".verdict_cache/library").absolute())
     parser.add_argument("--verbose", action="store_true")

@@ -87,21 +87,16 @@ class Compiled:
         for name, layout in self.found["layouts"].items():
             if at := self._allocation(name):
                 copies = f", in {layout['copies']} copies" * (layout["copies"] > 1)
-                yield Note(
-                    NoteKind.HINT,
-                    at,
-                    f"{counted(math.prod(layout['shape']), 'value')} per thread{copies}",
-                )
-                yield Note(
-                    NoteKind.HOVER,
-                    at,
-                    f"with indices i, j and so on, `{name}` is in thread {layout['thread']}",
-                )
+                count = counted(math.prod(layout["shape"]), "value")
+                owner = f"with indices i, j and so on, `{name}` is in thread {layout['thread']}"
+                yield Note(NoteKind.HINT, at, f"{count} per thread{copies}")
+                yield Note(NoteKind.HOVER, at, owner)
         assert self.function is not None
         for node in ast.walk(self.function):
             match node:
                 case ast.Subscript(ast.Name(name)) if widths := self.found["vectors"].get(name):
-                    text = f"{listing(map(str, widths), 'or')} element{'s' * (widths != [1])} per access"
+                    noun = "element" if widths == [1] else "elements"
+                    text = f"{listing(map(str, widths), 'or')} {noun} per access"
                     yield Note(NoteKind.HINT, self._at(node), text)
 
     def _summary(self) -> str:
