@@ -28,7 +28,6 @@ SHARES_IMPORTS = True
 
 def prepare(attempt: Attempt) -> None:
     os.environ["TILELANG_DISABLE_CACHE"] = "1"
-    os.environ.setdefault("TILELANG_ENABLE_DATA_RACE_CHECK", "1")
     os.environ["TILELANG_CACHE_DIR"] = str(attempt.root / "tmp/tilelang")
     for name in ("torch", "tilelang", "tilelang.language"):
         import_module(name)

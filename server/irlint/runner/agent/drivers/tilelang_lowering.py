@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import math
+import os
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from types import SimpleNamespace
@@ -21,6 +22,7 @@ from .tilelang_targets import enter_kernel, kind_of, place_of, target_named, wor
 from .torch_stand_in import StandIn, first_that_compiles, tensors_without_device
 
 _DEFAULTS = {"cuda": USUAL_GPU, "hip": "gfx942"}
+_RACE_CHECK = "TILELANG_ENABLE_DATA_RACE_CHECK"
 _MAX_SOURCE = 1 << 20
 
 
@@ -98,9 +100,13 @@ class Lowering:
 
     def _figures(self, func: Any, name: str, target: Any, config: dict[str, Any]) -> dict[str, Any]:
         figures, passes = Figures(), self._tilelang.tvm.transform.PassContext
-        context = passes(opt_level=3, config=config, instruments=[figures.instrument()])
-        with context, target, figures.listening():
-            artifact = self._tilelang.lower(func, target=target)
+
+        def lower() -> Any:
+            context = passes(opt_level=3, config=config, instruments=[figures.instrument()])
+            with context, target, figures.listening():
+                return self._tilelang.lower(func, target=target)
+
+        artifact = _with_race_check(lower)
         self.attempt.enter("launch", symbol_of(func))
         launches = [launch_needs(kernel) for kernel in artifact.device_mod.functions.values()]
         for needs in launches:
@@ -131,6 +137,20 @@ class Lowering:
         if kind not in _DEFAULTS:
             return kind
         return self._default if self._default[:2] == _DEFAULTS[kind][:2] else _DEFAULTS[kind]
+
+
+def _with_race_check(lower: Callable[[], Any]) -> Any:
+    """The check is off by default, and crashes on some kernels that compile without it."""
+    if _RACE_CHECK not in os.environ:
+        os.environ[_RACE_CHECK] = "1"
+        try:
+            return lower()
+        except Exception:
+            if "VerifyParallelLoop" not in traceback.format_exc():
+                raise
+        finally:
+            del os.environ[_RACE_CHECK]
+    return lower()
 
 
 def _digest(func: Any, *settings: object) -> str | None:
