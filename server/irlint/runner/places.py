@@ -78,8 +78,9 @@ def locate(job: Job, outcome: Outcome) -> Place:
     ):
         return _whole(job)
     # A fault in an imported module is shown at the call in this file that brings it about.
+    # An instance that starts elsewhere has no such call, and may compile other files' kernels.
     own = [at for at in (*stack, inner) if at.path == job.source.path]
-    location = own[-1] if own else _whole(job).location
+    location = own[-1] if own else inner
     related = [Related(inner, "it fails here")] if inner != location else []
     if own and own[0] != location and not any(d.holds(own[0]) for d in definitions):
         related.append(Related(own[0], "reached from here"))
