@@ -11,7 +11,7 @@ from pathlib import Path
 from irlint.engine import Engine
 from irlint.project.discovery import python_files
 from irlint.project.modules import Modules
-from irlint.runner.agent.drivers.script import has_tests
+from irlint.runner.agent.drivers.script import has_main, has_tests
 from irlint.runner.bundle import Bundle, bundle_python, package_of, parse
 from irlint.runner.config import Runner
 from irlint.runner.jobs import Job, for_each_setup
@@ -26,6 +26,10 @@ TIME_LIMIT_S = 120
 """For one test or script, unless the runner has a `timeout` of its own or a device."""
 _TESTS = ("test_*.py", "*_test.py")
 _PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
+
+
+def is_named_as_test(path: Path) -> bool:
+    return any(fnmatch(path.name, each) for each in _TESTS)
 
 
 class Planner:
@@ -48,7 +52,7 @@ class Planner:
         send: Sequence[Path],
     ) -> Iterator[Job]:
         """Of the files that were only `found` in a folder, its tests run, or else its scripts."""
-        tests = [path for path in found if any(fnmatch(path.name, each) for each in _TESTS)]
+        tests = [path for path in found if is_named_as_test(path)]
         scripts = (path for path in found if has_program(self._tree(path)))
         by_domain: dict[str, list[Path]] = {}
         for path in (*named, *(tests or scripts)):
@@ -57,7 +61,7 @@ class Planner:
         if not by_domain:
             raise UsageError("no script or test there uses TileLang, TVMScript or ttnn")
         for domain, paths in by_domain.items():
-            under_pytest = [path for path in paths if path in tests or has_tests(self._tree(path))]
+            under_pytest = [path for path in paths if path in tests or self._has_tests(path)]
             yield from self._jobs_for(domain, paths, under_pytest, pytest, send)
 
     def _jobs_for(
@@ -99,6 +103,13 @@ class Planner:
                     k: v for k, v in own.files.items() if Path(k).is_relative_to(self._root)
                 }
         return bundle
+
+    def _has_tests(self, path: Path) -> bool:
+        """A script may have a function `test` of its own, but in a test's file it is pytest's."""
+        tree = self._tree(path)
+        functions = (each.name for each in tree.body if isinstance(each, ast.FunctionDef))
+        is_collected = is_named_as_test(path) and any(name.startswith("test") for name in functions)
+        return has_tests(tree) or (is_collected and not has_main(tree))
 
     def _domain(self, path: Path) -> str | None:
         """By what it imports. One that imports by a computed name is for the project's only DSL."""
