@@ -102,6 +102,16 @@ def from_binding(text):
     return [*words, "-> Tensor"] if kinds(result) == ["Tensor"] else words
 
 
+def with_defaults(text, documentation, defaults):
+    """nanobind writes a backslash and a number for each. Only plain ones are of use to a reader."""
+
+    def written(match):
+        value = defaults[int(match[1])]
+        return repr(value) if isinstance(value, (int, float, type(None))) else "<>"
+
+    return re.sub(r"\\=?(\d+)", written, text)
+
+
 def from_python(name, function):
     def typed(word):
         parameter, equals, default = word.partition("=")
@@ -122,7 +132,7 @@ def overloads(name, target):
     else:
         wrapped = type(target).__name__.endswith("_t")
         routine = target.__init__ if constructs else type(target).__call__ if wrapped else target
-        texts = [each[0] for each in getattr(routine, "__nb_signature__", ())]
+        texts = [with_defaults(*each) for each in getattr(routine, "__nb_signature__", ())]
         if not texts and type(routine).__name__.startswith(("builtin_function", "instancemethod")):
             pattern = rf"^(?:\d+\. )?({routine.__name__}\(.*\) -> .*)$"
             documentation = routine.__doc__ or ""
