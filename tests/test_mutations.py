@@ -11,6 +11,7 @@ import pytest
 
 from irlint.engine import Engine
 from irlint_checks.catalog import DOMAINS
+from irlint_checks.overview import overviews
 from irlint_grammars.source import Source
 from support.cases import all_cases
 
@@ -48,7 +49,9 @@ def crashes(case, path, data):
     checked = Engine(case.overrides).check(Source.from_bytes(str(path), data))
     for finding in checked.findings[:2]:
         checked.with_fixes(finding)
-    list(checked.report.notes() if checked.report else ())
+    if checked.report:
+        list(checked.report.notes())
+        list(overviews(checked.report, checked.findings))
     return [notice.message for notice in checked.notices if "internal error" in notice.message]
 
 

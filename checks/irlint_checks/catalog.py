@@ -26,6 +26,12 @@ SYNTAX_ERROR = f"{OWN_DOMAIN}/syntax-error"
 ABOUT_UNREAD_CODE = (SYNTAX_ERROR, f"{OWN_DOMAIN}/unreadable-file", f"{OWN_DOMAIN}/fork")
 """Part of every selection of rules, since the selected ones would pass what they never saw."""
 
+ABOUT_MISSING_CODE = (
+    *("tilelang/kernel-return", "tilelang/unbound-const"),
+    *("tvmscript/dataflow-output", "tvmscript/unbound-size"),
+)
+"""A later line of the same function may end their findings, so an editor lets them wait."""
+
 IMPORTS = {
     "tilelang": "tilelang",
     "tvm.tl": "tilelang",

@@ -74,10 +74,10 @@ class Report:
         )
         self.notices = dict.fromkeys(self.directives.problems)
         """In order, without repeats. It is complete once `findings` has been read."""
-        requests = (options.flags, self.directives.request, *options.project())
+        self.requests = (options.flags, self.directives.request, *options.project())
         selections = {
             toolchain.name: Selection.resolve(
-                toolchain, requests, analysis.allows.get(toolchain.name)
+                toolchain, self.requests, analysis.allows.get(toolchain.name)
             )
             for toolchain in (DOMAINS[domain] for domain in analysis.domains)
         }
@@ -87,7 +87,7 @@ class Report:
             if selection.choice.fork and name not in self._forks:
                 start = Location(source.path, Span(1, 0, 1, 0))
                 self._forks[name] = Fork(location=start, name=selection.choice.fork)
-        forked = [domain for domain in analysis.domains if DOMAINS[domain].name in self._forks]
+        forked = list(filter(self.is_for_fork, analysis.domains))
         self.rules = [
             load_rule(name)
             for domain in (*analysis.domains, OWN_DOMAIN)
@@ -147,19 +147,22 @@ class Report:
     def notes(self) -> Iterator[Note]:
         """What the analysis knows about places in this file, for an editor to show."""
         targets = tuple(dict.fromkeys(t for s in self.selections.values() for t in s.targets))
-        for fact in () if self.analysis.embed or self._forks else self.analysis.facts():
-            if isinstance(fact, Fact):
-                for note in self.analysis.notes(fact, (fact.target,) if fact.target else targets):
+        for fact in () if self._forks else self.analysis.facts():
+            if isinstance(fact, Fact) and fact.trail.reach is not Reach.GUARDED:
+                own = fact.target or fact.trail.premises.target
+                for note in self.analysis.notes(fact, (own,) if own else targets):
                     if note.location.path == self.source.path:
                         yield note
 
     def units(self) -> Sequence[Unit]:
-        """No rule runs on code for a fork."""
-        forked = [domain for domain in DOMAINS if DOMAINS[domain].name in self._forks]
         return [
-            unit._replace(status=UNCHECKED, missing=()) if unit.kind in forked else unit
+            unit._replace(status=UNCHECKED, missing=()) if self.is_for_fork(unit.kind) else unit
             for unit in self.analysis.units()
         ]
+
+    def is_for_fork(self, domain: str) -> bool:
+        """No rule runs on such code."""
+        return DOMAINS[domain].name in self._forks
 
     def crashed(self, what: str, error: Exception) -> None:
         message = internal_error(error, what)

@@ -114,14 +114,13 @@ class Verifier:
         An installed release outranks a declared range in a check, but a fix is for both.
         """
         report, allowed = self._report, {}
-        requests = (report.options.flags, report.directives.request, *report.options.project())
         rules = (name for domain in report.analysis.domains for name in rule_names(domain))
         every_rule = all(map(report.options.enabled, rules))
         for name, selection in report.selections.items():
             allows = report.analysis.allows.get(name)
             releases = {
                 release
-                for request in requests
+                for request in report.requests
                 if name in request.toolchains
                 for release in Selection.resolve(
                     selection.toolchain, [request], allows

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from irlint.engine import Engine
 from irlint.project.checking import Checked
-from irlint_checks.core.finding import Finding, Fix
+from irlint_checks.core.finding import Finding, Fix, Severity
 from irlint_checks.core.seed import Seed
 from irlint_checks.verify import context_after
-from irlint_grammars.edits import ByteEdit, Edit, apply_edits, extent
+from irlint_grammars.edits import ByteEdit, Edit, apply_edits, extent, line_after
 from irlint_grammars.source import Source
 
 MAX_ROUNDS = 50
@@ -38,9 +38,10 @@ def fix(
     *,
     unsafe: bool,
     this_file_only: bool = False,
+    is_cancelled: Callable[[], bool] = lambda: False,
 ) -> Fixed:
     """Works in memory and writes nothing."""
-    unfixed = engine.check(source, seeds)
+    unfixed = engine.check(source, seeds, is_cancelled)
     context = unfixed.report.context if unfixed.report else None
     result = Fixed(unfixed)
     sources = {**engine.files.unsaved, source.path: source}
@@ -66,7 +67,8 @@ def fix(
             result.count += count
             result.binary |= isinstance(edits[0], ByteEdit)
             context = context and context_after(context, edits)
-        result.checked = trial.check(sources[source.path], context.seeds if context else None)
+        seeds = context.seeds if context else None
+        result.checked = trial.check(sources[source.path], seeds, is_cancelled)
     if result.changed and (harm := _harm(unfixed, result.checked)):
         return Fixed(unfixed, held_back=harm)
     return result
@@ -75,6 +77,32 @@ def fix(
 def best_fix(finding: Finding, *, unsafe: bool) -> Fix | None:
     safe = next((fix for fix in finding.fixes if fix.safe), None)
     return safe or (finding.fixes[0] if unsafe and finding.fixes else None)
+
+
+def clears_for_all(engine: Engine, checked: Checked, finding: Finding, found: Fix) -> bool:
+    """Whether a fix that edits other files ends the fault for every caller, and harms none."""
+    assert checked.report is not None
+    is_cancelled, own = checked.report.context.is_cancelled, checked.source.path
+    others = filter(None, map(engine.files.read, {edit.path for edit in found.edits} - {own}))
+    before = [checked, *(engine.check(each, None, is_cancelled) for each in others)]
+    edited = {each.source.path: apply_edits(each.source, found.edits) for each in before}
+    trial = engine.with_unsaved({**engine.files.unsaved, **edited})
+    places = (finding.location, *(each.location for each in finding.related))
+    lines = {(at.path, line_after(found.edits, at.path, at.span.line)) for at in places if at.span}
+    for old in before:
+        context = context_after(old.report.context, found.edits) if old.report else None
+        seeds = context.seeds if context else None
+        new = trial.check(edited[old.source.path], seeds, is_cancelled)
+        left = (each.location for each in new.findings if each.rule == finding.rule)
+        if _errors(new) > _errors(old) or any(
+            at.span and (at.path, at.span.line) in lines for at in left
+        ):
+            return False
+    return True
+
+
+def _errors(checked: Checked) -> int:
+    return sum(finding.severity is Severity.ERROR for finding in checked.findings)
 
 
 def _harm(before: Checked, after: Checked) -> str | None:

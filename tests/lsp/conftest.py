@@ -27,6 +27,8 @@ async def editor(_shared):
     said = _shared.said
     for record in (_shared.messages, _shared.published, _shared.stale_models):
         record.clear()
+    for record in (_shared.questions, _shared.answers, _shared.selected, _shared.shown_documents):
+        record.clear()
     assert not [message for message in said if "internal error" in message]
 
 
@@ -35,8 +37,8 @@ async def start(server_environment):
     """Starts a server of the test's own."""
     editors = []
 
-    async def start_one(abilities=None, settings=None):
-        editors.append(await Editor.start(abilities, settings, server_environment))
+    async def start_one(abilities=None, settings=None, root=None, held=None):
+        editors.append(await Editor.start(abilities, settings, server_environment, root, held))
         return editors[-1]
 
     yield start_one

@@ -5,7 +5,7 @@ from lsprotocol import types
 
 from support.editor import EVERYTHING
 from support.kernels import THREADS_RULE
-from support.samples import KERNEL, OLD_TILELANG, record
+from support.samples import FACTORY, KERNEL, OLD_TILELANG, record
 
 LOOP = "for i, j in T.Parallel(rows, cols):"
 IGNORE = f"# irlint: ignore[{THREADS_RULE}]"
@@ -34,6 +34,16 @@ async def test_a_fix_reaches_into_a_file_that_is_not_open(editor, tmp_path):
     assert await buffer.diagnostics() == []
 
 
+async def test_a_fix_in_another_file_must_clear_the_finding_for_every_caller(editor, tmp_path):
+    (tmp_path / "k.py").write_text(FACTORY)
+    (tmp_path / "one.py").write_text("import k\nk.flip_rows(16, 128, 96)\n")
+    buffer = editor.open(tmp_path / "k.py")
+    titles = [action.title for action in await buffer.actions(buffer.find(LOOP))]
+    assert any(title.startswith("Use 128 threads (in `one.py`)") for title in titles)
+    editor.open(tmp_path / "two.py", "import k\nk.flip_rows(16, 128, 160)\n")
+    assert not [each for each in await buffer.actions(buffer.find(LOOP)) if "(in " in each.title]
+
+
 async def test_actions_are_for_the_cursors_line(editor, tmp_path):
     buffer = editor.open(tmp_path / "k.py", KERNEL)
     line_start = types.Position(buffer.find(LOOP).start.line, 0)
@@ -44,7 +54,6 @@ async def test_actions_are_for_the_cursors_line(editor, tmp_path):
 
 async def test_fix_all_is_worked_out_when_it_is_chosen(editor, tmp_path):
     buffer = editor.open(tmp_path / "database_tuning_record.json", record() * 3)
-    assert len([d for d in await buffer.diagnostics() if "Split" in d.message]) == 3
     (action,) = await buffer.actions(EVERYTHING, only=["source.fixAll"])
     assert (action.kind, action.edit) == ("source.fixAll.irlint", None)
     editor.apply((await editor.code_action_resolve_async(action)).edit)

@@ -1,5 +1,6 @@
 """The server stays up, and says once what is wrong."""
 
+import io
 import json
 import subprocess
 import sys
@@ -64,6 +65,35 @@ def test_malformed_messages_are_answered_and_survived():
         )
     ]
     assert server.returncode == 0
+
+
+def talk(*sent):
+    """The exit status, and the error code of each answer."""
+    data = b"".join(map(framed, sent))
+    command = [sys.executable, "-m", "irlint", "server"]
+    done = subprocess.run(command, input=data, capture_output=True)
+    answers = (each for each in messages(io.BytesIO(done.stdout)) if "id" in each)
+    return done.returncode, {each["id"]: each.get("error", {}).get("code") for each in answers}
+
+
+def test_the_lifecycle_is_as_specified():
+    start = {"id": 1, "method": "initialize", "params": {"capabilities": {}}}
+    stop, leave = {"id": 2, "method": "shutdown"}, {"method": "exit"}
+    early, late = ({"id": n, "method": "irlint/status", "params": {}} for n in (0, 3))
+    assert talk(start, leave) == (1, {1: None})
+    assert talk(early, start, stop, late, leave) == (0, {0: -32002, 1: None, 2: None, 3: -32600})
+
+
+async def test_settings_may_be_nested_and_are_asked_for_at_the_start(start, tmp_path):
+    editor = await start(settings={"irlint": {"target": ["sm_90"]}})
+    assert (await editor.open(tmp_path / "k.py", KERNEL).status()).toolchains[0].targets == [
+        "sm_90"
+    ]
+    assert editor.said == []
+    editor = await start(held={"target": ["sm_86"], "trace": {"server": "off"}})
+    assert (await editor.open(tmp_path / "k.py", KERNEL).status()).toolchains[0].targets == [
+        "sm_86"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -137,9 +167,7 @@ async def test_a_huge_database_is_left_alone(start, tmp_path):
 
 
 async def test_a_flood_of_findings_is_cut_short(editor, tmp_path):
-    editor.configure(toolchain="tvm=0.19")
-    found = await editor.open(
-        tmp_path / "database_tuning_record.json", record() * 2100
-    ).diagnostics()
+    text = "import tilelang.language as T\n" + "".join(f"T.none_{n}\n" for n in range(2100))
+    found = await editor.open(tmp_path / "k.py", text).diagnostics()
     assert len(found) == 2001
     assert "more findings not shown" in found[0].message

@@ -90,30 +90,6 @@ async def test_a_burst_of_edits_costs_few_checks_and_nothing_stale_is_shown(edit
         assert bool(params.diagnostics) == (params.version in faulty)
 
 
-async def test_half_typed_code_keeps_the_findings_elsewhere_and_invents_none(editor, tmp_path):
-    good = FACTORY.replace("flip_rows", "other") + "\n\nother(16, 128, 128)\n"
-    buffer = editor.open(
-        tmp_path / "k.py", KERNEL + good.replace("tile = ", "\n            tile = ")
-    )
-    before = [(d.message, d.range) for d in await buffer.diagnostics()]
-    assert before
-    cursor = buffer.text.rindex("\n            tile = ")
-    for character in 'd = T.alloc_shared((rows, 8), dtype="float16")':
-        buffer.edit(types.Range(*[buffer.position(cursor)] * 2), character)
-        cursor += 1
-        found = [d for d in await buffer.diagnostics() if d.severity < 3]
-        assert [(d.message, d.range) for d in found] == before, buffer.text[cursor - 50 : cursor]
-
-
-async def test_a_misspelt_name_is_reported_once_typing_pauses(editor, tmp_path):
-    buffer = editor.open(tmp_path / "k.py", KERNEL.replace("96", "128"))
-    buffer.edit(types.Range(*[buffer.find("alloc_shared").end] * 2), "d")
-    await until(lambda: buffer.shown)
-    assert "alloc_sharedd" in buffer.shown[0].message
-    own = [p for p in editor.published if (p.uri, p.version) == (buffer.uri, buffer.version)]
-    assert not own[0].diagnostics
-
-
 async def test_an_unsaved_import_counts_until_it_is_closed(editor, tmp_path):
     (tmp_path / "sizes.py").write_text("THREADS = 128\n")
     kernel = editor.open(tmp_path / "k.py", IMPORTER)

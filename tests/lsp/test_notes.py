@@ -1,8 +1,8 @@
-"""Hints, hover and lenses show what the analysis knows."""
+"""Hints and hover show what the analysis knows."""
 
 import pytest
 
-from support.samples import FACTORY, KERNEL, MODEL, OLD_TILELANG, record
+from support.samples import FACTORY, GEMM, KERNEL, MODEL, OLD_TILELANG, record
 
 
 @pytest.fixture(autouse=True)
@@ -16,8 +16,6 @@ async def test_a_kernel_shows_its_values_buffers_and_limits(editor, tmp_path):
     hover = await buffer.hover("tile =")
     assert hover.startswith("```text\n")
     assert all(part in hover for part in ("float16", "shared", "128", "4 KiB"))
-    lens = (await buffer.lenses())[0].title
-    assert all(part in lens for part in ("rows=16", "96 threads", "4 KiB", "163 KiB"))
     assert await buffer.hover("import") is None
 
 
@@ -28,9 +26,6 @@ async def test_instances_are_shown_together(editor, tmp_path):
     assert "8 KiB" in label
     assert label.endswith(" | …")
     assert "20 KiB" in await buffer.hover("tile =")
-    titles = [lens.title for lens in await buffer.lenses() if not lens.command]
-    assert len(set(titles)) == 4
-    assert titles[-1] == "and 2 more instances"
 
 
 async def test_hints_and_lenses_can_be_switched_off(editor, tmp_path):
@@ -56,3 +51,11 @@ async def test_a_name_in_a_hover_cannot_become_markdown(editor, tmp_path):
     hover = await buffer.hover("click")
     assert name in hover
     assert hover.startswith("````text\n")
+
+
+async def test_a_size_that_is_unknown_gets_no_hint(editor, tmp_path):
+    buffer = editor.open(
+        tmp_path / "k.py", GEMM.replace("matmul(1024, 32)", "matmul(1024, input())")
+    )
+    hints = [label for _, label in await buffer.hints()]
+    assert hints == ["= 2", "128 x 128 float32, local.fragment, 64 KiB"]

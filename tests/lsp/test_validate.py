@@ -53,6 +53,15 @@ async def test_the_lens_validates_unsaved_text_until_it_changes(editor, tmp_path
     assert not [d for d in await buffer.diagnostics() if "confirmed" in d.message]
 
 
+async def test_a_verdict_goes_with_the_release_that_it_was_for(editor, tmp_path):
+    editor.configure(toolchain=f"onnxruntime={version('onnxruntime')}")
+    buffer = editor.open(tmp_path / "m.onnxtxt", MODEL)
+    await buffer.click("Validate")
+    assert "Accepted" in (await buffer.lenses())[0].title
+    editor.configure(toolchain="onnxruntime=1.20")
+    assert [lens.title for lens in await buffer.lenses()] == ["Validate"]
+
+
 async def test_a_runner_failure_is_never_a_pass(editor, tmp_path):
     buffer = editor.open(tmp_path / "m.onnxtxt", MODEL)
     await editor.execute("irlint.validate", buffer.uri, "nowhere")

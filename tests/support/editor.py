@@ -15,13 +15,14 @@ from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 DEADLINE = 60
 LANGUAGES = {".py": "python", ".json": "json", ".onnxtxt": "onnx-text", ".onnx": "onnx-text"}
+PAIRS = {"(": ")", "[": "]", "{": "}", '"': '"'}
 EVERYTHING = types.Range(types.Position(0, 0), types.Position(10**6, 0))
 
 
 def capabilities(encoding="utf-16"):
     table = {
         "general": {"positionEncodings": [encoding]},
-        "window": {"workDoneProgress": True},
+        "window": {"workDoneProgress": True, "showDocument": {"support": True}},
         "workspace": {
             "applyEdit": True,
             "configuration": True,
@@ -65,6 +66,7 @@ class Editor(pytest_lsp.LanguageClient):
         self.refreshes = 0
         self.stale_models = []
         self.encoding = "utf-16"
+        self.questions, self.answers, self.selected = [], [], []
 
         def count(name):
             return lambda params: setattr(self, name, getattr(self, name) + 1)
@@ -72,6 +74,8 @@ class Editor(pytest_lsp.LanguageClient):
         own = {
             types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: lambda params: self.published.append(params),
             types.LOG_TRACE: count("checks"),
+            types.WINDOW_SHOW_MESSAGE_REQUEST: lambda params: self._answer(params),
+            "irlint/didSelect": lambda params: self.selected.append(params._asdict()),
             types.WORKSPACE_INLAY_HINT_REFRESH: count("refreshes"),
             types.WORKSPACE_CODE_LENS_REFRESH: lambda params: None,
             types.WORKSPACE_APPLY_EDIT: lambda params: self.apply(params.edit),
@@ -81,13 +85,27 @@ class Editor(pytest_lsp.LanguageClient):
         }
         register_lsp_features(self, {**DEFAULT_CLIENT_FEATURES, **own})
 
+    def _answer(self, question):
+        """Takes the choice that has the next of `answers` in its title."""
+        self.questions.append([action.title for action in question.actions])
+        wanted = self.answers.pop(0) if self.answers else None
+        return next((each for each in question.actions if wanted and wanted in each.title), None)
+
+    def shown_for(self, path):
+        """The last diagnostics for a file that need not be open."""
+        own = (each.diagnostics for each in reversed(self.published) if each.uri == path.as_uri())
+        return list(next(own, ()))
+
     @classmethod
-    async def start(cls, abilities=None, settings=None, env=None):
+    async def start(cls, abilities=None, settings=None, env=None, root=None, held=None):
+        """`held` are the settings that it gives when it is asked."""
         command = [sys.executable, "-m", "irlint", "server"]
         editor = await pytest_lsp.ClientServerConfig(command, cls, env).start()
+        editor.set_configuration(held or {}, section="irlint")
         params = types.InitializeParams(
             abilities or capabilities(),
             initialization_options=settings,
+            root_uri=root and root.as_uri(),
             trace=types.TraceValue.Messages,
         )
         result = await editor.initialize_session(params)
@@ -95,6 +113,8 @@ class Editor(pytest_lsp.LanguageClient):
         return editor
 
     async def quit(self):
+        if self.stopped:
+            return
         await self.shutdown_session()
         await self.stop()
 
@@ -115,6 +135,18 @@ class Editor(pytest_lsp.LanguageClient):
         item = types.TextDocumentItem(uri, language, buffer.version, text)
         self.text_document_did_open(types.DidOpenTextDocumentParams(item))
         return buffer
+
+    def open_notebook(self, path, *texts):
+        """Gives a buffer for each cell."""
+        cells = [
+            Cell(self, f"cell:{path}#{n}", text, path.as_uri()) for n, text in enumerate(texts)
+        ]
+        self.buffers |= {cell.uri: cell for cell in cells}
+        code = [types.NotebookCell(types.NotebookCellKind.Code, cell.uri) for cell in cells]
+        notebook = types.NotebookDocument(path.as_uri(), "jupyter-notebook", 1, code)
+        items = [types.TextDocumentItem(cell.uri, "python", 1, cell.text) for cell in cells]
+        self.notebook_document_did_open(types.DidOpenNotebookDocumentParams(notebook, items))
+        return cells
 
     def configure(self, **settings):
         params = types.DidChangeConfigurationParams({"irlint": settings})
@@ -173,12 +205,24 @@ class Buffer:
         start, end = self.offset(extent.start), self.offset(extent.end)
         self.text = self.text[:start] + text + self.text[end:]
         self.version += 1
-        self.editor.text_document_did_change(
-            types.DidChangeTextDocumentParams(
-                types.VersionedTextDocumentIdentifier(self.version, self.uri),
-                [types.TextDocumentContentChangePartial(extent, text)],
+        identifier = types.VersionedTextDocumentIdentifier(self.version, self.uri)
+        self.send(identifier, [types.TextDocumentContentChangePartial(extent, text)])
+
+    def send(self, identifier, changes):
+        self.editor.text_document_did_change(types.DidChangeTextDocumentParams(identifier, changes))
+
+    def keys(self, offset, text):
+        """Types as in an editor that closes brackets and indents. Yields after each key."""
+        closing = []
+        for key in re.findall(r"\n *|.", text):
+            overtypes = closing[-1:] == [key]
+            pair = "" if overtypes else PAIRS.get(key, "")
+            self.edit(
+                types.Range(self.position(offset), self.position(offset + overtypes)), key + pair
             )
-        )
+            closing[len(closing) - overtypes :] = pair
+            offset += len(key)
+            yield
 
     def replace(self, old, new):
         self.edit(self.find(old), new)
@@ -232,7 +276,47 @@ class Buffer:
         lenses = await self.editor.text_document_code_lens_async(types.CodeLensParams(self.id))
         return [lens.command for lens in lenses]
 
+    async def completions(self, after):
+        params = types.CompletionParams(self.id, self.find(after).end)
+        return list(await self.editor.text_document_completion_async(params))
+
+    async def signature(self, after):
+        params = types.SignatureHelpParams(self.id, self.find(after).end)
+        return await self.editor.text_document_signature_help_async(params)
+
+    async def titles(self):
+        """Of the lenses that stand on kernels."""
+        return [
+            each.title for each in await self.lenses() if each.command == "irlint.showInstances"
+        ]
+
+    async def click(self, title):
+        lens = next(each for each in await self.lenses() if title in each.title)
+        await self.editor.execute(lens.command, *lens.arguments)
+
     def _units(self, text):
         width = int(self.editor.encoding.removeprefix("utf-")) // 8
         codec = self.editor.encoding + ("-le" if width > 1 else "")
         return len(text.encode(codec, "surrogatepass")) // width
+
+
+class Cell(Buffer):
+    def __init__(self, editor, uri, text, notebook):
+        super().__init__(editor, uri, text)
+        self.notebook = notebook
+
+    def send(self, identifier, changes):
+        text = types.NotebookDocumentCellContentChanges(identifier, changes)
+        self.announce(types.NotebookDocumentCellChanges(text_content=[text]))
+
+    def announce(self, cells):
+        notebook = types.VersionedNotebookDocumentIdentifier(self.version, self.notebook)
+        change = types.NotebookDocumentChangeEvent(cells=cells)
+        self.editor.notebook_document_did_change(
+            types.DidChangeNotebookDocumentParams(notebook, change)
+        )
+
+    def close(self):
+        del self.editor.buffers[self.uri]
+        notebook = types.NotebookDocumentIdentifier(self.notebook)
+        self.editor.notebook_document_did_close(types.DidCloseNotebookDocumentParams(notebook, []))

@@ -4,6 +4,7 @@ import pytest
 
 from irlint_checks.core.facts import NoteKind
 from irlint_checks.core.finding import Severity
+from irlint_checks.overview import overviews
 from irlint_grammars.edits import apply_edits
 from support.tilelang import check, errors, kernels
 
@@ -108,8 +109,9 @@ def test_autotuner_objects_are_followed():
 
 def test_notes_of_a_resolved_kernel():
     checked = check(FACTORY + "matmul(stages=3)")
-    lens = "block=64, stages=3 · 128 threads · 24 KiB shared of 163 KiB on sm_80"
-    assert notes(checked, NoteKind.LENS) == [lens]
+    (overview,) = overviews(checked.report, checked.findings)
+    figures = ("block=64, stages=3", "128 threads · 24 KiB of 163 KiB shared")
+    assert [each.figures[:2] for each in overview.instances] == [figures]
     assert {"= 128", "64 x 64 float16, shared.dyn, 8 KiB", "M=64 N=64 K=64, 2 x 2 warps"} <= set(
         notes(checked, NoteKind.HINT)
     )
@@ -121,7 +123,6 @@ def test_unknown_values_are_named():
     advice = (
         "no value for `N`, so the checks that need one are skipped; put `# irlint: values N=...`"
     )
-    assert advice in notes(checked, NoteKind.LENS)[0]
     assert any(advice in notice.message for notice in checked.notices)
 
 

@@ -92,6 +92,19 @@ class Signature:
         only = positional[: len(node.posonlyargs)]
         return cls(positional, parameters, only, bool(node.vararg), bool(node.kwarg))
 
+    def words(self) -> list[str]:
+        """Its parameters as Python writes them, with the marks between them."""
+        written = {
+            name: name if each.default is None else f"{name}={each.default or '…'}"
+            for name, each in self.parameters.items()
+        }
+        words = [written.pop(name) for name in self.positional]
+        words[len(self.positional_only) : len(self.positional_only)] = "/" * bool(
+            self.positional_only
+        )
+        star = ["*args"] if self.more_args else ["*"] * bool(written)
+        return [*words, *star, *written.values(), *["**kwargs"] * self.more_keywords]
+
     def bind(
         self,
         args: Sequence[_T],

@@ -40,6 +40,9 @@ class Table:
     def members_in(self, owner: str, release: str) -> list[str]:
         return [name for name, releases in self.members(owner).items() if release in releases]
 
+    def is_function(self, name: str) -> bool:
+        return name in self._signatures
+
     def parameters(self, name: str, release: str) -> list[str]:
         fitting = (each.signature for each in self.overloads(name) if release in each.releases)
         return [parameter for signature in fitting for parameter in signature.parameters]

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from irlint_checks.core.coverage import Unit
+from irlint_checks.core.coverage import Figures, Outlined, Unit
 from irlint_checks.core.facts import Fact, Fork, Note
 from irlint_checks.core.finding import Finding, Location, Notice
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.seed import Invocation, Reached, Recorded, Seed
-from irlint_checks.core.selection import Request
+from irlint_checks.core.selection import Request, Selection
 from irlint_checks.core.toolchains import Release
 from irlint_grammars.comments import Comment
 from irlint_grammars.edits import Edit
@@ -88,6 +88,9 @@ class Analysis:
     """The calls that this file makes into others."""
     units: Callable[[], Sequence[Unit]] = tuple
     """Its kernels, functions and operations, and how far each was checked."""
+    outlined: Callable[[], Sequence[Outlined]] = tuple
+    """The same as an editor shows them."""
+    figures: Callable[[str, Fact, Selection], Figures] = lambda domain, fact, on: Figures()
     invocations: Callable[[], Sequence[Invocation]] = tuple
     """Those of its units' instances that no recording brought about, if they were wanted."""
     reached: Mapping[Recorded, Reached] = field(default_factory=dict)

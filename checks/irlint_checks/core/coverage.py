@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from irlint_checks.core.facts import Fact
+from irlint_checks.core.finding import Location
+from irlint_grammars.edits import TextEdit
+from irlint_grammars.source import Span
 
 CHECKED, PARTIAL, UNCHECKED = "checked", "partial", "unchecked"
 
@@ -34,3 +37,30 @@ class Grade(NamedTuple):
     missing: Sequence[str]
     has_sizes: bool
     fact: Fact
+
+
+class Figures(NamedTuple):
+    """An instance in a few words."""
+
+    values: str = ""
+    """What tells it from the others."""
+    needs: str = ""
+    """What it takes of the device."""
+    load: float = 0
+    """The instance for which this is highest is nearest to a limit."""
+
+
+class Outlined(NamedTuple):
+    """A kernel, a TVMScript function, or a function with ttnn calls."""
+
+    location: Location
+    extent: Span
+    """The code whose findings are its own."""
+    units: Sequence[Unit]
+    grades: Sequence[Grade]
+    is_whole: bool
+    """Every statement of the definitions around it parses."""
+    stating: Callable[[Sequence[str], int], TextEdit] | None
+    """Writes a comment that gives these names likely values, in one of several variants."""
+    parameters: Sequence[str]
+    """The other names that such a comment may need."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum
 from typing import NamedTuple, Protocol
 
-from irlint_checks.core.finding import Location
+from irlint_checks.core.finding import Location, Related
 from irlint_checks.core.hardware import Target
 
 
@@ -54,6 +54,8 @@ class Trail(NamedTuple):
     premises: Premises = Premises()
     steps: tuple[str, ...] = ()
     """The calls of the functions around it, as in a recording. Empty unless they were asked for."""
+    origin: Related | None = None
+    """The comment or the recorded call that gave the values, if one did."""
 
 
 _DIRECT = Trail()
@@ -64,8 +66,6 @@ class NoteKind(Enum):
     """A few words shown in line, after the span."""
     HOVER = "hover"
     """Plain text shown while the pointer is on the span."""
-    LENS = "lens"
-    """One line shown above the span."""
 
 
 class Note(NamedTuple):

@@ -96,7 +96,8 @@ class Evaluator:
     def trail(self) -> Trail:
         """For a fact about the code that is running now."""
         flow, steps = self.flow, self.frames[-1].scope.steps if self.frames else ()
-        return Trail(flow.reach, tuple(self._calls), flow.assumed, flow.premises, steps)
+        calls, origin = tuple(self._calls), self.stated.origin
+        return Trail(flow.reach, calls, flow.assumed, flow.premises, steps, origin)
 
     @property
     def device(self) -> Target | None:

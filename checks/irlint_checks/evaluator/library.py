@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from irlint_checks.core.coverage import Grade
+from irlint_checks.core.coverage import Figures, Grade
 from irlint_checks.core.facts import Fact, Fork, Note
 from irlint_checks.core.hardware import Target
+from irlint_checks.core.selection import Selection
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.journal import Store
 from irlint_checks.evaluator.values import UNKNOWN, Body, Value
@@ -74,6 +75,10 @@ class Library:
     def notes(self, fact: Fact, targets: Sequence[Target]) -> Iterable[Note]:
         """What an editor shows for one of its facts, if that takes more than the fact knows."""
         return ()
+
+    def figures(self, fact: Fact, selection: Selection) -> Figures:
+        """For an instance of one of its units."""
+        return Figures()
 
     def recorded(self, description: Mapping[str, Any], decode: Decode) -> Value:
         """One of its values, from the form in which a recording has it."""

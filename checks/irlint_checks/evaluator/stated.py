@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from irlint_checks.core.finding import Level, Location, Notice
+from irlint_checks.core.finding import Level, Location, Notice, Related
 from irlint_checks.core.wording import listing
 from irlint_checks.evaluator.values import Role, Value
 from irlint_checks.evaluator.values.provenance import is_guessed
@@ -38,6 +38,7 @@ class Stated:
     within: tuple[ast.AST | None, ...] = ()
     """The one function that they are for, if not for any in the file. None is the top level."""
     used: set[str] = field(default_factory=set)
+    origin: Related | None = None
 
     def take(self, name: str) -> Value | None:
         if name in self.values:
@@ -106,7 +107,8 @@ def stated_values(function: Function) -> list[Stated]:
             module.comment_nodes.update(ast.walk(call))
             values = {str(k.arg): function.evaluate(k.value) for k in call.keywords}
             named = {name: value.named(name, Role.ARGUMENT) for name, value in values.items()}
-            sets.append(Stated(named, line if match["own"] else None))
+            origin = Related(Location(module.source.path, Span(line, 0, line, 0)), "stated")
+            sets.append(Stated(named, line if match["own"] else None, origin=origin))
         elif match["own"]:
             span = Span(line, match.start("own"), line, len(match.string))
             message = "write the values as keyword arguments, as in `values M=1024, block=128`"

@@ -23,6 +23,7 @@ from irlint_checks.evaluator.seeds.editing import seeds_after
 from irlint_checks.evaluator.values.modules import Module
 from irlint_checks.python.invocations import Invocations
 from irlint_checks.python.outline import packages_around, replaced_names
+from irlint_checks.python.outlining import outlined
 from irlint_checks.python.reading import unread_import, unread_parts
 from irlint_checks.python.reruns import Reruns
 from irlint_checks.python.units import graded
@@ -75,6 +76,8 @@ def evaluate(source: Source, context: Context) -> Analysis:
         forks={DOMAINS[name].name: library.fork for name, library in used.items() if library.fork},
         notes=partial(_notes, list(used.values())),
         units=lambda: graded(source, evaluator.grades(evaluator.facts)),
+        outlined=lambda: list(outlined(source, evaluator.grades(evaluator.facts))),
+        figures=lambda domain, fact, selection: used[domain].figures(fact, selection),
         invocations=lambda: (
             invocations.found(evaluator.grades(evaluator.instances)) if invocations else ()
         ),

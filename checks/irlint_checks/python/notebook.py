@@ -9,8 +9,8 @@ from functools import partial
 from typing import TypeGuard, TypeVar
 
 from irlint_checks.core.analysis import Analysis, Context
-from irlint_checks.core.coverage import Unit
-from irlint_checks.core.facts import Fact
+from irlint_checks.core.coverage import Outlined, Unit
+from irlint_checks.core.facts import Fact, Note
 from irlint_checks.core.finding import Finding, Fix, Location, Notice, Proposals, Related
 from irlint_checks.core.seed import Seed
 from irlint_checks.python import frontend
@@ -21,7 +21,7 @@ from irlint_grammars.python.decoding import START, Flaw, as_meant, decoding_flaw
 from irlint_grammars.python.notebook import Notebook, quoted_code
 from irlint_grammars.source import Source, Span
 
-_Placed = TypeVar("_Placed", Notice, Related)
+_Placed = TypeVar("_Placed", Note, Notice, Related)
 
 
 def analyze(source: Source, context: Context) -> Analysis | None:
@@ -46,6 +46,9 @@ def analyze(source: Source, context: Context) -> Analysis | None:
         forks=inner.forks,
         seeds=lambda: [_on_outer_text(notebook, seed) for seed in inner.seeds()],
         units=lambda: [_on_outer_line(notebook, unit) for unit in inner.units()],
+        outlined=lambda: [_outlined(notebook, each) for each in inner.outlined()],
+        figures=inner.figures,
+        notes=lambda fact, on: (_moved(notebook, note) for note in inner.notes(fact, on)),
         embed=partial(_embed, notebook),
     )
 
@@ -72,6 +75,16 @@ def _on_outer_line(notebook: Notebook, unit: Unit) -> Unit:
     return unit._replace(line=notebook.outer_span(Span(unit.line, 0, unit.line, 0)).line)
 
 
+def _outlined(notebook: Notebook, inner: Outlined) -> Outlined:
+    stating = inner.stating
+    return inner._replace(
+        location=_location(notebook, inner.location),
+        extent=notebook.outer_span(inner.extent),
+        units=[_on_outer_line(notebook, unit) for unit in inner.units],
+        stating=stating and (lambda names, variant: notebook.outer_edit(stating(names, variant))),
+    )
+
+
 def _moved(notebook: Notebook, placed: _Placed) -> _Placed:
     return placed._replace(location=_location(notebook, placed.location))
 
@@ -93,6 +106,4 @@ def _is_inside(edit: Edit, notebook: Notebook) -> TypeGuard[TextEdit]:
 
 
 def _edit(notebook: Notebook, edit: Edit) -> Edit:
-    if not _is_inside(edit, notebook):
-        return edit
-    return TextEdit(edit.path, notebook.outer_span(edit.span), notebook.outer_text(edit.text))
+    return notebook.outer_edit(edit) if _is_inside(edit, notebook) else edit

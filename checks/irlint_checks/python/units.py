@@ -27,6 +27,8 @@ class Written(NamedTuple):
     kind: str
     around: tuple[Definition, ...]
     """Outermost first."""
+    statement: ast.stmt | None = None
+    """The `with` of a kernel, or a TVMScript function."""
 
     @property
     def holder(self) -> str:
@@ -52,19 +54,25 @@ def written_units(source: Source) -> list[Written]:
 
 
 def graded(source: Source, grades: Iterable[Grade]) -> list[Unit]:
-    by_node: dict[ast.AST, list[Grade]] = {}
+    own = by_node(grades)
+    return sorted(unit_of(source, each, own.get(each.node, ())) for each in written_units(source))
+
+
+def by_node(grades: Iterable[Grade]) -> dict[ast.AST, list[Grade]]:
+    found: dict[ast.AST, list[Grade]] = {}
     for grade in grades:
-        by_node.setdefault(grade.node, []).append(grade)
-    units = []
-    for node, name, kind, around in written_units(source):
-        own = by_node.get(node, [])
-        best = min(own, key=lambda each: (not each.has_sizes, len(each.missing)), default=None)
-        status = UNCHECKED if best is None else PARTIAL if best.missing else CHECKED
-        missing, has_sizes = tuple(best.missing if best else ()), bool(best and best.has_sizes)
-        function = around[0].name if around else ""
-        to_state = _to_state(source, Written(node, name, kind, around), missing) if missing else ()
-        units.append(Unit(node.lineno, name, kind, status, missing, function, has_sizes, to_state))
-    return sorted(units)
+        found.setdefault(grade.node, []).append(grade)
+    return found
+
+
+def unit_of(source: Source, written: Written, grades: Sequence[Grade]) -> Unit:
+    node, name, kind, around, _ = written
+    best = min(grades, key=lambda each: (not each.has_sizes, len(each.missing)), default=None)
+    status = UNCHECKED if best is None else PARTIAL if best.missing else CHECKED
+    missing, has_sizes = tuple(best.missing if best else ()), bool(best and best.has_sizes)
+    function = around[0].name if around else ""
+    to_state = _to_state(source, written, missing) if missing else ()
+    return Unit(node.lineno, name, kind, status, missing, function, has_sizes, to_state)
 
 
 def _to_state(source: Source, unit: Written, missing: Sequence[str]) -> tuple[str, ...]:
@@ -89,9 +97,10 @@ def _in_block(
         if isinstance(node, ast.With):
             for call in (item.context_expr for item in node.items):
                 if isinstance(call, ast.Call) and _is_launch(dotted_name(call.func), meanings):
-                    yield Written(call, around[-1].name if around else "Kernel", "tilelang", around)
+                    name = around[-1].name if around else "Kernel"
+                    yield Written(call, name, "tilelang", around, node)
         elif isinstance(node, ast.FunctionDef) and _is_tvm_function(node, around, meanings):
-            yield Written(node, node.name, "tvmscript", around)
+            yield Written(node, node.name, "tvmscript", around, node)
         inner = (*around, node) if isinstance(node, Definition) else around
         for field in ("body", "orelse", "finalbody", "handlers", "cases"):
             yield from _in_block(getattr(node, field, ()), inner, meanings)

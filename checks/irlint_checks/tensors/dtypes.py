@@ -85,3 +85,9 @@ def current_name(dtype: str) -> str:
 def may_be_dtype(text: str) -> bool:
     """Whether some release of TVM may take it."""
     return bool(_LENIENT.fullmatch(current_name(text)))
+
+
+def scalar_names(names: Iterable[str]) -> list[str]:
+    """Those of the names that are dtypes with one lane."""
+    dtypes = (parse_dtype(name) for name in names if is_sized(name) or name == BOOL.name)
+    return [dtype.name for dtype in dtypes if dtype and dtype.lanes == 1]

@@ -8,10 +8,11 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
-from irlint_checks.core.coverage import Grade
+from irlint_checks.core.coverage import Figures, Grade
 from irlint_checks.core.facts import Fact, Fork, Note, Reach
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.releases import Narrowing
+from irlint_checks.core.selection import Selection
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.library import Library, Native, first_argument
 from irlint_checks.evaluator.pure import pure
@@ -24,6 +25,7 @@ from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.evaluator.values.provenance import is_guessed
 from irlint_checks.python.faults import RefusedStep
 from irlint_checks.tilelang import api
+from irlint_checks.tilelang.figures import figures_of
 from irlint_checks.tilelang.hints import notes_of
 from irlint_checks.tilelang.ir import buffers, scalars
 from irlint_checks.tilelang.ir.dtypes import ALIASES, Type, dtype_of, is_name
@@ -145,7 +147,7 @@ class Model(Library):
         for index, kernel in enumerate(kernels):
             options = kernel.options and tuple((k, v.truth()) for k, v in kernel.options.items())
             how = kernel.target, kernel.family, kernel.conditions, kernel.on_trial, repr(options)
-            key = function.recording, index, kernel.trail._replace(calls=()), how
+            key = function.recording, index, kernel.trail._replace(calls=(), origin=None), how
             if key in self._kernels:
                 self.evaluator.instances.append(self._kernels[key])
             elif not self.evaluator.importing:
@@ -173,6 +175,9 @@ class Model(Library):
 
     def notes(self, fact: Fact, targets: Sequence[Target]) -> Iterable[Note]:
         return notes_of(fact, targets) if isinstance(fact, Kernel) else ()
+
+    def figures(self, fact: Fact, selection: Selection) -> Figures:
+        return figures_of(fact, selection) if isinstance(fact, Kernel) else Figures()
 
     def grades(self, facts: Sequence[object]) -> Iterable[Grade]:
         return [grade_of(fact) for fact in facts if isinstance(fact, Kernel)]

@@ -47,10 +47,9 @@ def _assigned(op: Operation) -> list[tuple[Value, Site]]:
 
 
 def _hint(value: Value) -> str:
-    if not isinstance(value, Tensor) or not (value.shape or value.layout.name):
+    if not isinstance(value, Tensor) or not any(value.sizes or ()):
         return ""
-    shape = "" if value.shape is None else shown(value.sizes)
-    head = " ".join(filter(None, (shape, *_format(value))))
+    head = " ".join((shown(value.sizes), *_format(value)))
     return ", ".join(filter(None, (head, _sharding(value), HOST * (value.place.name == HOST))))
 
 

@@ -42,8 +42,9 @@ class Notebook:
     def outer_span(self, span: Span) -> Span:
         return self._source.span(self._offset(*span.start), self._offset(*span.end))
 
-    def outer_text(self, text: str) -> str:
-        return json.dumps(text, ensure_ascii=False)[1:-1]
+    def outer_edit(self, edit: TextEdit) -> TextEdit:
+        text = json.dumps(edit.text, ensure_ascii=False)[1:-1]
+        return TextEdit(edit.path, self.outer_span(edit.span), text)
 
     def _offset(self, line: int, column: int) -> int:
         if line > len(self._lines):

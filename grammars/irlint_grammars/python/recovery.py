@@ -177,3 +177,8 @@ def _damaged(code: str) -> Damaged:
     targets = (re.sub(r"\[.*\]|:.*|\.\w+", " ", piece) for piece in pieces)
     damaged.bound = frozenset(WORD.findall(" ".join(targets)))
     return damaged
+
+
+def statement_start(lines: list[str], index: int) -> int:
+    """The first line of the statement that a line is part of, or would be if it had code."""
+    return Repair([*lines[:index], f"{lines[index]}_"])._start(index)

@@ -15,15 +15,13 @@ from irlint.cli.workers import max_workers, worker_pool
 from irlint.engine import Engine
 from irlint.project.modules import Modules
 from irlint.project.result import Result
-from irlint.project.schedule import Job, Schedule, is_python, run_job
+from irlint.project.schedule import MAX_UNCOLLECTED, Job, Schedule, is_python, run_and_free, run_job
 from irlint.project.settings import Overrides
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 MIN_FILES_PER_WORKER = 32
-MAX_UNCOLLECTED = 1_000_000
-"""Objects. What a check makes lives until its end, so garbage is best collected between files."""
 _FIXES_SHOWN = {"json": sys.maxsize, "full": 5000}
 """For how many findings of a file each format looks for fixes."""
 
@@ -62,17 +60,9 @@ class _Jobs:
 
     def _run_here(self, job: Job) -> Result:
         if is_python(job.path) or job.path in self._modules.files.unsaved:
-            return _run(job, self._modules)
+            return run_and_free(job, self._modules)
         with watched(Path(job.path)) as source:
             return run_job(job, self._modules, source=source)
-
-
-def _run(job: Job, modules: Modules) -> Result:
-    if gc.get_count()[0] > MAX_UNCOLLECTED // 10:
-        gc.collect(1)
-    result = run_job(job, modules)
-    modules.files.forget(job.path)  # those that import it have had their turn
-    return result
 
 
 def _start_worker(overrides: Overrides) -> None:
@@ -81,4 +71,4 @@ def _start_worker(overrides: Overrides) -> None:
 
 
 def _run_in_worker(job: Job) -> Result:
-    return _run(job, _worker_modules)
+    return run_and_free(job, _worker_modules)

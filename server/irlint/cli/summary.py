@@ -9,7 +9,7 @@ from pathlib import Path
 from irlint.engine import Engine
 from irlint.fixing import best_fix
 from irlint.output.text import printable, shown_path
-from irlint.project.roots import RECORDING, project_root
+from irlint.project.roots import RECORDING, folder_of_tests, project_root
 from irlint_checks.catalog import rule_names
 from irlint_checks.core.coverage import CHECKED, Unit
 from irlint_checks.core.finding import Finding, Severity
@@ -18,7 +18,6 @@ from irlint_checks.core.toolchains import TOOLCHAINS
 from irlint_checks.core.wording import counted, listing
 
 _NOUNS = {"tilelang": "kernel", "tvmscript": "TVMScript function", "ttnn": "ttnn call"}
-_TEST_FOLDERS = ("tests", "test", "testing")
 _LOW_SHARE = 0.7
 
 
@@ -55,8 +54,8 @@ def share(
     root = project_root(Path(paths[0]).parent)
     step = "" if detailed or checked == len(units) else "; see `irlint coverage`"
     if checked < _LOW_SHARE * len(units) and not (root / RECORDING).exists():
-        tests = (shown_path(str(root / name)) for name in _TEST_FOLDERS if (root / name).is_dir())
-        step = f"; run `irlint record {next(tests, 'SCRIPT')}`"
+        tests = folder_of_tests(root)
+        step = f"; run `irlint record {shown_path(str(tests)) if tests else 'SCRIPT'}`"
     recording = engine.modules().recording(root) if detailed and checked < len(units) else None
     reasons = recording.shortfalls() if recording else ()
     return "\n".join([f"{listing(parts)} fully checked{step}.", *map(printable, reasons)])

@@ -5,15 +5,23 @@ from __future__ import annotations
 import asyncio
 import logging
 import uuid
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from lsprotocol import types
-from pygls.exceptions import FeatureRequestError, JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import (
+    FeatureRequestError,
+    JsonRpcException,
+    JsonRpcInvalidParams,
+    JsonRpcInvalidRequest,
+    JsonRpcServerNotInitialized,
+)
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.uris import to_fs_path
 
+from irlint.lsp.wording import for_editor
 from irlint.output.text import printable
 from irlint.version import __version__
 from irlint_checks.core.wording import internal_error, unknown_name
@@ -21,8 +29,16 @@ from irlint_checks.core.wording import internal_error, unknown_name
 PROGRESS_AFTER = 0.5
 """Seconds for which work goes on before it shows progress."""
 
+_T = TypeVar("_T")
+
+
+class Plain(list[Any]):
+    """A long result that is JSON already. lsprotocol's conversion would take most of its time."""
+
 
 class _Protocol(LanguageServerProtocol):
+    exit_status = 0
+
     @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
     async def lsp_workspace__execute_command(  # type: ignore[override]
         self, params: types.ExecuteCommandParams
@@ -39,6 +55,22 @@ class _Protocol(LanguageServerProtocol):
             raise JsonRpcInvalidParams(f"wrong arguments for `{params.command}`") from None
         await running
 
+    def handle_message(self, message: Any) -> None:
+        """pygls would serve a request before `initialize`, and not answer one after `shutdown`."""
+        method = getattr(message, "method", None)
+        is_early = self._workspace is None and method != types.INITIALIZE
+        if method in (None, types.EXIT) or not (is_early or self._shutdown):
+            self.exit_status = int(method == types.EXIT and not self._shutdown)
+            super().handle_message(message)
+        elif hasattr(message, "id"):
+            error = JsonRpcServerNotInitialized() if is_early else JsonRpcInvalidRequest()
+            self._send_response(message.id, error=error.to_response_error())
+
+    def _serialize_message(self, data: Any) -> dict[str, Any]:
+        if isinstance(getattr(data, "result", None), Plain):
+            return {"jsonrpc": data.jsonrpc, "id": data.id, "result": data.result}
+        return super()._serialize_message(data)
+
     def structure_message(self, data: dict[str, Any]) -> Any:
         try:
             return super().structure_message(data)
@@ -51,13 +83,22 @@ class _Protocol(LanguageServerProtocol):
 
 
 class Connection(LanguageServer):
+    protocol: _Protocol
+
     def __init__(self) -> None:
-        super().__init__("irlint", __version__, protocol_cls=_Protocol)
+        python = types.NotebookDocumentFilterWithCells([types.NotebookCellLanguage("python")])
+        notebooks = types.NotebookDocumentSyncOptions([python], save=True)
+        super().__init__(
+            "irlint", __version__, notebook_document_sync=notebooks, protocol_cls=_Protocol
+        )
         self._said: set[str] = set()
         for method in (
             types.TEXT_DOCUMENT_DID_OPEN,
             types.TEXT_DOCUMENT_DID_CHANGE,
             types.TEXT_DOCUMENT_DID_CLOSE,
+            types.NOTEBOOK_DOCUMENT_DID_OPEN,
+            types.NOTEBOOK_DOCUMENT_DID_CHANGE,
+            types.NOTEBOOK_DOCUMENT_DID_CLOSE,
         ):
             del self.protocol.fm.builtin_features[method]  # the session holds the documents
         logging.getLogger("pygls").setLevel(logging.CRITICAL)
@@ -73,9 +114,35 @@ class Connection(LanguageServer):
             found = getattr(found, name, None)
         return found
 
+    def folders(self) -> list[str]:
+        uris = [folder.uri for folder in self.workspace.folders.values()]
+        paths = map(to_fs_path, uris or [self.workspace.root_uri or ""])
+        return list(filter(None, paths))
+
+    def publish(self, uri: str, found: list[types.Diagnostic], version: int | None = None) -> None:
+        self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, version))
+
+    async def choose(self, question: str, choices: Mapping[str, _T]) -> _T | None:
+        """None if the user takes none. A title may go on with a dash and a description."""
+        shown = {printable(title).replace("](", "] ("): each for title, each in choices.items()}
+        actions = [types.MessageActionItem(title) for title in shown]
+        asked = types.ShowMessageRequestParams(
+            types.MessageType.Info, f"irlint: {question}", actions
+        )
+        answer = await self.window_show_message_request_async(asked)
+        return shown.get(answer.title) if answer else None
+
+    async def show_file(self, uri: str, selection: types.Range | None = None) -> None:
+        if self.supports("window.show_document.support"):
+            params = types.ShowDocumentParams(uri, take_focus=True, selection=selection)
+            await self.window_show_document_async(params)
+        else:
+            line = f":{selection.start.line + 1}" if selection else ""
+            self.say(f"see {to_fs_path(uri) or uri}{line}")
+
     def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         # Editors turn Markdown links in a message into buttons, and it may quote a user's file.
-        text = printable(message).replace("](", "] (")
+        text = printable(for_editor(message)).replace("](", "] (")
         self.window_show_message(types.ShowMessageParams(kind, f"irlint: {text}"))
         self.log(message, kind)
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator
 
 from lsprotocol import types
 
-from irlint.lsp.checking import Result
+from irlint.lsp.buffers import split_lines
 from irlint.lsp.connection import Connection
-from irlint.lsp.documents import split_lines
+from irlint.lsp.positions import Places
+from irlint_checks.core.wording import UsageError
 from irlint_grammars.edits import TextEdit
 from irlint_grammars.source import Source, Span
 
@@ -17,29 +19,46 @@ _MAX_ALIGNED = 5000
 
 
 def workspace_edit(
-    edits: Iterable[TextEdit], result: Result, connection: Connection
+    edits: Iterable[TextEdit], places: Places, connection: Connection
 ) -> types.WorkspaceEdit:
-    places = result.places
-    by_path: dict[str, list[types.TextEdit]] = {}
+    by_uri: dict[str, list[types.TextEdit]] = {}
     for path, span, text in edits:
-        source = places.read(path)
+        at, source = places.at(span, path), places.read(path)
+        if notebook := places.snapshot.notebooks.get(path):
+            source, text = notebook.cell(at.uri).source, json.loads(f'"{text}"')
         if source and b"\r\n" in source.head:
             text = text.replace("\n", "\r\n")
-        by_path.setdefault(path, []).append(types.TextEdit(places.range(span, path), text))
+        by_uri.setdefault(at.uri, []).append(types.TextEdit(at.range, text))
     if not connection.supports("workspace.workspace_edit.document_changes"):
-        return types.WorkspaceEdit({places.uri(path): own for path, own in by_path.items()})
+        return types.WorkspaceEdit(by_uri)
     # With the version, an editor refuses the edit if the text has moved on.
+    versions = places.snapshot.versions
     return types.WorkspaceEdit(
         document_changes=[
             types.TextDocumentEdit(
-                types.OptionalVersionedTextDocumentIdentifier(
-                    places.uri(path), result.snapshot.versions.get(path)
-                ),
-                list(own),
+                types.OptionalVersionedTextDocumentIdentifier(uri, versions.get(uri)), list(own)
             )
-            for path, own in by_path.items()
+            for uri, own in by_uri.items()
         ]
     )
+
+
+async def apply(
+    edits: Iterable[TextEdit], label: str, places: Places, connection: Connection
+) -> None:
+    asked = types.ApplyWorkspaceEditParams(workspace_edit(edits, places, connection), label)
+    if not (await connection.workspace_apply_edit_async(asked)).applied:
+        raise UsageError("the editor refused the edit")
+
+
+def changes(places: Places, after: Source) -> Iterator[TextEdit]:
+    """What turns the document into another text."""
+    if not (cells := places.cells):
+        yield from difference(places.shown, after)
+        return
+    for cell, now in zip(cells.cells, json.loads(after.text)["cells"], strict=True):
+        for edit in difference(cell.source, Source.from_text(after.path, "".join(now["source"]))):
+            yield cells.outer_edit(cell, edit)
 
 
 def difference(before: Source, after: Source) -> Iterator[TextEdit]:

@@ -21,14 +21,11 @@ async def show_source(session: Session, uri: str, line: str = "1") -> None:
     if not sources or not line.isdecimal():
         session.connection.say("no kernel of this text has been compiled; validate it first")
         return
-    nearest = max((each for each in sources if each <= int(line)), default=min(sources))
+    number, _ = result.places.point(uri, types.Position(max(int(line) - 1, 0), 0))
+    nearest = max((each for each in sources if each <= number), default=min(sources))
     path = _folder() / f"{name}.{nearest}.cu"
     path.write_text("\n\n".join(sources[nearest]), encoding="utf-8")
-    if session.connection.supports("window.show_document.support"):
-        params = types.ShowDocumentParams(path.as_uri(), take_focus=True)
-        await session.connection.window_show_document_async(params)
-    else:
-        session.connection.say(f"the generated source is in {path}")
+    await session.connection.show_file(path.as_uri())
 
 
 @cache

@@ -12,7 +12,7 @@ from pygls.exceptions import JsonRpcContentModified
 from irlint import migration
 from irlint.engine import Engine
 from irlint.lsp.checking import Result
-from irlint.lsp.edits import workspace_edit
+from irlint.lsp.edits import apply
 from irlint.lsp.session import Session
 from irlint.output.text import place
 from irlint.project.files import file_source
@@ -67,17 +67,14 @@ async def _edit(
         return f"nothing in {name} can be migrated mechanically", leftovers
     if result.is_stale:
         raise JsonRpcContentModified
-    edit = workspace_edit(edits, result, session.connection)
-    asked = types.ApplyWorkspaceEditParams(edit, "Migrate")
-    if not (await session.connection.workspace_apply_edit_async(asked)).applied:
-        raise UsageError("the editor refused the edit")
+    await apply(edits, "Migrate", result.places, session.connection)
     return f"migrated {name}", leftovers
 
 
 def _write(result: Result, plan: Sequence[Rewrite], release: Release) -> tuple[str, list[Leftover]]:
     """A database changes on disk, since its files must change together."""
     for path in (Path(rewrite.source.path) for rewrite in plan):
-        unsaved = result.snapshot.unsaved.get(str(path))
+        unsaved = result.places.snapshot.unsaved.get(str(path))
         if unsaved and not (path.is_file() and unsaved.lines == file_source(path).lines):
             raise UsageError(f"save {path.name} first")
     engine = Engine(result.engine.settings.overrides)

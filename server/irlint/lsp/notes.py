@@ -1,84 +1,84 @@
-"""Shows what the analysis knows: inlay hints, hover and code lenses."""
+"""Shows what the analysis knows: inlay hints and hover."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from lsprotocol import types
 
+from irlint.lsp.assistance import assistant_for, label
+from irlint.lsp.calm import Shown
 from irlint.lsp.checking import Result
-from irlint.lsp.generated import SHOW_SOURCE
-from irlint.lsp.positions import START
 from irlint.lsp.session import Session
-from irlint.lsp.validate import VALIDATE
 from irlint.output.text import printable
 from irlint_checks.core.facts import NoteKind
 from irlint_checks.core.wording import counted
+from irlint_grammars.python.cursor import name_at
+from irlint_grammars.source import Span
 
 MAX_IN_LINE = 3
-"""How many instances a hint or a row of lenses shows."""
+"""How many instances a hint shows."""
 MAX_IN_HOVER = 8
 
 
 async def inlay_hints(session: Session, params: types.InlayHintParams) -> list[types.InlayHint]:
     if not session.settings.inlay_hints:
         return []
-    return await session.answer(params.text_document.uri, partial(_hints, params.range)) or []
+    return await session.show(params.text_document.uri, partial(_hints, params)) or []
 
 
 async def hover(session: Session, params: types.HoverParams) -> types.Hover | None:
     formats = session.connection.supports("text_document.hover.content_format") or ()
-    work = partial(_hover, params.position, types.MarkupKind.Markdown in formats)
+    work = partial(_hover, params, types.MarkupKind.Markdown in formats)
     return await session.answer(params.text_document.uri, work)
 
 
-async def code_lenses(session: Session, params: types.CodeLensParams) -> list[types.CodeLens]:
-    if not session.settings.code_lens:
-        return []
-    return await session.answer(params.text_document.uri, lambda r: list(_lenses(r))) or []
+def _hints(params: types.InlayHintParams, shown: Shown) -> list[types.InlayHint]:
+    hints = []
+    for span, texts in shown.result.notes[NoteKind.HINT].items():
+        at = shown.now(shown.result.places.at(span))
+        is_asked = params.range.start <= at.range.end <= params.range.end
+        if is_asked and at.uri == params.text_document.uri:
+            padded = not texts[0].startswith((":", " "))
+            text = printable(_alternatives(texts))
+            hints.append(types.InlayHint(at.range.end, text, padding_left=padded))
+    return hints
 
 
-def _hints(extent: types.Range, result: Result) -> list[types.InlayHint]:
-    start, end = result.places.point(extent.start), result.places.point(extent.end)
-    return [
-        types.InlayHint(
-            result.places.range(span).end,
-            printable(_alternatives(texts)),
-            padding_left=not texts[0].startswith((":", " ")),
-        )
-        for span, texts in result.notes[NoteKind.HINT].items()
-        if start <= span.end <= end
-    ]
-
-
-def _hover(position: types.Position, markdown: bool, result: Result) -> types.Hover | None:
-    point, notes = result.places.point(position), result.notes[NoteKind.HOVER]
-    if not (around := [span for span in notes if span.start <= point < span.end]):
+def _hover(params: types.HoverParams, markdown: bool, result: Result) -> types.Hover | None:
+    uri, notes = params.text_document.uri, result.notes[NoteKind.HOVER]
+    point = result.places.point(uri, params.position)
+    around = (span for span in notes if span.start <= point < span.end)
+    span = max(
+        around, key=lambda span: (span.start, -span.end_line, -span.end_column), default=None
+    )
+    parts = _capped(notes[span], MAX_IN_HOVER) if span else []
+    if documented := _documented(result, *point):
+        span, parts = documented[0], [documented[1], *parts]
+    if not span:
         return None
-    innermost = max(around, key=lambda span: (span.start, -span.end_line, -span.end_column))
-    lines = "\n\n".join(_capped(notes[innermost], MAX_IN_HOVER)).split("\n")
-    text = "\n".join(map(printable, lines))
+    text = "\n".join(map(printable, "\n\n".join(parts).split("\n")))
     content = types.MarkupContent(types.MarkupKind.PlainText, text)
     if markdown:
         content = types.MarkupContent(types.MarkupKind.Markdown, _fenced(text))
-    return types.Hover(content, result.places.range(innermost))
+    return types.Hover(content, result.places.at(span).range)
 
 
-def _lenses(result: Result) -> Iterator[types.CodeLens]:
-    """Validate stands on each kernel, or else on the first line."""
-    if result.checked.report is None:
-        return
-    places = result.places
-    uri = places.uri(places.shown.path)
-    for span, texts in (result.notes[NoteKind.LENS] or {START: []}).items():
-        commands = [types.Command(printable(t), command="") for t in _capped(texts, MAX_IN_LINE)]
-        commands.append(types.Command("Validate", command=VALIDATE, arguments=[uri]))
-        if span.line in result.verdict.sources:
-            arguments = [uri, str(span.line)]
-            commands.append(types.Command("Source", command=SHOW_SOURCE, arguments=arguments))
-        yield from (types.CodeLens(places.range(span), command) for command in commands)
+def _documented(result: Result, line: int, column: int) -> tuple[Span, str] | None:
+    """The signatures and the releases of a library's name."""
+    if not (assistant := assistant_for(result)):
+        return None
+    # In a notebook, the line is a JSON string.
+    margin = int(result.places.cells is not None)
+    text = " " * margin + result.places.shown.lines[line - 1][margin:]
+    if not ((found := name_at(text, column)) and (name := assistant.name(found[0]))):
+        return None
+    written, start, end = found
+    signatures = [label(written, each) for each in name.signatures[:MAX_IN_LINE]]
+    lines = "\n".join(filter(None, (*signatures, name.availability)))
+    return (Span(line, start, line, end), lines) if lines else None
 
 
 def _alternatives(texts: Sequence[str]) -> str:

@@ -12,12 +12,25 @@ from typing import Any, NoReturn
 
 from lsprotocol import types
 
-from irlint.lsp import actions, generated, migrate, notes, status, validate
+from irlint.lsp import (
+    actions,
+    assistance,
+    generated,
+    lenses,
+    migrate,
+    model_fixes,
+    notes,
+    record,
+    selecting,
+    stating,
+    status,
+    synchronising,
+    validate,
+)
 from irlint.lsp.connection import Connection
 from irlint.lsp.documents import path_of
 from irlint.lsp.models import view_of
 from irlint.lsp.session import Session
-from irlint.lsp.settings import SECTION
 
 
 def serve() -> NoReturn:
@@ -31,49 +44,64 @@ def serve() -> NoReturn:
     _route(session)
     session.connection.start_io(stdout=out)
     generated.clean_up()
-    os._exit(0)  # without waiting for a check that is under way
+    os._exit(
+        session.connection.protocol.exit_status
+    )  # without waiting for a check that is under way
 
 
 def _route(session: Session) -> None:
     def on(method: str, handler: Callable[[Session, Any], Any], options: Any = None) -> None:
         session.connection.feature(method, options)(partial(handler, session))
 
-    on(types.INITIALIZE, _initialize)
-    on(types.INITIALIZED, _watch_python_files)
-    on(types.TEXT_DOCUMENT_DID_OPEN, Session.open)
-    on(types.TEXT_DOCUMENT_DID_CHANGE, Session.change)
-    on(types.TEXT_DOCUMENT_DID_CLOSE, Session.close)
-    validator = validate.Validator(session)
-    on(types.TEXT_DOCUMENT_DID_SAVE, partial(_saved, validator))
-    on(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, _changed_on_disk)
-    on(types.WORKSPACE_DID_CHANGE_CONFIGURATION, _configure)
+    def saved(uri: str) -> None:
+        session.saved(uri)
+        validator.saved(uri)
+
+    validator, completer = validate.Validator(session), assistance.Completer(session)
+    on(types.INITIALIZE, synchronising.initialize)
+    on(types.INITIALIZED, synchronising.initialized)
+    on(types.TEXT_DOCUMENT_DID_OPEN, synchronising.open_text)
+    on(types.TEXT_DOCUMENT_DID_CHANGE, synchronising.change_text)
+    on(types.TEXT_DOCUMENT_DID_CLOSE, synchronising.close_text)
+    on(types.TEXT_DOCUMENT_DID_SAVE, lambda _, params: saved(params.text_document.uri))
+    on(types.NOTEBOOK_DOCUMENT_DID_OPEN, synchronising.open_notebook)
+    on(types.NOTEBOOK_DOCUMENT_DID_CHANGE, synchronising.change_notebook)
+    on(types.NOTEBOOK_DOCUMENT_DID_CLOSE, synchronising.close_notebook)
+    on(types.NOTEBOOK_DOCUMENT_DID_SAVE, lambda _, params: saved(params.notebook_document.uri))
+    on(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, synchronising.changed_on_disk)
+    on(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, synchronising.changed_folders)
+    on(types.WORKSPACE_DID_CHANGE_CONFIGURATION, synchronising.configure)
     kinds = types.CodeActionOptions([actions.QUICK_FIX, actions.FIX_ALL], resolve_provider=True)
     on(types.TEXT_DOCUMENT_CODE_ACTION, actions.code_actions, kinds)
     on(types.CODE_ACTION_RESOLVE, actions.resolve)
+    on(types.TEXT_DOCUMENT_COMPLETION, partial(_complete, completer), assistance.COMPLETION)
+    on(types.COMPLETION_ITEM_RESOLVE, lambda _, item: completer.resolve(item))
+    on(types.TEXT_DOCUMENT_SIGNATURE_HELP, assistance.signature_help, assistance.SIGNATURE_HELP)
     on(types.TEXT_DOCUMENT_INLAY_HINT, notes.inlay_hints)
     on(types.TEXT_DOCUMENT_HOVER, notes.hover)
-    on(types.TEXT_DOCUMENT_CODE_LENS, notes.code_lenses)
+    on(types.TEXT_DOCUMENT_CODE_LENS, lenses.code_lenses)
     on(types.WORKSPACE_TEXT_DOCUMENT_CONTENT, _model_text)
     on(status.STATUS, status.status)
-    session.connection.command(migrate.MIGRATE)(partial(migrate.migrate, session))
+    commands: dict[str, Callable[..., Any]] = {
+        actions.EXPLAIN: actions.explain,
+        generated.SHOW_SOURCE: generated.show_source,
+        lenses.SHOW_INSTANCES: lenses.show_instances,
+        migrate.MIGRATE: migrate.migrate,
+        model_fixes.CHOOSE_FIX: model_fixes.choose_fix,
+        model_fixes.FIX_MODEL: model_fixes.fix_model,
+        record.RECORD: record.record,
+        selecting.SELECT: selecting.select,
+        stating.STATE_VALUES: stating.state_values,
+    }
+    for name, command in commands.items():
+        session.connection.command(name)(partial(command, session))
     session.connection.command(validate.VALIDATE)(partial(validate.Validator.validate, validator))
-    session.connection.command(generated.SHOW_SOURCE)(partial(generated.show_source, session))
 
 
-def _initialize(session: Session, params: types.InitializeParams) -> None:
-    session.connection.protocol.trace = params.trace or types.TraceValue.Off
-    session.configure(params.initialization_options)
-
-
-async def _configure(session: Session, params: types.DidChangeConfigurationParams) -> None:
-    """Some editors send their settings, and others only say that they have changed."""
-    if isinstance(params.settings, dict) and SECTION in params.settings:
-        session.configure(params.settings[SECTION])
-    elif session.connection.supports("workspace.configuration"):
-        asked = types.ConfigurationParams([types.ConfigurationItem(section=SECTION)])
-        for table in await session.connection.workspace_configuration_async(asked):
-            if table is not None:
-                session.configure(table)
+async def _complete(
+    completer: assistance.Completer, session: Session, params: types.CompletionParams
+) -> object:
+    return await completer.complete(params)
 
 
 async def _model_text(
@@ -83,22 +111,3 @@ async def _model_text(
     async with session.connection.working(f"Reading {path.name}"):
         view = await asyncio.to_thread(view_of, path)
     return types.TextDocumentContentResult(view.text)
-
-
-def _watch_python_files(session: Session, params: types.InitializedParams) -> None:
-    """Any of them may come to call an open kernel, and they are too many to poll."""
-    if session.connection.supports("workspace.did_change_watched_files.dynamic_registration"):
-        method = types.WORKSPACE_DID_CHANGE_WATCHED_FILES
-        watch = types.Registration(method, method, {"watchers": [{"globPattern": "**/*.py"}]})
-        session.connection.client_register_capability(types.RegistrationParams([watch]))
-
-
-def _saved(
-    validator: validate.Validator, session: Session, params: types.DidSaveTextDocumentParams
-) -> None:
-    session.poll([str(path_of(params.text_document.uri))])
-    validator.saved(params.text_document.uri)
-
-
-def _changed_on_disk(session: Session, params: types.DidChangeWatchedFilesParams) -> None:
-    session.poll(str(path_of(change.uri)) for change in params.changes)

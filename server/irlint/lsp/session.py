@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
@@ -14,104 +14,120 @@ from typing import Any, NoReturn, TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified, JsonRpcInvalidParams
 
-from irlint.lsp.callers import Callers
-from irlint.lsp.checking import Lane, Result, Snapshot
+from irlint.lsp.background import Background
+from irlint.lsp.calm import PAUSE, Calm, Shown
+from irlint.lsp.checking import Lane, Result
+from irlint.lsp.closed import Closed
 from irlint.lsp.connection import Connection
-from irlint.lsp.diagnostics import is_in_place
-from irlint.lsp.documents import Document
+from irlint.lsp.diagnostics import Placed, is_in_place
+from irlint.lsp.documents import Document, path_of
 from irlint.lsp.garbage import Collector
+from irlint.lsp.positions import Snapshot
 from irlint.lsp.settings import ORIGIN, EditorSettings
+from irlint.lsp.tracked import Tracked
 from irlint.lsp.verdict import Verdict
 from irlint.lsp.watching import Watcher
+from irlint.lsp.worker import Round
 from irlint.output.text import place
 from irlint.project.schedule import is_python
 from irlint_checks.core.analysis import Cancelled
-from irlint_checks.core.finding import Level, Notice
+from irlint_checks.core.finding import Finding, Level, Notice
 from irlint_checks.core.seed import Seed
 from irlint_checks.core.wording import UsageError, internal_error
 
 DEBOUNCE = 0.03
 POLL_INTERVAL = 1.0
-TYPING_PAUSE = 1.5
-"""After this many seconds, a name that was being typed is taken to be finished."""
+BACKGROUND_DELAY = 0.3
 SLOW_FROM = 1 << 18
 """A document of this many characters is checked apart, so that others do not wait for it."""
 
 _T = TypeVar("_T")
 
 
-@dataclass
-class _Tracked:
-    """An open document, and how far its check is behind."""
-
-    document: Document
-    task: asyncio.Task[NoReturn] = field(init=False)
-    result: Result | None = None
-    """The last one published."""
-    settled: asyncio.Event = field(default_factory=asyncio.Event)
-    outdated: asyncio.Event = field(default_factory=asyncio.Event)
-    due: float = 0.0
-    changed_meanwhile: set[str] = field(default_factory=set)
-    """The paths that changed during the check, before its dependencies were known."""
-    verdict: Verdict | None = None
-    """What the real toolchain found, until the text changes."""
-
-    def invalidate(self, delay: float = 0.0) -> None:
-        self.due = time.monotonic() + delay
-        self.settled.clear()
-        self.outdated.set()
-        if self.result:
-            self.result.is_stale = True
-
-    def stop_typing(self, result: Result) -> None:
-        if not result.is_stale:
-            self.document.typing_at = None
-            self.invalidate()
-
-    def end(self) -> None:
-        self.invalidate()
-        self.task.cancel()
-        self.settled.set()
-
-    def depends_on(self, paths: set[str]) -> bool:
-        return self.result is not None and not paths.isdisjoint(self.result.checked.dependencies)
-
-
 class Session:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.settings = EditorSettings()
-        self._open: dict[str, _Tracked] = {}
+        self.configured = asyncio.Event()
+        """Clear while the editor is being asked for its first settings."""
+        self.configured.set()
+        self._open: dict[str, Tracked] = {}
         self._quick, self._slow = Lane(), Lane()
         self._watcher = Watcher()
-        self._callers = Callers(self.snapshot, self._watcher, self._check_again, self._report_crash)
+        self._background = Background(self, self._watcher)
+        self._closed = Closed(connection, self.snapshot)
         self._garbage = Collector()
         self._polling: asyncio.Task[NoReturn] | None = None
 
-    def open(self, params: types.DidOpenTextDocumentParams) -> None:
-        item, connection = params.text_document, self.connection
-        if earlier := self._open.get(item.uri):
+    def start(self) -> None:
+        """Checks the workspace, and from then on follows the disk."""
+        self._polling = self._polling or asyncio.create_task(self._keep_polling())
+        self._background.outdate("")
+
+    def open(self, document: Document) -> None:
+        if earlier := self._open.get(document.uri):
             earlier.end()
-        document = Document(item, connection.encoding, connection.workspace.root_path)
-        tracked = self._open[item.uri] = _Tracked(document)
+        tracked = self._open[document.uri] = Tracked(document)
         tracked.task = asyncio.create_task(self._keep_checked(tracked))
         self._polling = self._polling or asyncio.create_task(self._keep_polling())
+        self._closed.publish()
         self.poll()
         self._changed(document.path)
 
-    def change(self, params: types.DidChangeTextDocumentParams) -> None:
-        if tracked := self._open.get(params.text_document.uri):
-            tracked.document.change(params)
-            self._drop_verdicts(tracked.document.path)
-            self._changed(tracked.document.path, DEBOUNCE)
+    def change(
+        self,
+        buffer: types.VersionedTextDocumentIdentifier,
+        changes: Sequence[types.TextDocumentContentChangeEvent],
+    ) -> None:
+        tracked = self.tracked(uri := buffer.uri)
+        if not (tracked and changes and uri in tracked.document.buffers):
+            return
+        document = tracked.document
+        moves = document.change(uri, buffer.version, changes)
+        statement = document.statement_at(uri, moves[-1].cursor)
+        last = tracked.current
+        tracked.calm.edited(uri, moves, statement, last)
+        if document.is_view or (last and last.is_fixed_in(document.source)):
+            tracked.calm.release()
+        tracked.stop_waiting()
+        self._drop_verdicts(document.path)
+        if tracked.calm.is_typing:
+            tracked.invalidate(DEBOUNCE)
+            tracked.pause = asyncio.get_running_loop().call_later(PAUSE, self._paused, tracked)
+        else:
+            self._changed(document.path, DEBOUNCE)
 
-    def close(self, params: types.DidCloseTextDocumentParams) -> None:
-        if tracked := self._open.pop(uri := params.text_document.uri, None):
+    def arrange(self, uri: str, change: types.NotebookDocumentCellChanges) -> None:
+        if tracked := self._open.get(uri):
+            document, before = tracked.document, tracked.document.source.text
+            document.arrange(change)
+            for closed in (change.structure and change.structure.did_close) or ():
+                self.connection.publish(closed.uri, [])
+            if change.structure or document.source.text != before:
+                tracked.calm.release()
+                self._drop_verdicts(document.path)
+                self._changed(document.path)
+
+    def saved(self, uri: str) -> None:
+        if tracked := self.tracked(uri):
+            tracked.calm.release()
+            if not tracked.current or tracked.current.holds_back:
+                tracked.invalidate()
+            self._paused(tracked)
+        self.poll([str(path_of(uri))])
+
+    def close(self, uri: str) -> None:
+        if tracked := self._open.pop(uri, None):
             tracked.end()
-            self.connection.text_document_publish_diagnostics(
-                types.PublishDiagnosticsParams(uri, [])
-            )
+            for each in tracked.document.buffers:
+                self.connection.publish(each, [])
+            self._closed.publish()
             self.poll([tracked.document.path])
+
+    def tracked(self, uri: str) -> Tracked | None:
+        """By the address of a document, or of one of its cells."""
+        cells = (each for each in self._open.values() if uri in each.document.buffers)
+        return self._open.get(uri) or next(cells, None)
 
     def configure(self, table: Any) -> None:
         """Bad settings leave the last good ones in force."""
@@ -120,6 +136,9 @@ class Session:
         except UsageError as error:
             self.connection.say_once(f"in {ORIGIN}: {error}")
             return
+        self.use(settings)
+
+    def use(self, settings: EditorSettings) -> None:
         if settings != self.settings:
             self.settings = settings
             self._start_afresh()
@@ -129,7 +148,7 @@ class Session:
         results = [tracked.result for tracked in self._open.values() if tracked.result]
         settings = {path for result in results for path in result.settings_paths}
         dependencies = (result.checked.dependencies for result in results)
-        self._watcher.keep_only(settings.union(self._callers.sources, *dependencies))
+        self._watcher.keep_only(settings.union(self._background.sources, *dependencies))
         seen = self._watcher.changed()
         changed = seen.union(reported)
         if changed & settings:
@@ -143,25 +162,36 @@ class Session:
 
     async def result(self, uri: str) -> Result | None:
         """The result for the text as it is now, once there is one. None if it is not open."""
-        if (tracked := self._open.get(uri)) is None:
+        if (tracked := self.tracked(uri)) is None:
             return None
-        version = tracked.document.version
-        await self._callers.catch_up(tracked.document.path)
+        revision = tracked.document.revision
+        await self._background.catch_up(tracked.document.path)
         while not tracked.settled.is_set():
             await tracked.settled.wait()
-        if tracked.document.version != version:
+        if tracked.document.revision != revision:
             raise JsonRpcContentModified
-        return tracked.result if self._open.get(uri) is tracked else None
+        return tracked.result if self.tracked(uri) is tracked else None
+
+    async def show(self, uri: str, work: Callable[[Shown], _T]) -> _T | None:
+        """Does some work on the result that the editor is shown, which may be an older one."""
+        tracked = self.tracked(uri)
+        if not (await self.result(uri) and tracked and (shown := tracked.calm.shown)):
+            return None
+        value = await shown.result.lane.run(partial(work, shown))
+        self._report_failures(shown.result)
+        return value
 
     async def answer(self, uri: str, work: Callable[[Result], _T]) -> _T | None:
         """Does some work on the current result, and again if that is out of date by then."""
-        shown = None
+        text = None
         while result := await self.result(uri):
-            shown = shown or result.places.shown
-            if shown is not result.places.shown:
+            text = text or result.places.shown.text
+            if text != result.places.shown.text:
                 raise JsonRpcContentModified
             try:
-                value = await result.lane.run(partial(work, result))
+                value = await result.lane.run(
+                    partial(work, result), partial(getattr, result, "is_stale")
+                )
             except Cancelled:
                 continue
             self._report_failures(result)
@@ -176,7 +206,9 @@ class Session:
 
     def expect_verdict(self, uri: str) -> Callable[[Verdict], bool]:
         """Gives a way to show what the real toolchain finds, unless the text changes first."""
-        tracked = self._open[uri]
+        tracked = self.tracked(uri)
+        assert tracked is not None
+        tracked.calm.release()
         awaited = tracked.verdict = Verdict()
 
         def show(verdict: Verdict) -> bool:
@@ -187,7 +219,7 @@ class Session:
         return show
 
     def seeds(self, path: str) -> Sequence[Seed]:
-        return self._callers.seeds.get(path, ())
+        return self._background.seeds.get(path, ())
 
     def snapshot(self) -> Snapshot:
         documents = [tracked.document for tracked in self._open.values()]
@@ -195,8 +227,23 @@ class Session:
             self.connection.encoding,
             {d.path: d.source for d in documents if not (d.is_view or d.too_large)},
             {d.path: d.uri for d in documents},
-            {d.path: d.version for d in documents},
+            {d.path: d.cells for d in documents if d.cells},
+            {b.uri: b.version for d in documents for b in d.buffers.values()},
         )
+
+    def round(self, number: int) -> Round:
+        snapshot, connection = self.snapshot(), self.connection
+        unsaved = {path: each.text for path, each in snapshot.unsaved.items() if is_python(path)}
+        folders = connection.folders() if self.settings.workspace else []
+        return Round(number, self.settings.overrides, unsaved, list(snapshot.uris), folders)
+
+    def check_again(self, path: str) -> None:
+        for tracked in self._open.values():
+            if tracked.document.path == path:
+                tracked.invalidate()
+
+    async def show_closed(self, findings: Mapping[str, list[Finding]]) -> None:
+        await self._closed.show(findings)
 
     def _report_failures(self, result: Result) -> None:
         for notice in result.checked.notices:
@@ -206,19 +253,24 @@ class Session:
     def _report_crash(self, error: Exception) -> None:
         self.connection.say_once(internal_error(error))
 
-    def _changed(self, path: str, delay: float = 0.0) -> None:
-        if is_python(path):
-            self._callers.outdate(path, typing=bool(delay))
-        for tracked in self._open.values():
+    def _paused(self, tracked: Tracked) -> None:
+        tracked.calm.paused()
+        if tracked.pause:
+            tracked.stop_waiting()
+            self._changed(tracked.document.path, besides=tracked)
+        earlier = tracked.calm.shown
+        if (result := tracked.current) and earlier and earlier.result is not result:
+            self._publish(tracked.document, tracked.calm.checked(result).diagnostics())
+            self.connection.refresh_notes()
+
+    def _changed(self, path: str, delay: float = 0.0, besides: Tracked | None = None) -> None:
+        if is_python(path) or not delay:
+            self._background.outdate(path, delay and BACKGROUND_DELAY)
+        for tracked in (each for each in self._open.values() if each is not besides):
             if tracked.document.path == path or tracked.depends_on({path}):
                 tracked.invalidate(delay)
             elif not tracked.settled.is_set():
                 tracked.changed_meanwhile.add(path)
-
-    def _check_again(self, path: str) -> None:
-        for tracked in self._open.values():
-            if tracked.document.path == path:
-                tracked.invalidate()
 
     def _drop_verdicts(self, path: str) -> None:
         for tracked in self._open.values():
@@ -226,11 +278,12 @@ class Session:
                 tracked.verdict = None
 
     def _start_afresh(self) -> None:
-        for lane in (self._quick, self._slow, self._callers.lane):
+        for lane in (self._quick, self._slow):
             lane.reset(self.settings.overrides)
-        if self._open:
-            self._callers.outdate("")
+        if self._polling:
+            self._background.outdate("")
         for tracked in self._open.values():
+            tracked.calm.release()
             tracked.invalidate()
 
     async def _keep_polling(self) -> NoReturn:
@@ -238,13 +291,14 @@ class Session:
             await asyncio.sleep(POLL_INTERVAL)
             self.poll()
 
-    async def _keep_checked(self, tracked: _Tracked) -> NoReturn:
+    async def _keep_checked(self, tracked: Tracked) -> NoReturn:
         while True:
             await tracked.outdated.wait()
             while (delay := tracked.due - time.monotonic()) > 0:
                 await asyncio.sleep(delay)
             if tracked.result is None:
-                await self._callers.catch_up(tracked.document.path)
+                await self.configured.wait()
+                await self._background.catch_up(tracked.document.path)
             tracked.outdated.clear()
             tracked.changed_meanwhile.clear()
             try:
@@ -253,33 +307,33 @@ class Session:
                 pass
             except Exception as error:
                 self._report_crash(error)
-                tracked.result = None
+                tracked.result, tracked.calm = None, Calm()
                 self._publish(tracked.document, [])
             if not tracked.outdated.is_set():
                 tracked.settled.set()
             self._garbage.collect_if_due()
 
-    async def _check(self, tracked: _Tracked) -> None:
+    async def _check(self, tracked: Tracked) -> None:
         document, started = tracked.document, time.time_ns()
         lane = self._slow if document.is_view or document.size >= SLOW_FROM else self._quick
         name = Path(document.path).name
         async with self.connection.working(f"Checking {name}"):
             verdict, seeds = copy(tracked.verdict or Verdict()), self.seeds(document.path)
-            result = await lane.check(
-                document, self.snapshot(), verdict, seeds, tracked.outdated.is_set
-            )
+            is_stale, waits = tracked.outdated.is_set, tracked.calm.waiting(document)
+            result = await lane.check(document, self.snapshot(), verdict, seeds, is_stale, waits)
         self.connection.trace(f"checked {name} in {(time.time_ns() - started) // 10**6} ms")
         if tracked.changed_meanwhile & result.checked.dependencies:
+            tracked.invalidate()
+        if tracked.verdict and tracked.result and tracked.result.requests != result.requests:
+            tracked.verdict = None  # it was for other releases or targets
             tracked.invalidate()
         if tracked.outdated.is_set():
             return
         earlier, tracked.result = tracked.result, result
         self._watcher.watch(result.checked.dependencies | result.settings_paths, started)
-        self._publish(document, result.diagnostics)
+        self._publish(document, tracked.calm.checked(result).diagnostics())
         self._report_failures(result)
         self._follow_up(document, earlier, result)
-        if result.holds_back:
-            asyncio.get_running_loop().call_later(TYPING_PAUSE, tracked.stop_typing, result)
 
     def _follow_up(self, document: Document, earlier: Result | None, result: Result) -> None:
         if earlier and earlier.checked.failure and not result.checked.failure:
@@ -290,10 +344,12 @@ class Session:
         elif earlier and earlier.places.shown is result.places.shown:
             self.connection.refresh_notes()
 
-    def _publish(self, document: Document, found: list[types.Diagnostic]) -> None:
-        self.connection.text_document_publish_diagnostics(
-            types.PublishDiagnosticsParams(document.uri, found, document.version)
-        )
+    def _publish(self, document: Document, placed: Iterable[Placed]) -> None:
+        found: defaultdict[str, list[types.Diagnostic]] = defaultdict(list)
+        for uri, each in placed:
+            found[uri].append(each)
+        for uri, buffer in document.buffers.items():
+            self.connection.publish(uri, found[uri], buffer.version)
 
 
 def _worded(notice: Notice) -> str:

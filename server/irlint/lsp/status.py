@@ -25,11 +25,9 @@ async def status(session: Session, params: Any) -> dict[str, Any]:
         raise JsonRpcInvalidParams(f"`{STATUS}` needs `textDocument.uri`")
     result = await session.result(uri)
     report, failure = (result.checked.report, result.checked.failure) if result else (None, None)
-    selections = list(report.selections.values()) if report else []
-    if any(selection.requested and selection.toolchain.back_end for selection in selections):
-        selections = [s for s in selections if s.requested or not s.toolchain.back_end]
+    selections = in_force(list(report.selections.values()) if report else [])
     return {
-        "toolchains": [_describe(selection) for selection in selections],
+        "toolchains": [describe(selection) for selection in selections],
         "otherTargets": [
             target.arch
             for target in session.settings.overrides.request.targets
@@ -38,6 +36,13 @@ async def status(session: Session, params: Any) -> dict[str, Any]:
         "canValidate": bool(result and _can_validate(session, result, selections)),
         "problem": failure.message if failure else None,
     }
+
+
+def in_force(selections: Sequence[Selection]) -> Sequence[Selection]:
+    """Once one back end is named, the others do not count."""
+    if any(selection.requested and selection.toolchain.back_end for selection in selections):
+        return [each for each in selections if each.requested or not each.toolchain.back_end]
+    return selections
 
 
 def _can_validate(session: Session, result: Result, selections: Sequence[Selection]) -> bool:
@@ -52,7 +57,7 @@ def _can_validate(session: Session, result: Result, selections: Sequence[Selecti
     return False
 
 
-def _describe(selection: Selection) -> dict[str, Any]:
+def describe(selection: Selection) -> dict[str, Any]:
     choice = selection.choice
     labels = [release.label for release in choice.releases]
     as_range = not choice.named and len(labels) > 1

@@ -6,6 +6,7 @@ import asyncio
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,13 +15,12 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified
 
 from irlint.engine import Engine
-from irlint.lsp.positions import START
 from irlint.lsp.session import Session
 from irlint.lsp.verdict import Verdict
-from irlint_checks.core.facts import Note, NoteKind
-from irlint_checks.core.finding import Level, Location, Severity
-from irlint_checks.python.units import written_units
-from irlint_grammars.python.tree import span_of
+from irlint.lsp.wording import for_editor
+from irlint.project.schedule import is_python
+from irlint_checks.core.finding import Level, Location, Related, Severity
+from irlint_grammars.python.notebook import Notebook, is_notebook
 from irlint_grammars.source import Source
 
 if TYPE_CHECKING:
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from irlint.runner.warm import Warm
 
 VALIDATE = "irlint.validate"
-_MAX_IN_LENS = 120
 
 
 class Validator:
@@ -51,6 +50,7 @@ class Validator:
         return Warm()
 
     async def validate(self, uri: str, runner: str | None = None) -> None:
+        self._session.settings.require_trust()
         source = (await self._session.open_result(uri)).checked.source
         connection, name = self._session.connection, Path(source.path).name
         if uri in self._asked:
@@ -91,7 +91,7 @@ class Validator:
         # A file that only calls kernels is a program, which nobody has asked to run.
         if result is None or not (report := result.checked.report):
             return
-        if result.checked.source.path.endswith(".py") and not written_units(report.source):
+        if is_python(report.source.path) and not report.units():
             return
         source, show = result.checked.source, session.expect_verdict(uri)
         for nvcc in (False, True):
@@ -116,7 +116,12 @@ class Validator:
         from irlint.runner.validation import validate_source
 
         session, loop, cancel = self._session, asyncio.get_running_loop(), threading.Event()
-        engine = Engine(session.settings.overrides, session.snapshot().unsaved)
+        script, _ = _as_script(source)
+        unsaved = {
+            **session.snapshot().unsaved,
+            **({} if script is source else {script.path: script}),
+        }
+        engine = Engine(session.settings.overrides, unsaved)
         self._warm.superseded.clear()
         title = f"Validating {Path(source.path).name}"
         async with session.connection.working(title, cancel.set) as report:
@@ -127,7 +132,7 @@ class Validator:
             work = partial(
                 validate_source,
                 engine,
-                source,
+                script,
                 runner=runner or session.settings.runner,
                 on_progress=on_progress,
                 cancel=cancel,
@@ -147,18 +152,39 @@ def _failures(done: Validation) -> str:
     return "; ".join(notice.message for notice in done.notices if notice.level is Level.FAILURE)
 
 
+def _as_script(source: Source) -> tuple[Source, Callable[[Location], Location]]:
+    """A notebook's cells are validated as one script. The function leads back from that."""
+    if not is_notebook(source.path):
+        return source, lambda location: location
+    notebook = Notebook(source)
+    script = Source.from_text(f"{source.path.rpartition('.')[0]}_cells.py", notebook.code.text)
+
+    def back(location: Location) -> Location:
+        if location.path != script.path:
+            return location
+        return Location(source.path, location.span and notebook.outer_span(location.span))
+
+    return script, back
+
+
 def _verdict(done: Validation, source: Source) -> Verdict:
     """A lens says what came of it, so that silence after a save is never taken for a pass."""
-    notes = [note for kernel in done.kernels for note in kernel.notes()]
-    failures = _failures(done)
-    if failures or not notes:
-        text = f"no verdict: {failures}" if failures else done.summary
-        short = text if len(text) <= _MAX_IN_LENS else f"{text[: _MAX_IN_LENS - 1]}…"
-        units = written_units(source) if source.path.endswith(".py") else ()
-        kernels = (span_of(source, each.node) for each in units if each.kind == "tilelang")
-        notes.append(Note(NoteKind.LENS, Location(source.path, next(kernels, START)), short))
+    _, back = _as_script(source)
+    findings = [
+        replace(
+            each,
+            location=back(each.location),
+            related=tuple(Related(back(at), text) for at, text in each.related),
+        )
+        for each in done.findings
+    ]
+    notes = [n._replace(location=back(n.location)) for each in done.kernels for n in each.notes()]
     sources: dict[int, list[str]] = {}
-    for kernel in done.kernels:
-        if span := kernel.location.span:
+    figures: dict[int, str] = {}
+    for kernel in sorted(done.kernels, key=lambda each: each.load, reverse=True):
+        if span := back(kernel.location).span:
             sources.setdefault(span.line, []).append(kernel.source)
-    return Verdict(done.findings, notes, sources)
+            figures.setdefault(span.line, kernel.summary())
+    failures = _failures(done)
+    summary = f"no verdict: {failures}" if failures else "" if figures else done.summary
+    return Verdict(findings, notes, sources, figures, for_editor(summary), bool(failures))

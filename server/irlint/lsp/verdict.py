@@ -15,3 +15,8 @@ class Verdict:
     notes: Sequence[Note] = ()
     sources: Mapping[int, Sequence[str]] = field(default_factory=dict)
     """The generated code of each instance, by its kernel's line."""
+    figures: Mapping[int, str] = field(default_factory=dict)
+    """Those of each kernel's worst instance."""
+    summary: str = ""
+    """For the whole file, if no kernel has figures to show that it was compiled."""
+    failed: bool = False

@@ -31,9 +31,9 @@ class Watcher:
         """A file that was written after `read_since` may have been read in its old state."""
         for path in paths:
             if path not in self._stamps:
-                stamp = _stamp(path)
-                racy = stamp and read_since - _CLOCK_SLACK_NS <= stamp[0] <= time.time_ns()
-                self._stamps[path] = None if racy else stamp
+                now = stamp(path)
+                racy = now and read_since - _CLOCK_SLACK_NS <= now[0] <= time.time_ns()
+                self._stamps[path] = None if racy else now
 
     def keep_only(self, paths: set[str]) -> None:
         for path in self._stamps.keys() - paths:
@@ -41,8 +41,8 @@ class Watcher:
 
     def changed(self) -> set[str]:
         """The paths that have changed since the last call."""
-        now = {path: _stamp(path) for path in self._stamps}
-        changed = {path for path, stamp in now.items() if stamp != self._stamps[path]}
+        now = {path: stamp(path) for path in self._stamps}
+        changed = {path for path, each in now.items() if each != self._stamps[path]}
         self._stamps = now
         return changed
 
@@ -60,7 +60,7 @@ def settings_paths(settings: Settings, folder: Path) -> Iterator[Path]:
             yield from package_folders(prefix)
 
 
-def _stamp(path: str) -> _Stamp:
+def stamp(path: str) -> _Stamp:
     try:
         status = os.stat(path)  # noqa: PTH116
     except (OSError, ValueError):

@@ -33,12 +33,15 @@ _DROP_OLDEST = (
 )
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("IRLINT_CACHE_DIR") or platformdirs.user_cache_dir("irlint", False))
+
+
 class Cache:
     """SQLite makes it safe for runs side by side. Without a file, it is kept in memory."""
 
     def __init__(self, *, on_disk: bool) -> None:
-        folder = os.environ.get("IRLINT_CACHE_DIR") or platformdirs.user_cache_dir("irlint", False)
-        self._path = Path(folder, "results.sqlite") if on_disk else None
+        self._path = cache_folder() / "results.sqlite" if on_disk else None
         self._unsaved: dict[bytes, bytes] = {}
         self._today = int(time.time() // 86400)
 

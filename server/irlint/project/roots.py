@@ -28,3 +28,7 @@ def project_root(folder: Path) -> Path:
         return folders[-1]
     unpackaged = (each for each in folders if not (each / "__init__.py").exists())
     return next(filter(is_project_root, folders), None) or next(unpackaged, folders[-1])
+
+
+def folder_of_tests(root: Path) -> Path | None:
+    return next(filter(Path.is_dir, (root / name for name in ("tests", "test", "testing"))), None)

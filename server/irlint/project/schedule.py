@@ -8,6 +8,7 @@ is the same whichever files were asked for, and however the work is shared.
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import chain, zip_longest
@@ -26,6 +27,9 @@ from irlint_checks.core.seed import Seed
 from irlint_checks.core.wording import UsageError
 from irlint_grammars.python.notebook import is_notebook
 from irlint_grammars.source import Source
+
+MAX_UNCOLLECTED = 1_000_000
+"""Objects. What a check makes lives until its end, so garbage is best collected between files."""
 
 
 class Job(NamedTuple):
@@ -62,6 +66,17 @@ def run_job(
     if checked.report:
         checked.report.analysis.discard()
     return result._replace(reads=reads)
+
+
+def run_and_free(
+    job: Job, modules: Modules, is_cancelled: Callable[[], bool] = lambda: False
+) -> Result:
+    """For one of very many jobs."""
+    if gc.get_count()[0] > MAX_UNCOLLECTED // 10:
+        gc.collect(1)
+    result = run_job(job, modules, is_cancelled)
+    modules.files.forget(job.path)  # those that import it have had their turn
+    return result
 
 
 class Schedule:
@@ -103,8 +118,8 @@ class Schedule:
         self._check(self._graph.waves(callers), {})
         return {path: self._used.get(path, self._seeds(path)) for path in paths}
 
-    def sources_of_seeds(self) -> set[str]:
-        """The files on which the seeds so far depend."""
+    def sources(self) -> set[str]:
+        """The files on which the results so far depend."""
         return {path for result in self._results.values() for path in read_paths(result.reads)}
 
     def _may_be_ours(self, path: str) -> bool:

@@ -83,7 +83,6 @@ class Compiled:
             yield Finding(f"tilelang/{name}", Severity.WARNING, message, at, related)
 
     def notes(self) -> Iterator[Note]:
-        yield Note(NoteKind.LENS, self.location, self._summary())
         for name, layout in self.found["layouts"].items():
             if at := self._allocation(name):
                 copies = f", in {layout['copies']} copies" * (layout["copies"] > 1)
@@ -99,7 +98,13 @@ class Compiled:
                     text = f"{listing(map(str, widths), 'or')} {noun} per access"
                     yield Note(NoteKind.HINT, self._at(node), text)
 
-    def _summary(self) -> str:
+    @property
+    def load(self) -> tuple[int, int]:
+        """Higher for an instance that is worse off."""
+        shared = max((each[1] for each in self.found["launches"]), default=0)
+        return self.found.get("spilled") or 0, shared
+
+    def summary(self) -> str:
         found, target = self.found, find_target(self.found["target"])
         threads, shared = max(map(tuple, found["launches"]), default=(0, 0))
         parts = [f"compiled for {found['target']}", f"{size(shared)} shared" if shared else ""]

@@ -5,7 +5,7 @@ These are not in the catalog, so they cannot be ignored: a silenced rejection wo
 
 from typing import NamedTuple
 
-from irlint_checks.catalog import DOMAINS
+from irlint_checks.catalog import DOMAINS, check_selector, load_rule
 from irlint_checks.core.finding import Severity
 
 SUMMARIES = {
@@ -35,3 +35,8 @@ def result_rule(name: str) -> ResultRule | None:
         return None
     page = f"{SUMMARIES[fault]}\n\nOnly `irlint validate` reports this, and it cannot be ignored."
     return ResultRule(SUMMARIES[fault], page, _SEVERITIES.get(fault, Severity.ERROR))
+
+
+def page_of(name: str) -> str:
+    """For any name that a finding can have. May raise `UsageError`."""
+    return f"# {name}\n\n{(result_rule(name) or load_rule(check_selector(name))).page}"

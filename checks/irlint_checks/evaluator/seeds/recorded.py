@@ -9,6 +9,7 @@ from pathlib import PurePath, PurePosixPath
 from typing import Any
 
 from irlint_checks.core.facts import Premises, Reach
+from irlint_checks.core.finding import Related
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.seed import Recorded
 from irlint_checks.evaluator.seeds.origins import Places
@@ -39,6 +40,7 @@ class Rerun:
         self._main, self._evaluator = main, main.evaluator
         self._root = PurePath(recorded.root)
         self._site = Places(main.evaluator, main).site(recorded.place)
+        self._origin = Related(recorded.place, f"recorded from {self.row.get('from', 'a run')}")
 
     @property
     def holder(self) -> tuple[str, str]:
@@ -51,7 +53,7 @@ class Rerun:
         given = self.row.get("variables", {}) if path == self._main.source.path else {}
         nodes = tuple(definitions_in(self._main.tree.body, name)) if name else (None,)
         values = {name: self._decode(each) for name, each in given.items()}
-        self.variables = Stated(values if nodes else {}, within=nodes)
+        self.variables = Stated(values if nodes else {}, within=nodes, origin=self._origin)
         return self.variables
 
     def run(self, target: Target | None, *, elsewhere: bool) -> None:

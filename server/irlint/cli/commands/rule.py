@@ -2,8 +2,8 @@
 
 import argparse
 
-from irlint.runner.rules import result_rule
-from irlint_checks.catalog import check_selector, domain_names, load_rule, rule_names
+from irlint.runner.rules import page_of
+from irlint_checks.catalog import domain_names, load_rule, rule_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,12 +11,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if result := result_rule(arguments.name or ""):
-        print(f"# {arguments.name}\n\n{result.page}")
-        return 0
-    name = arguments.name and check_selector(arguments.name)
+    name = arguments.name
     if name and name not in domain_names():
-        print(f"# {name}\n\n{load_rule(name).page}")
+        print(page_of(name))
         return 0
     rules = [load_rule(rule) for rule in rule_names(name)]
     width = max((len(rule.name) for rule in rules), default=0)
