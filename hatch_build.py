@@ -1,5 +1,6 @@
 """The wheel's build hook: compiles the grammar of ONNX text, if there is a C compiler."""
 
+import os
 import sysconfig
 import tempfile
 from pathlib import Path
@@ -13,6 +14,8 @@ MODULE = "irlint_grammars._onnx_text"
 
 class GrammarHook(BuildHookInterface):
     def initialize(self, version, build_data):
+        if os.environ.get("IRLINT_PURE_WHEEL"):
+            return
         try:
             built = _compile(Path(self.root, "grammars"))
         except (BaseError, CCompilerError, OSError) as error:

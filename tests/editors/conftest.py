@@ -13,7 +13,7 @@ import pytest
 
 from support.compilers import installed
 from support.paths import ROOT
-from support.samples import KERNEL, MODEL, binary_model, record
+from support.samples import GEMM, KERNEL, MODEL, UNSORTED, binary_model, record
 
 
 class Machine:
@@ -30,6 +30,13 @@ class Machine:
         (self.project / "kernel.py").write_text(kernel, encoding="utf-8")
         (self.project / "text.onnxtxt").write_text(MODEL)
         (self.project / "model.onnx").write_bytes(binary_model())
+        (self.project / "unsorted.onnx").write_bytes(binary_model(UNSORTED))
+        (self.project / "gemm.py").write_text(GEMM)
+        (self.project / "closed.py").write_text(GEMM.replace("1024, 32", "1024, 256"))
+        cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+        cells = [{**cell, "source": part} for part in KERNEL.split("\n\n\n")]
+        notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+        (self.project / "cells.ipynb").write_text(json.dumps(notebook, indent=1))
         (self.project / "database_tuning_record.json").write_text(record() * 2)
         folders = [
             Path(sys.executable).parent,
@@ -52,6 +59,11 @@ class Machine:
             config = f"[local.toolchains]\ntilelang = {json.dumps(str(prefix))}\n"
             (self.folder / "CONFIG/irlint/runners.toml").write_text(config)
         return bool(prefix)
+
+    def take_irlint_away(self):
+        folders = self.env["PATH"].split(os.pathsep)
+        kept = (folder for folder in folders if not shutil.which("irlint", path=folder))
+        self.env["PATH"] = os.pathsep.join(kept)
 
     def program(self, name, folder=None):
         if found := shutil.which(name, path=folder or self.env["PATH"]):

@@ -19,6 +19,10 @@ SCENARIOS = Path(__file__).with_name("nvim")
         ("binary_model", "model.onnx"),
         ("fix_all", "database_tuning_record.json"),
         pytest.param("on_save", "kernel.py", marks=needs("tilelang")),
+        ("typing", "gemm.py"),
+        ("assistance", "gemm.py"),
+        ("workspace", "gemm.py"),
+        ("model_fix", "unsorted.onnx"),
         ("no_program", "irlint.toml"),
     ],
 )
@@ -28,6 +32,8 @@ def test_scenario(machine, scenario, file):
     if (int(version[1]), int(version[2])) < (0, 11):
         pytest.skip("this Neovim is older than 0.11")
     machine.give_runner()
+    if scenario == "no_program":
+        machine.take_irlint_away()
     machine.env |= {"PLUGIN": str(ROOT / "editors/nvim"), "SCENARIOS": str(SCENARIOS)}
     output = machine.run(
         *(nvim, "--clean", "--headless", "-n", file),

@@ -1,6 +1,7 @@
 """The packaged extension in the real VS Code: code-server on loopback, driven through Chromium."""
 
 import json
+import os
 import re
 import shlex
 import zipfile
@@ -74,6 +75,11 @@ def test_the_extension(machine):
     write(named.with_name("settings.json"), json.dumps({"irlint.path": str(named)}))
     python = write(marking_program(machine, ".env/bin/irlint", "selected").with_name("python"), "")
 
+    # The last step removes this, the only irlint on PATH.
+    (on_path := machine.folder / "bin").mkdir()
+    (on_path / "irlint").symlink_to(machine.program("irlint"))
+    machine.take_irlint_away()
+    machine.env["PATH"] += f"{os.pathsep}{on_path}"
     write(machine.folder / "user/User/settings.json", json.dumps(QUIET))
     # Unless it is started from a terminal, VS Code takes PATH from a login shell.
     machine.env |= {"EXTENSIONS_GALLERY": "{}", "VSCODE_CLI": "1"}

@@ -21,7 +21,7 @@ const browser = await require("playwright-core").chromium.launch({
   ],
 });
 const page = await browser.newPage({ viewport: { width: 1040, height: 800 } });
-page.setDefaultTimeout(120_000);
+page.setDefaultTimeout(Number(process.env.PATIENCE ?? 120_000));
 
 const find = (selector, hasText) => page.locator(selector, { hasText }).first();
 const appears = (selector, text) => find(selector, text).waitFor({ state: "attached" });
@@ -142,10 +142,70 @@ const steps = {
   },
 
   async "the target picker changes the target"() {
-    await insist(() => find(".statusbar-item", "TileLang").click(), ".quick-input-title", "target");
+    await insist(() => find(".statusbar-item", "TileLang").click(), ".quick-input-title", "select");
+    await choose("Target");
+    await appears(".quick-input-title", "target");
     await choose("sm_86");
+    const isKept = () => fs.readFileSync(`${project}/.vscode/settings.json`, "utf8").includes("sm_86");
+    await eventually(isKept, "the target was not kept");
     await appears(".statusbar-item", "TileLang 0.1.10 for sm_86");
     await appears(".codelens-decoration", /99\sKiB/);
+  },
+
+  async "a file that is not open has its findings, and a rule's name opens its page"() {
+    await insist(() => command("Problems: Focus on Problems View"), ".markers-panel");
+    await page.getByPlaceholder("Filter").first().fill("256 KiB");
+    await appears(".markers-panel .monaco-list-row", "closed.py");
+    await find(".markers-panel .monaco-list-row a", "tilelang/shared-memory").click();
+    await appears(".view-line", /more\sshared\smemory\sthan/);
+    await page.keyboard.press("Control+j");
+  },
+
+  async "a click on a lens lists the instances"() {
+    await open("gemm.py");
+    await find(".codelens-decoration a", /32\sKiB/).click();
+    await appears(".quick-input-list .monaco-list-row", /block_K=32.*gemm.py:27/);
+    await page.keyboard.press("Escape");
+  },
+
+  async "typing brings completion and signature help, and no finding"() {
+    await find(".view-line", "T.clear").click({ position: { x: 600, y: 5 } });
+    await page.evaluate(() => {
+      const look = () => (window.flashed ||= document.querySelector(".squiggly-error") !== null);
+      new MutationObserver(look).observe(document.body, { subtree: true, childList: true });
+    });
+    await page.keyboard.type("\nT.fil", { delay: 200 });
+    await appears(".suggest-widget .monaco-list-row", "fill");
+    await page.keyboard.type("l(c, ", { delay: 200 });
+    await appears(".parameter-hints-widget", "T.fill(buffer, value");
+    await page.keyboard.type("1)", { delay: 200 });
+    await page.keyboard.press("Control+s");
+    await eventually(() => fs.readFileSync(`${project}/gemm.py`, "utf8").includes("T.fill(c, 1)\n"), "not saved");
+    assert(!(await page.evaluate(() => window.flashed)), "a finding was shown");
+  },
+
+  async "a notebook's cells have findings and lenses"() {
+    await open("cells.ipynb");
+    await appears(".notebook-editor .squiggly-error");
+    await appears(".notebook-editor .codelens-decoration", /96\sthreads/);
+  },
+
+  async "a tuning database opens as JSON Lines"() {
+    await open("database_tuning_record.json");
+    await appears(".statusbar-item", "JSON Lines");
+  },
+
+  async "a binary model is fixed from its text, with a backup"() {
+    const original = fs.readFileSync(`${project}/unsorted.onnx`);
+    await open("unsorted.onnx");
+    await appears(".view-line", "raised");
+    await appears(".squiggly-error");
+    await find(".codelens-decoration a", "Fix").click();
+    await appears(".quick-input-title", "backup");
+    await page.keyboard.press("Enter");
+    await goes(".squiggly-error");
+    const backup = fs.readdirSync(project).find((name) => /^unsorted\.onnx./.test(name));
+    assert.deepEqual(fs.readFileSync(`${project}/${backup}`), original);
   },
 
   async "a binary model opens as highlighted text with its finding on the node"() {
@@ -157,6 +217,13 @@ const steps = {
     assert(!(await find(".view-lines").innerText()).includes("0.4375"));
   },
 
+  async "the model is still there after a reload"() {
+    await page.waitForTimeout(6000); // the browser stores its tabs every five seconds
+    await page.reload();
+    await appears(".view-line", "Cos");
+    await appears(".squiggly-error");
+  },
+
   async "the Validate lens reaches the runner, which has no TPU-MLIR"() {
     await open("text.onnxtxt");
     await find(".codelens-decoration a", "Validate").click();
@@ -164,15 +231,33 @@ const steps = {
     await appears(".notification-list-item", /no verdict.*TPU-MLIR/i);
   },
 
-  async "a missing program is explained"() {
-    fs.rmSync(`${project}/.vscode/irlint`);
+  async "a program that is not irlint is explained, once"() {
+    await command("Notifications: Clear All Notifications");
+    fs.writeFileSync(`${project}/.vscode/irlint`, "#!/bin/sh\nexit 1\n");
     await command("irlint: Restart Server");
-    await appears(".notification-list-item", "is not a program that can be run");
+    await appears(".notification-list-item", "does not answer as irlint does");
+    assert.equal(await page.locator(".notification-list-item").count(), 1);
   },
 
   async "with no setting, the program comes from the selected Python environment"() {
-    fs.writeFileSync(`${project}/.vscode/settings.json`, "{}");
+    fs.writeFileSync(`${project}/.vscode/settings.json`, '{"irlint.trace.server": "messages"}');
     await runs("selected");
+  },
+
+  async "the trace has the time of each check"() {
+    await open("kernel.py");
+    const log = () => fs.globSync(`${project}/../user/logs/**/irlint.log`).map((file) => fs.readFileSync(file, "utf8"));
+    await eventually(() => log().some((text) => /checked kernel.py in \d+ ms/.test(text)), "nothing was traced");
+  },
+
+  async "with no irlint anywhere, one click installs the extension's own"() {
+    fs.rmSync(`${project}/.env/bin/irlint`);
+    fs.rmSync(`${project}/../bin/irlint`);
+    await command("irlint: Restart Server");
+    await appears(".statusbar-item", "irlint");
+    await find(".notification-list-item .monaco-button", "Install").click();
+    await open("closed.py");
+    await appears(".codelens-decoration", /256\sKiB/);
   },
 };
 

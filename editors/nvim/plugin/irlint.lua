@@ -8,7 +8,10 @@ if vim.fn.has('nvim-0.11') == 0 then
   return
 end
 
-vim.filetype.add({ extension = { onnxtxt = 'onnx_text', onnxtext = 'onnx_text', onnxjson = 'json' } })
+vim.filetype.add({
+  extension = { onnxtxt = 'onnx_text', onnxtext = 'onnx_text', onnxjson = 'json' },
+  pattern = { ['.*tuning_record%.json'] = 'jsonl', ['.*database_workload%.json'] = 'jsonl' },
+})
 vim.lsp.enable('irlint')
 
 vim.api.nvim_create_autocmd('BufReadCmd', {
@@ -20,7 +23,7 @@ vim.api.nvim_create_autocmd('BufReadCmd', {
   end,
 })
 
-local subcommands = { 'cancel', 'fix', 'source', 'status', 'validate' }
+local subcommands = { 'cancel', 'fix', 'install', 'record', 'select', 'source', 'status', 'validate' }
 
 vim.api.nvim_create_user_command('Irlint', function(command)
   local name, argument = unpack(command.fargs)

@@ -1,15 +1,16 @@
 import * as vscode from "vscode";
 
+import { OwnEnvironment } from "./install";
 import { registerModelView } from "./model";
 import { pythonEnvironments } from "./program";
 import { Server } from "./server";
-import { pickTarget, StatusItem } from "./status";
-import { offerValidateOnSave, showSource, validate, VALIDATE } from "./validate";
+import { StatusItem } from "./status";
+import { offerValidateOnSave, validate, VALIDATE } from "./validate";
 
 let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const server: Server = new Server({
+  const server: Server = new Server(new OwnEnvironment(context), {
     handleDiagnostics(uri, diagnostics, next) {
       next(uri, diagnostics);
       if (uri.toString() === vscode.window.activeTextEditor?.document.uri.toString()) {
@@ -35,12 +36,17 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.window.onDidChangeActiveTextEditor(() => status.update()),
     vscode.commands.registerCommand("irlint.restart", () => server.restart()),
     vscode.commands.registerCommand("irlint.showLog", () => server.log.show()),
-    vscode.commands.registerCommand("irlint.pickTarget", () => pickTarget(server)),
+    vscode.commands.registerCommand("irlint.install", () => server.install()),
+    vscode.commands.registerCommand("irlint.pick", () => server.onActive("irlint.select")),
+    vscode.commands.registerCommand("irlint.pickTarget", () => server.onActive("irlint.select", "target")),
+    vscode.commands.registerCommand("irlint.recordFile", () => server.onActive("irlint.record")),
     vscode.commands.registerCommand("irlint.validateFile", () => validate(server)),
-    vscode.commands.registerCommand("irlint.openSource", showSource),
+    vscode.commands.registerCommand("irlint.openSource", () =>
+      server.onActive("irlint.showSource", String((vscode.window.activeTextEditor?.selection.active.line ?? 0) + 1)),
+    ),
     vscode.workspace.onDidGrantWorkspaceTrust(() => Promise.all([followPython(), server.restart()])),
     vscode.workspace.onDidChangeConfiguration(async (event) => {
-      if (event.affectsConfiguration("irlint.path")) {
+      if (event.affectsConfiguration("irlint.path") || event.affectsConfiguration("irlint.trace")) {
         await server.restart();
       } else if (event.affectsConfiguration("irlint")) {
         await server.sendSettings();

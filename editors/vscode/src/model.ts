@@ -4,27 +4,53 @@ import * as vscode from "vscode";
 
 import { MODEL_SCHEME, type Server } from "./server";
 
+/** VS Code reopens the files of a file system after a reload, but not a content provider's. */
+class ModelTexts implements vscode.FileSystemProvider {
+  private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
+  readonly onDidChangeFile = this.changed.event;
+  private time = Date.now();
+
+  constructor(private readonly server: Server) {}
+
+  refresh(uri: vscode.Uri): void {
+    this.time++;
+    this.changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
+  }
+
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    return Buffer.from(await modelText(this.server, uri));
+  }
+
+  stat = (): vscode.FileStat => ({ type: vscode.FileType.File, ctime: 0, mtime: this.time, size: 0 });
+  watch = (): vscode.Disposable => vscode.Disposable.from();
+  readDirectory = refuse;
+  createDirectory = refuse;
+  writeFile = refuse;
+  delete = refuse;
+  rename = refuse;
+}
+
+function refuse(): never {
+  throw vscode.FileSystemError.NoPermissions();
+}
+
 export function registerModelView(server: Server): vscode.Disposable {
-  const changed = new vscode.EventEmitter<vscode.Uri>();
-  const text: vscode.TextDocumentContentProvider = {
-    onDidChange: changed.event,
-    provideTextDocumentContent: (uri) => modelText(server, uri),
-  };
+  const texts = new ModelTexts(server);
   // Only a custom editor can claim a binary file. This one hands over to the text editor at once.
   const redirect: vscode.CustomReadonlyEditorProvider = {
     openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
     resolveCustomEditor: ({ uri }, panel) => void showAsText(uri, panel),
   };
   return vscode.Disposable.from(
-    vscode.workspace.registerTextDocumentContentProvider(MODEL_SCHEME, text),
+    vscode.workspace.registerFileSystemProvider(MODEL_SCHEME, texts, { isCaseSensitive: true, isReadonly: true }),
     vscode.window.registerCustomEditorProvider("irlint.model", redirect),
     server.onDidRestart((client) => {
       client?.onRequest("workspace/textDocumentContent/refresh", ({ uri }: { uri: string }) => {
-        changed.fire(vscode.Uri.parse(uri));
+        texts.refresh(vscode.Uri.parse(uri));
         return null;
       });
       const views = vscode.workspace.textDocuments.filter((d) => d.uri.scheme === MODEL_SCHEME);
-      views.forEach((view) => changed.fire(view.uri));
+      views.forEach((view) => texts.refresh(view.uri));
     }),
   );
 }
@@ -39,7 +65,7 @@ async function modelText(server: Server, uri: vscode.Uri): Promise<string> {
 }
 
 async function showAsText(file: vscode.Uri, panel: vscode.WebviewPanel): Promise<void> {
-  if (file.scheme !== "file") {
+  if (!["file", MODEL_SCHEME].includes(file.scheme)) {
     panel.webview.html = "irlint shows only models that are files on disk.";
     return;
   }

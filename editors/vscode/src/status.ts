@@ -1,4 +1,4 @@
-/** The status item, which shows the releases and targets in force, and the target picker. */
+/** The status item, which shows the releases and targets in force. */
 
 import * as vscode from "vscode";
 
@@ -11,12 +11,10 @@ interface Toolchain {
   targets: string[];
   targetOrigin: string;
   knownTargets: string[];
-  products: Record<string, string[]>;
 }
 
 interface Status {
   toolchains: Toolchain[];
-  otherTargets: string[];
   canValidate: boolean;
   problem: string | null;
 }
@@ -44,10 +42,10 @@ export class StatusItem implements vscode.Disposable {
     const problem = this.server.problem ?? status?.problem;
     const toolchains = status?.toolchains ?? [];
     if (problem) {
-      this.show("$(warning) irlint", problem, "irlint.showLog");
+      this.show("$(warning) irlint", problem, this.server.problem ? "irlint.restart" : "irlint.showLog");
     } else if (toolchains.length > 0) {
       const text = toolchains.length > 2 ? toolchains.map((t) => t.title) : toolchains.map(summary);
-      this.show(text.join(", "), toolchains.flatMap(explain).join("\n"), "irlint.pickTarget");
+      this.show(text.join(", "), toolchains.flatMap(explain).join("\n"), "irlint.pick");
     } else {
       this.item.hide();
     }
@@ -60,33 +58,6 @@ export class StatusItem implements vscode.Disposable {
   private show(text: string, tooltip: string, command: string): void {
     Object.assign(this.item, { text, tooltip, command });
     this.item.show();
-  }
-}
-
-export async function pickTarget(server: Server): Promise<void> {
-  const { toolchains = [], otherTargets = [] } = (await activeStatus(server)) ?? {};
-  const known = new Set(toolchains.flatMap((toolchain) => toolchain.knownTargets));
-  if (known.size === 0) {
-    void vscode.window.showInformationMessage("irlint: no toolchain of this file has targets.");
-    return;
-  }
-  const settings = vscode.workspace.getConfiguration("irlint");
-  const unset = { label: "Default", description: "from comments and irlint.toml, as in CI" };
-  const choices = [...known].map((label) => ({
-    label,
-    description: toolchains.some((t) => t.targets.includes(label)) ? "in force" : "",
-    detail: toolchains.find((t) => t.products[label])?.products[label]?.join(", "),
-  }));
-  const options = { title: "irlint: target", matchOnDetail: true };
-  const choice = await vscode.window.showQuickPick([unset, ...choices], options);
-  if (choice) {
-    // The targets of other toolchains stay.
-    const targets = [...otherTargets];
-    if (choice !== unset) {
-      targets.push(choice.label);
-    }
-    const global = !vscode.workspace.workspaceFolders;
-    await settings.update("target", targets, global);
   }
 }
 

@@ -22,14 +22,6 @@ export async function offerValidateOnSave(state: vscode.Memento): Promise<void> 
   }
 }
 
-export async function showSource(): Promise<void> {
-  const editor = vscode.window.activeTextEditor;
-  if (editor) {
-    const line = String(editor.selection.active.line + 1);
-    await vscode.commands.executeCommand("irlint.showSource", editor.document.uri.toString(), line);
-  }
-}
-
 export async function validate(server: Server, uri?: string): Promise<void> {
   if (!vscode.workspace.isTrusted) {
     void vscode.window.showWarningMessage("irlint: Validate runs code, so it needs a trusted workspace.");

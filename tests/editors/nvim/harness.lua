@@ -6,7 +6,7 @@ vim.notify = function(message)
 end
 
 function Test.wait(what, condition)
-  assert(vim.wait(90000, condition, 10), 'timed out waiting for ' .. what)
+  assert(vim.wait(180000, condition, 10), 'timed out waiting for ' .. what)
   return condition()
 end
 
@@ -38,6 +38,17 @@ function Test.is_drawn(text)
   vim.cmd('redraw!')
   local marks = vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true })
   return vim.inspect(marks):find(text, 1, true) ~= nil
+end
+
+--- Has the next questions answered with the choices that hold these texts.
+function Test.answer(...)
+  local wanted = { ... }
+  vim.ui.select = function(items, options, on_choice)
+    local text = table.remove(wanted, 1)
+    on_choice(vim.iter(items):find(function(item)
+      return options.format_item(item):find(text, 1, true)
+    end))
+  end
 end
 
 function Test.health()

@@ -1,7 +1,7 @@
 --- The `:Irlint` commands, and what follows each check.
 local M = {}
 
-M.HOW_TO_INSTALL = 'Install it with `pip install PATH_OR_GIT_URL` into an environment on PATH, '
+M.HOW_TO_INSTALL = 'Run `:Irlint install`, '
   .. "or name it: vim.lsp.config('irlint', { cmd = { '/path/to/irlint', 'server' } })"
 
 --- The request of each buffer's validation that is under way.
@@ -56,6 +56,17 @@ function M.on_checked(buffer)
   end)
 end
 
+--- Neovim 0.12 passes over the server's request for this once a buffer has been edited.
+function M.refresh_lenses()
+  local lenses = vim.lsp.codelens
+  for _, buffer in ipairs(lenses.enable and vim.api.nvim_list_bufs() or {}) do
+    if vim.b[buffer].irlint_shown and lenses.is_enabled({ bufnr = buffer }) then
+      lenses.enable(false, { bufnr = buffer })
+      lenses.enable(true, { bufnr = buffer })
+    end
+  end
+end
+
 function M.status(buffer)
   local client = attached_client(buffer)
   if not client then
@@ -94,12 +105,28 @@ function M.validate(buffer, runner)
   validations[buffer] = request
 end
 
-function M.source(buffer)
+local function execute(buffer, command, argument)
   local client = attached_client(buffer)
   if client then
-    local arguments = { vim.uri_from_bufnr(buffer), tostring(vim.fn.line('.')) }
-    client:exec_cmd({ title = 'Source', command = 'irlint.showSource', arguments = arguments })
+    local arguments = { vim.uri_from_bufnr(buffer), argument }
+    client:exec_cmd({ title = command, command = command, arguments = arguments })
   end
+end
+
+function M.source(buffer)
+  execute(buffer, 'irlint.showSource', tostring(vim.fn.line('.')))
+end
+
+function M.select(buffer)
+  execute(buffer, 'irlint.select')
+end
+
+function M.record(buffer)
+  execute(buffer, 'irlint.record')
+end
+
+function M.install()
+  require('irlint.install').run()
 end
 
 function M.cancel(buffer)
