@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from editor import Editor
+from lsp_client import Editor
 from processes import IRLINT
 from speed import GEMM
 
@@ -43,10 +43,7 @@ def text_for(size):
 
 def save(editor, path, text):
     """The seconds until the verdict. What nvcc adds afterwards is waited for, but not counted."""
-    editor.version += 1
-    document = {**editor.document, "version": editor.version}
-    change = {"textDocument": document, "contentChanges": [{"text": text}]}
-    editor.send("textDocument/didChange", change)
+    editor.change(text=text)
     editor.diagnostics()
     path.write_text(text)
     start = time.perf_counter()
@@ -78,9 +75,10 @@ def main():
         times = {"on save": [], "bare lowering": [], "cold `validate`": []}
         with (
             subprocess.Popen([python, "-c", BARE, path, arguments.target], **pipes) as bare,
-            Editor(path, validateOnSave=True, target=[arguments.target]) as editor,
+            Editor(path.parent, validateOnSave=True, target=[arguments.target]) as editor,
         ):
             bare.stdout.readline()
+            editor.open(path)
             save(editor, path, text_for(1024))
             for number in range(arguments.saves):
                 times["on save"].append(save(editor, path, text_for(2048 + 128 * number)))
