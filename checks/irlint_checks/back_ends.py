@@ -53,4 +53,4 @@ def _one_line(toolchain: Toolchain, findings: Sequence[Finding]) -> Finding:
     flags = f"--toolchain {toolchain.name}={release}" + (f" --target {target}" if target else "")
     count = counted(len(findings), f"{toolchain.title} finding")
     message = f"{count}, shown with `{flags}`: {worst.cause}"
-    return Finding(worst.rule, Severity.INFO, message, worst.location)
+    return Finding(worst.rule, Severity.INFO, message, worst.location, example=(release, target))

@@ -23,7 +23,7 @@ async def offered(editor, tmp_path, head, typed):
     [
         (TILELANG, "T.", "alloc_shared", "sblock_"),
         (TILELANG, "x = T.all", "alloc_fragment", "alloc_nothing"),
-        ("from tilelang import language as L\n", "L.GemmWarpPolicy.", "FullRow", "gemm"),
+        ("from tilelang import language as L\n", "L.GemmWarpPolicy.", "FullRow", "imag"),
         (TILELANG, "T.gemm(a, b,\n  c, transpose_B=True, ", "clear_accum=", "transpose_B="),
         (TILELANG, "T.gemm(a, f(x, y), ", "C=", "B="),
         (TILELANG, "T.gemm(a, b, c, policy=", "T.GemmWarpPolicy.Square", "clear_accum="),

@@ -43,7 +43,7 @@ async def test_record_runs_the_tests_that_import_the_file(editor, tmp_path):
     buffer = editor.open(tmp_path / "library.py")
     await buffer.click("Record")
     assert "Recorded 1 call" in editor.said[-1]
-    assert await buffer.titles() == ["checked · 2 instances"]
+    assert await buffer.titles() == ["checked"]
     assert not (tmp_path / "test_other.py.ran").exists()
     await buffer.click("checked")
     assert "recorded from test_it.py::test" in editor.questions[0][0]

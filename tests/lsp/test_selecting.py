@@ -66,3 +66,11 @@ async def test_a_databases_repeats_are_folded_and_each_can_still_be_fixed(editor
     (found,) = [each for each in await buffer.diagnostics() if "Split" in each.message]
     assert found.message.endswith("(and 22 more like this)")
     assert await buffer.actions(found.related_information[-1].location.range)
+
+
+async def test_a_back_end_is_selected_in_the_release_that_has_the_finding(editor, tmp_path):
+    buffer = editor.open(tmp_path / "m.onnxtxt", MODEL.replace("ir_version: 8", "ir_version: 10"))
+    (folded,) = [each for each in await buffer.diagnostics() if each.code.startswith("onnxruntime")]
+    editor.answers.append("onnxruntime")
+    await editor.execute("irlint.select", buffer.uri, "back end")
+    assert [each.severity for each in await buffer.diagnostics() if each.code == folded.code] == [1]

@@ -53,7 +53,9 @@ class Name(NamedTuple):
     @property
     def availability(self) -> str:
         releases = self.vocabulary.releases_with(self.key)
-        return releases and f"In {DOMAINS[self.domain].title} {releases}"
+        is_there = self.releases <= (self.vocabulary.table.having(self.key) or frozenset())
+        lacking = "" if is_there else ", but not in the release in force"
+        return releases and f"In {DOMAINS[self.domain].title} {releases}{lacking}"
 
 
 class Assistant:
@@ -148,10 +150,13 @@ class Assistant:
 @lru_cache(maxsize=32)
 def _members(owner: Name) -> Sequence[Offer]:
     is_function = owner.vocabulary.table.is_function
+    members = owner.vocabulary.members(owner.key, owner.releases)
+    # An enumeration has the methods of `int`, and a module has what it imports.
+    noise = {"TYPE_CHECKING", "annotations", *(dir(int) if "bit_length" in members else ())}
     return [
         Offer(each, Kind.FUNCTION if is_function(f"{owner.key}.{each}".lstrip(".")) else Kind.NAME)
-        for each in owner.vocabulary.members(owner.key, owner.releases)
-        if each[0] != "_"
+        for each in members
+        if each[0] != "_" and each not in noise
     ]
 
 

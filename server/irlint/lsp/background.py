@@ -44,6 +44,7 @@ class Background:
         self._sources: dict[type, set[str]] = {}
         self._owner, self._watcher = owner, watcher
         self._changed: set[str] = set()
+        self._waited: set[str] = set()
         self._number, self._due = 0, 0.0
         self._settled = asyncio.Event()
         self._inbox: asyncio.Queue[Seeds | Findings | None] = asyncio.Queue()
@@ -64,10 +65,13 @@ class Background:
         self._task = self._task or asyncio.create_task(self._keep_up())
 
     async def catch_up(self, path: str) -> None:
-        """Waits a little if more than the document's own text has changed."""
-        if path.endswith(".py") and (path not in self.seeds or self._changed - {path}):
-            with suppress(TimeoutError):
+        """Waits a little, and only once, if more than the document's own text has changed."""
+        is_behind = path.endswith(".py") and (path not in self.seeds or self._changed - {path})
+        if is_behind and path not in self._waited:
+            try:
                 await asyncio.wait_for(self._settled.wait(), MAX_WAIT)
+            except TimeoutError:
+                self._waited.add(path)
 
     async def _keep_up(self) -> NoReturn:
         while True:
@@ -101,6 +105,7 @@ class Background:
             if own != earlier.get(path, []):
                 self._owner.check_again(path)
         self._changed.clear()
+        self._waited.clear()
         self._settled.set()
 
     async def _finish(self, reply: Findings) -> None:

@@ -71,7 +71,10 @@ def _lenses(session: Session, result: Result) -> Iterator[tuple[types.Location, 
     places = result.places
     uri = places.uri(places.shown.path)
     if result.verdict.summary:
-        yield places.at(START), types.Command(_short(result.verdict.summary), "")
+        yield (
+            places.at(START),
+            types.Command(printable(result.verdict.summary[: 3 * MAX_WIDTH]), ""),
+        )
     if session.settings.trusted:
         yield places.at(START), types.Command("Validate", VALIDATE, arguments=[uri])
     yield from model_fixes.lenses(result)
@@ -95,12 +98,17 @@ def _lenses(session: Session, result: Result) -> Iterator[tuple[types.Location, 
 def _title(overview: Overview, result: Result) -> str:
     """What the real compiler has said stands in for irlint's own figures."""
     verdict, line = result.verdict, (overview.outlined.location.span or START).line
-    is_sure = overview.status == "checked"
-    parts = [overview.findings, "" if is_sure and overview.findings else overview.status]
+    is_sure = overview.status.startswith("checked")
+    # Beside a finding, there is no room to say what is lacking.
+    status = overview.status.partition(":")[0] if overview.instances else overview.status
+    parts = (
+        [overview.findings, "" if is_sure else status] if overview.findings else [overview.status]
+    )
     if line in verdict.figures:
         parts = [overview.findings, verdict.figures[line]]
     elif overview.instances and (is_sure or overview.findings):
-        count, needs = len(overview.instances), overview.instances[0].figures.needs
+        count = sum(not (is_sure and each.missing) for each in overview.instances)
+        needs = overview.instances[0].figures.needs
         parts += [needs, (f"worst of {count}" if needs else f"{count} instances") * (count > 1)]
     return " · ".join(filter(None, ["no verdict" * verdict.failed, *parts]))
 

@@ -11,6 +11,7 @@ from irlint.lsp.session import Session
 from irlint.lsp.settings import ORIGIN
 from irlint.lsp.status import describe, in_force
 from irlint.lsp.wording import BACK_END, RELEASE, TARGET
+from irlint_checks.core.finding import Finding
 from irlint_checks.core.selection import Request, Selection
 from irlint_checks.core.toolchains import BACK_ENDS
 from irlint_checks.core.wording import unknown_name
@@ -23,7 +24,8 @@ _DEFAULT = "Default — from comments and irlint.toml, as in CI"
 async def select(session: Session, uri: str, what: str | None = None) -> None:
     if what not in (None, RELEASE, TARGET, BACK_END):
         raise JsonRpcInvalidParams(unknown_name("choice", str(what), (RELEASE, TARGET, BACK_END)))
-    report = (await session.open_result(uri)).checked.report
+    checked = (await session.open_result(uri)).checked
+    report = checked.report
     topics = _topics(list(report.selections.values()) if report else [])
     topics = {title: topic for title, topic in topics.items() if what in (None, topic[0])}
     if not topics:
@@ -31,7 +33,7 @@ async def select(session: Session, uri: str, what: str | None = None) -> None:
         return
     only = next(iter(topics.values())) if len(topics) == 1 else None
     if topic := only or await session.connection.choose("select", topics):
-        picker = _Picker(session)
+        picker = _Picker(session, checked.findings)
         ways = {RELEASE: picker.release, TARGET: picker.target, BACK_END: picker.back_end}
         if await ways[topic[0]](topic[1]):
             picker.apply()
@@ -54,8 +56,10 @@ def _topics(everything: Sequence[Selection]) -> dict[str, tuple[str, Sequence[Se
 class _Picker:
     """Each question says whether the user answered it. What is not asked about stays."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, findings: Sequence[Finding]) -> None:
         self._session, self._choose = session, session.connection.choose
+        self._failing = {f.rule.partition("/")[0]: f.example[0] for f in findings if f.example}
+        """For each domain, a release on which the file has a finding."""
         request = session.settings.overrides.request
         self._releases = {
             name: [release.label for release in choice.releases]
@@ -94,7 +98,8 @@ class _Picker:
         self._drop_targets([each for each in selections if each.toolchain.needs_target])
         if not (selection := by_title.get(picked)):
             return True
-        self._releases[selection.toolchain.name] = [selection.choice.newest.label]
+        name = selection.toolchain.name
+        self._releases[name] = [self._failing.get(name, selection.choice.newest.label)]
         return not selection.toolchain.needs_target or await self.target([selection])
 
     def apply(self) -> None:

@@ -38,6 +38,8 @@ from irlint_checks.core.wording import UsageError, internal_error
 DEBOUNCE = 0.03
 POLL_INTERVAL = 1.0
 BACKGROUND_DELAY = 0.3
+WORKSPACE_PAUSE = 3 * PAUSE
+"""A short pause in mid-statement must not put findings into files that are not open."""
 SLOW_FROM = 1 << 18
 """A document of this many characters is checked apart, so that others do not wait for it."""
 
@@ -93,6 +95,8 @@ class Session:
         self._drop_verdicts(document.path)
         if tracked.calm.is_typing:
             tracked.invalidate(DEBOUNCE)
+            if is_python(document.path):
+                self._background.outdate(document.path, WORKSPACE_PAUSE)
             tracked.pause = asyncio.get_running_loop().call_later(PAUSE, self._paused, tracked)
         else:
             self._changed(document.path, DEBOUNCE)
@@ -114,6 +118,7 @@ class Session:
             if not tracked.current or tracked.current.holds_back:
                 tracked.invalidate()
             self._paused(tracked)
+            self._background.outdate(tracked.document.path)
         self.poll([str(path_of(uri))])
 
     def close(self, uri: str) -> None:
@@ -257,15 +262,18 @@ class Session:
         tracked.calm.paused()
         if tracked.pause:
             tracked.stop_waiting()
-            self._changed(tracked.document.path, besides=tracked)
+            self._invalidate(tracked.document.path, besides=tracked)
         earlier = tracked.calm.shown
         if (result := tracked.current) and earlier and earlier.result is not result:
             self._publish(tracked.document, tracked.calm.checked(result).diagnostics())
             self.connection.refresh_notes()
 
-    def _changed(self, path: str, delay: float = 0.0, besides: Tracked | None = None) -> None:
+    def _changed(self, path: str, delay: float = 0.0) -> None:
         if is_python(path) or not delay:
             self._background.outdate(path, delay and BACKGROUND_DELAY)
+        self._invalidate(path, delay)
+
+    def _invalidate(self, path: str, delay: float = 0.0, besides: Tracked | None = None) -> None:
         for tracked in (each for each in self._open.values() if each is not besides):
             if tracked.document.path == path or tracked.depends_on({path}):
                 tracked.invalidate(delay)

@@ -69,7 +69,7 @@ class Validator:
         is_current = show(_verdict(done, source))
         summary = done.summary if is_current else f"before your last edit: {done.summary}"
         if failures := _failures(done):
-            connection.say(f"no verdict on {name}: {failures}", types.MessageType.Error)
+            connection.say(f"{name}: {failures}", types.MessageType.Error)
         elif any(finding.severity is Severity.ERROR for finding in done.findings):
             connection.say(summary, types.MessageType.Warning)
         else:
@@ -149,7 +149,8 @@ class Validator:
 
 
 def _failures(done: Validation) -> str:
-    return "; ".join(notice.message for notice in done.notices if notice.level is Level.FAILURE)
+    text = "; ".join(notice.message for notice in done.notices if notice.level is Level.FAILURE)
+    return text if not text or text.startswith("no verdict") else f"no verdict: {text}"
 
 
 def _as_script(source: Source) -> tuple[Source, Callable[[Location], Location]]:
@@ -186,5 +187,5 @@ def _verdict(done: Validation, source: Source) -> Verdict:
             sources.setdefault(span.line, []).append(kernel.source)
             figures.setdefault(span.line, kernel.summary())
     failures = _failures(done)
-    summary = f"no verdict: {failures}" if failures else "" if figures else done.summary
+    summary = failures or ("" if figures else done.summary)
     return Verdict(findings, notes, sources, figures, for_editor(summary), bool(failures))

@@ -18,7 +18,11 @@ _ADVICE = (
     _Advice(r"name your release with `--toolchain \S+`", "select your release to be sure", RELEASE),
     _Advice(r"name your target with `--target`", "select your target to be sure", TARGET),
     _Advice(r"name it, as in `--target \S+`", "select it as the target", TARGET),
-    _Advice(r"shown with `--toolchain [^`]+`", "shown if you select that back end", BACK_END),
+    _Advice(
+        r"shown with `--toolchain \S+=([^ `]+)[^`]*`",
+        r"shown if you select its release \1",
+        BACK_END,
+    ),
     _Advice(r"`irlint migrate(?: --to \S+)?`", "the Migrate action"),
     _Advice(r"run `irlint record` again", "use Record again"),
     _Advice(r"`irlint record` mends it", "Record mends it"),
