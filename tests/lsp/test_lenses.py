@@ -31,9 +31,12 @@ async def test_the_lens_has_the_worst_instance_and_a_click_lists_them_all(editor
     editor.answers.append("run.py")
     await buffer.click("checked")
     assert editor.questions[0][:3] == [
-        "1. block_K=128, stages=2 · 128 threads · 128 KiB of 163 KiB shared — called, at run.py:3",
-        "2. block_K=64, stages=2 · 128 threads · 64 KiB of 163 KiB shared — stated, at k.py:5",
-        "3. block_K=32, stages=2 · 128 threads · 32 KiB of 163 KiB shared — called, at k.py:28",
+        "1. float16, block_K=128, stages=2 · 128 threads · 128 KiB of 163 KiB shared"
+        " — called, at run.py:3",
+        "2. float16, block_K=64, stages=2 · 128 threads · 64 KiB of 163 KiB shared"
+        " — stated, at k.py:5",
+        "3. float16, block_K=32, stages=2 · 128 threads · 32 KiB of 163 KiB shared"
+        " — called, at k.py:28",
     ]
     (shown,) = editor.shown_documents
     assert (shown.uri, shown.selection.start.line) == (caller.as_uri(), 2)

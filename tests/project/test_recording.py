@@ -60,6 +60,7 @@ def test_on_another_target_it_is_a_guess(irlint, kernels):
         ('{0}{{"file":"../x.py","for":["../x.py","f"],"from":"","after":""}}', "cannot be read"),
         ('{0}{{"file":"kernels.py","for":["kernels.py","f"],"from":"","after":""}}', "not a call"),
         ("{0}[1, 2]\n{{", "2 lines cannot be read"),
+        ('{0}{{"format": Infinity}}', "1 line cannot be read"),
         ("\ufeff{0}", ""),
     ],
 )

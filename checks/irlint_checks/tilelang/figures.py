@@ -9,6 +9,7 @@ from irlint_checks.core.selection import Selection
 from irlint_checks.core.wording import by, size
 from irlint_checks.evaluator.values import Const, as_int, as_ints
 from irlint_checks.evaluator.values.provenance import literals
+from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.passes.memory import dynamic_shares, static_peak, total
 from irlint_checks.tilelang.rule_kinds import is_meant_for
@@ -43,7 +44,7 @@ def _shared(kernel: Kernel, target: Target, selection: Selection) -> int:
 
 
 def _values(kernel: Kernel) -> str:
-    """Those from outside that its tiles and stages are made of."""
+    """Its first tensor's dtype, and the values that its tiles and stages are made of."""
     stages = [loop.options["num_stages"] for loop in kernel.loops if loop.stages]
     extents = [extent for buffer in kernel.buffers for extent in buffer.shape or ()]
     used = {literal.site for literal in literals(*extents, *stages)}
@@ -53,4 +54,6 @@ def _values(kernel: Kernel) -> str:
         if isinstance(value, Const) and as_int(value) is not None
         if any(literal.site in used for literal in literals(value))
     ]
-    return ", ".join(named[:_MAX_VALUES] + ["…"] * (len(named) > _MAX_VALUES))
+    first = next((each.dtype for each in kernel.parameters if isinstance(each, Buffer)), None)
+    shown = named[:_MAX_VALUES] + ["…"] * (len(named) > _MAX_VALUES)
+    return ", ".join([*filter(None, [first and first.name]), *shown])

@@ -137,7 +137,10 @@ def _menu(session: Session, index: str, shown: Shown) -> tuple[str, _Choices] | 
         uri = places.uri(places.shown.path)
         commands.append(types.Command("Validate", VALIDATE, "Runs the real toolchain", [uri]))
     choices |= {" — ".join(filter(None, (c.title, c.tooltip))): c for c in commands}
-    return overview.status, choices
+    what = (
+        "instances" if overview.instances else "calls" if outlined.units[0].kind == "ttnn" else ""
+    )
+    return f"{what or 'no instances'} ({overview.status})", choices
 
 
 def _described(instance: Instance, at: types.Location) -> str:

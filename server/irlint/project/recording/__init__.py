@@ -17,6 +17,7 @@ from irlint_grammars.source import Source, Span
 
 FORMAT = 1
 Row = dict[str, Any]
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 
 
 class Rows:
@@ -33,7 +34,7 @@ class Rows:
             try:
                 if line.strip():
                     self._take(number, json.loads(line))
-            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            except _MALFORMED:
                 self.bad.append(number)
 
     def _take(self, number: int, row: Row) -> None:
