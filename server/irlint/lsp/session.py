@@ -1,47 +1,39 @@
-"""Keeps the diagnostics of every open document true to its text, its imports and the settings."""
+"""Knows the open documents, and what each edit, file on disk or setting puts out of date."""
 
 from __future__ import annotations
 
 import asyncio
-import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from copy import copy
 from functools import partial
-from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified, JsonRpcInvalidParams
 
 from irlint.lsp.background import Background
-from irlint.lsp.calm import PAUSE, Calm, Shown
-from irlint.lsp.checking import Lane, Result
+from irlint.lsp.calm import PAUSE, Shown
+from irlint.lsp.checking import Result
 from irlint.lsp.closed import Closed
 from irlint.lsp.connection import Connection
-from irlint.lsp.diagnostics import Placed, is_in_place
 from irlint.lsp.documents import Document, path_of
-from irlint.lsp.garbage import Collector
 from irlint.lsp.positions import Snapshot
+from irlint.lsp.publishing import Publisher
 from irlint.lsp.settings import ORIGIN, EditorSettings
 from irlint.lsp.tracked import Tracked
 from irlint.lsp.verdict import Verdict
 from irlint.lsp.watching import Watcher
 from irlint.lsp.worker import Round
-from irlint.output.text import place
 from irlint.project.schedule import is_python
 from irlint_checks.core.analysis import Cancelled
-from irlint_checks.core.finding import Finding, Level, Notice
+from irlint_checks.core.finding import Finding
 from irlint_checks.core.seed import Seed
-from irlint_checks.core.wording import UsageError, internal_error
+from irlint_checks.core.wording import UsageError
 
 DEBOUNCE = 0.03
 POLL_INTERVAL = 1.0
 BACKGROUND_DELAY = 0.3
 WORKSPACE_PAUSE = 3 * PAUSE
 """A short pause in mid-statement must not put findings into files that are not open."""
-SLOW_FROM = 1 << 18
-"""A document of this many characters is checked apart, so that others do not wait for it."""
 
 _T = TypeVar("_T")
 
@@ -50,15 +42,11 @@ class Session:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.settings = EditorSettings()
-        self.configured = asyncio.Event()
-        """Clear while the editor is being asked for its first settings."""
-        self.configured.set()
         self._open: dict[str, Tracked] = {}
-        self._quick, self._slow = Lane(), Lane()
         self._watcher = Watcher()
         self._background = Background(self, self._watcher)
         self._closed = Closed(connection, self.snapshot)
-        self._garbage = Collector()
+        self.publisher = Publisher(connection, self.snapshot, self._watcher, self._background)
         self._polling: asyncio.Task[NoReturn] | None = None
 
     def start(self) -> None:
@@ -70,7 +58,7 @@ class Session:
         if earlier := self._open.get(document.uri):
             earlier.end()
         tracked = self._open[document.uri] = Tracked(document)
-        tracked.task = asyncio.create_task(self._keep_checked(tracked))
+        tracked.task = asyncio.create_task(self.publisher.keep_checked(tracked))
         self._polling = self._polling or asyncio.create_task(self._keep_polling())
         self._closed.publish()
         self.poll()
@@ -183,7 +171,7 @@ class Session:
         if not (await self.result(uri) and tracked and (shown := tracked.calm.shown)):
             return None
         value = await shown.result.lane.run(partial(work, shown))
-        self._report_failures(shown.result)
+        self.publisher.report_failures(shown.result)
         return value
 
     async def answer(self, uri: str, work: Callable[[Result], _T]) -> _T | None:
@@ -199,7 +187,7 @@ class Session:
                 )
             except Cancelled:
                 continue
-            self._report_failures(result)
+            self.publisher.report_failures(result)
             if not result.is_stale:
                 return value
         return None
@@ -250,14 +238,6 @@ class Session:
     async def show_closed(self, findings: Mapping[str, list[Finding]]) -> None:
         await self._closed.show(findings)
 
-    def _report_failures(self, result: Result) -> None:
-        for notice in result.checked.notices:
-            if notice.level is Level.FAILURE and not is_in_place(notice, result.places.shown.path):
-                self.connection.say_once(_worded(notice))
-
-    def _report_crash(self, error: Exception) -> None:
-        self.connection.say_once(internal_error(error))
-
     def _paused(self, tracked: Tracked) -> None:
         tracked.calm.paused()
         if tracked.pause:
@@ -265,7 +245,7 @@ class Session:
             self._invalidate(tracked.document.path, besides=tracked)
         earlier = tracked.calm.shown
         if (result := tracked.current) and earlier and earlier.result is not result:
-            self._publish(tracked.document, tracked.calm.checked(result).diagnostics())
+            self.publisher.publish(tracked.document, tracked.calm.checked(result).diagnostics())
             self.connection.refresh_notes()
 
     def _changed(self, path: str, delay: float = 0.0) -> None:
@@ -286,8 +266,7 @@ class Session:
                 tracked.verdict = None
 
     def _start_afresh(self) -> None:
-        for lane in (self._quick, self._slow):
-            lane.reset(self.settings.overrides)
+        self.publisher.reset(self.settings.overrides)
         if self._polling:
             self._background.outdate("")
         for tracked in self._open.values():
@@ -298,67 +277,3 @@ class Session:
         while True:
             await asyncio.sleep(POLL_INTERVAL)
             self.poll()
-
-    async def _keep_checked(self, tracked: Tracked) -> NoReturn:
-        while True:
-            await tracked.outdated.wait()
-            while (delay := tracked.due - time.monotonic()) > 0:
-                await asyncio.sleep(delay)
-            if tracked.result is None:
-                await self.configured.wait()
-                await self._background.catch_up(tracked.document.path)
-            tracked.outdated.clear()
-            tracked.changed_meanwhile.clear()
-            try:
-                await self._check(tracked)
-            except Cancelled:
-                pass
-            except Exception as error:
-                self._report_crash(error)
-                tracked.result, tracked.calm = None, Calm()
-                self._publish(tracked.document, [])
-            if not tracked.outdated.is_set():
-                tracked.settled.set()
-            self._garbage.collect_if_due()
-
-    async def _check(self, tracked: Tracked) -> None:
-        document, started = tracked.document, time.time_ns()
-        lane = self._slow if document.is_view or document.size >= SLOW_FROM else self._quick
-        name = Path(document.path).name
-        async with self.connection.working(f"Checking {name}"):
-            verdict, seeds = copy(tracked.verdict or Verdict()), self.seeds(document.path)
-            is_stale, waits = tracked.outdated.is_set, tracked.calm.waiting(document)
-            result = await lane.check(document, self.snapshot(), verdict, seeds, is_stale, waits)
-        self.connection.trace(f"checked {name} in {(time.time_ns() - started) // 10**6} ms")
-        if tracked.changed_meanwhile & result.checked.dependencies:
-            tracked.invalidate()
-        if tracked.verdict and tracked.result and tracked.result.requests != result.requests:
-            tracked.verdict = None  # it was for other releases or targets
-            tracked.invalidate()
-        if tracked.outdated.is_set():
-            return
-        earlier, tracked.result = tracked.result, result
-        self._watcher.watch(result.checked.dependencies | result.settings_paths, started)
-        self._publish(document, tracked.calm.checked(result).diagnostics())
-        self._report_failures(result)
-        self._follow_up(document, earlier, result)
-
-    def _follow_up(self, document: Document, earlier: Result | None, result: Result) -> None:
-        if earlier and earlier.checked.failure and not result.checked.failure:
-            self.connection.forget(_worded(earlier.checked.failure))
-        if result.awaited_text and result.awaited_text != (earlier and earlier.awaited_text):
-            self.connection.refresh_text(document.uri)
-        # An editor asks again by itself only when the text has changed.
-        elif earlier and earlier.places.shown is result.places.shown:
-            self.connection.refresh_notes()
-
-    def _publish(self, document: Document, placed: Iterable[Placed]) -> None:
-        found: defaultdict[str, list[types.Diagnostic]] = defaultdict(list)
-        for uri, each in placed:
-            found[uri].append(each)
-        for uri, buffer in document.buffers.items():
-            self.connection.publish(uri, found[uri], buffer.version)
-
-
-def _worded(notice: Notice) -> str:
-    return f"{place(notice.location)}: {notice.message}" if notice.location.path else notice.message

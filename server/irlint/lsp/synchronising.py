@@ -21,8 +21,8 @@ def initialize(session: Session, params: types.InitializeParams) -> None:
     session.connection.protocol.trace = params.trace or types.TraceValue.Off
     session.configure(params.initialization_options)
     if session.connection.supports("workspace.configuration"):
-        session.configured.clear()
-        asyncio.get_running_loop().call_later(_MAX_WAIT, session.configured.set)
+        session.publisher.configured.clear()
+        asyncio.get_running_loop().call_later(_MAX_WAIT, session.publisher.configured.set)
 
 
 async def initialized(session: Session, params: types.InitializedParams) -> None:
@@ -34,7 +34,7 @@ async def initialized(session: Session, params: types.InitializedParams) -> None
         connection.client_register_capability(types.RegistrationParams([watch]))
     session.start()
     await _ask_for_settings(session)
-    session.configured.set()
+    session.publisher.configured.set()
 
 
 async def configure(session: Session, params: types.DidChangeConfigurationParams) -> None:
