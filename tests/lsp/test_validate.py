@@ -67,7 +67,7 @@ async def test_a_runner_failure_is_never_a_pass(editor, tmp_path):
     await editor.execute("irlint.validate", buffer.uri, "nowhere")
     (message,) = editor.messages
     assert message.type == types.MessageType.Error
-    assert "m.onnxtxt: no verdict: unknown runner `nowhere`" in message.message
+    assert "no verdict on m.onnxtxt: unknown runner `nowhere`" in message.message
 
 
 async def test_the_runner_setting_names_the_runner(editor, tmp_path):

@@ -68,8 +68,8 @@ class Validator:
             return
         is_current = show(_verdict(done, source))
         summary = done.summary if is_current else f"before your last edit: {done.summary}"
-        if failures := _failures(done):
-            connection.say(f"{name}: {failures}", types.MessageType.Error)
+        if failures := _failures(done, f" on {name}"):
+            connection.say(failures, types.MessageType.Error)
         elif any(finding.severity is Severity.ERROR for finding in done.findings):
             connection.say(summary, types.MessageType.Warning)
         else:
@@ -148,9 +148,11 @@ class Validator:
                 self._gives_way_to = lambda _: False
 
 
-def _failures(done: Validation) -> str:
+def _failures(done: Validation, subject: str = "") -> str:
     text = "; ".join(notice.message for notice in done.notices if notice.level is Level.FAILURE)
-    return text if not text or text.startswith("no verdict") else f"no verdict: {text}"
+    if text.startswith("no verdict from"):
+        return text.replace(" from", f"{subject} from", 1)
+    return text and f"no verdict{subject}: {text}"
 
 
 def _as_script(source: Source) -> tuple[Source, Callable[[Location], Location]]:
