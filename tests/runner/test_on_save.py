@@ -98,7 +98,9 @@ async def test_it_is_off_until_it_is_turned_on(saver):
     saver.buffer.save()
     assert (await saver.buffer.status()).canValidate
     await asyncio.sleep(1)
-    assert psutil.Process(saver.editor.pid).children() == []
+    (worker,) = psutil.Process(saver.editor.pid).children()
+    assert "irlint.lsp.worker" in worker.cmdline()[-1]
+    assert saver.runs == []
 
 
 async def test_the_toolchain_is_imported_once_and_sees_no_stale_module(saver):

@@ -78,6 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
         notes = sorted(kernel.notes(), key=lambda note: note.location.span or ())
         values = kernel.reply.instance and kernel.reply.instance.values
         notices += [Notice(Level.DETAIL, f"with {values}:", kernel.location)] * bool(values)
+        notices.append(Notice(Level.DETAIL, kernel.summary(), kernel.location))
         notices += (Notice(Level.DETAIL, note.text, note.location) for note in notes)
     failing = any(notice.level is Level.FAILURE for notice in notices)
     if not (verdicts[ACCEPTED] or validation.findings or failing):
