@@ -35,6 +35,12 @@ class Overview(NamedTuple):
     instances: Sequence[Instance]
     """The worst first."""
     lacks_values: bool = False
+    is_checked: bool = False
+
+    @property
+    def line(self) -> int:
+        span = self.outlined.location.span
+        return span.line if span else 1
 
 
 def overviews(report: Report, shown: Sequence[Finding]) -> Iterator[Overview]:
@@ -60,10 +66,10 @@ def _overview(report: Report, outlined: Outlined, findings: Sequence[Finding]) -
         return Overview(outlined, "partly checked: a statement does not parse", found, ())
     lacks = any(unit.status != CHECKED for unit in outlined.units)
     if kind == "ttnn":
-        return Overview(outlined, _calls(outlined), found, (), lacks)
+        return Overview(outlined, _calls(outlined), found, (), lacks, not lacks)
     instances = [_instance(report, kind, grade, findings) for grade in outlined.grades]
     ranked = sorted(dict.fromkeys(instances), key=_badness, reverse=True)
-    return Overview(outlined, _status(outlined), found, ranked, lacks)
+    return Overview(outlined, _status(outlined), found, ranked, lacks, not lacks)
 
 
 def _status(outlined: Outlined) -> str:

@@ -99,9 +99,8 @@ class Signature:
             for name, each in self.parameters.items()
         }
         words = [written.pop(name) for name in self.positional]
-        words[len(self.positional_only) : len(self.positional_only)] = "/" * bool(
-            self.positional_only
-        )
+        if self.positional_only:
+            words.insert(len(self.positional_only), "/")
         star = ["*args"] if self.more_args else ["*"] * bool(written)
         return [*words, *star, *written.values(), *["**kwargs"] * self.more_keywords]
 

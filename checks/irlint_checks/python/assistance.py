@@ -15,7 +15,7 @@ from irlint_checks.catalog import DOMAINS, IMPORTS
 from irlint_checks.core.releases import Labels
 from irlint_checks.core.selection import Choice
 from irlint_grammars.python.cursor import Cursor, OpenCall
-from irlint_grammars.python.imports import imports_in
+from irlint_grammars.python.imports import meaning_of, meanings_in
 from irlint_grammars.python.index import dotted_name
 from irlint_grammars.python.tree import parse
 from irlint_grammars.source import Source
@@ -62,14 +62,14 @@ class Assistant:
     def __init__(self, code: Source, choice: Callable[[str], Choice]) -> None:
         """`code` need only have the file's imports and blocks. `choice` is asked for a domain."""
         self._code, self._choice = code, choice
-        self._imports = {each.bound: each.meaning for each in imports_in(code) if not each.level}
+        self._imports = meanings_in(code)
 
     def name(self, written: str, *, is_owner: bool = False) -> Name | None:
-        first, dot, rest = written.partition(".")
-        meaning = self._imports.get(first) or ((dot or is_owner) and self._objects.get(first))
-        dotted = f"{meaning}{dot}{rest}"
+        dotted = meaning_of(written, self._imports)
+        if not dotted and (is_owner or "." in written):
+            dotted = meaning_of(written, self._objects)
         prefixes = (each for each in IMPORTS if f"{dotted}.".startswith(f"{each}."))
-        if not meaning or not (prefix := max(prefixes, default=None)):
+        if not (prefix := max(prefixes, default=None)):
             return None
         domain = IMPORTS[prefix]
         vocabulary: Vocabulary = import_module(f"irlint_checks.{domain}.vocabulary").VOCABULARY
@@ -141,9 +141,10 @@ class Assistant:
                 case ast.Assign([ast.Name(variable)], ast.Call(kind)) | ast.arg(
                     variable, ast.expr() as kind
                 ):
-                    first, dot, rest = dotted_name(kind).partition(".")
-                    if first in self._imports and (first + dot + rest).rpartition(".")[2].istitle():
-                        found[variable] = self._imports[first] + dot + rest
+                    written = dotted_name(kind)
+                    meaning = meaning_of(written, self._imports)
+                    if meaning and written.rpartition(".")[2].istitle():
+                        found[variable] = meaning
         return found
 
 

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from irlint_checks.catalog import IMPORTS
 from irlint_checks.core.coverage import CHECKED, PARTIAL, UNCHECKED, Grade, Unit
 from irlint_checks.python.needs import needed_names
-from irlint_grammars.python.imports import imports_in
+from irlint_grammars.python.imports import meaning_of, meanings_in
 from irlint_grammars.python.index import dotted_name
 from irlint_grammars.python.tree import first_line, parse
 from irlint_grammars.source import Source
@@ -46,7 +46,7 @@ _written: WeakKeyDictionary[Source, list[Written]] = WeakKeyDictionary()
 
 def written_units(source: Source) -> list[Written]:
     if source not in _written:
-        meanings = {each.bound: each.meaning for each in imports_in(source) if not each.level}
+        meanings = meanings_in(source)
         _written[source] = list(_in_block(parse(source).body, (), meanings))
         if any(IMPORTS.get(name.partition(".")[0]) == "ttnn" for name in meanings.values()):
             _written[source] += _tensor_calls(parse(source).body, meanings)
@@ -108,19 +108,19 @@ def _in_block(
 
 def _is_launch(written: str, meanings: Mapping[str, str]) -> bool:
     """A project may pass `T` on from a module of its own."""
-    name = _meaning(written, meanings) or written
+    name = meaning_of(written, meanings) or written
     return "." in name and name.rpartition(".")[2] in ("Kernel", "ClusterKernel")
 
 
 def _is_tvm_function(
     node: ast.FunctionDef, around: Sequence[Definition], meanings: Mapping[str, str]
 ) -> bool:
-    for name in (_meaning(_decorator(each), meanings) for each in node.decorator_list):
+    for name in (meaning_of(_decorator(each), meanings) for each in node.decorator_list):
         if name.endswith((".prim_func", ".function")) and name.startswith("tvm."):
             return not name.startswith("tvm.tl.")
     owner = around[-1] if around else None
     bases = owner.bases if isinstance(owner, ast.ClassDef) and node.name[0] != "_" else ()
-    names = (_meaning(dotted_name(base), meanings) for base in bases)
+    names = (meaning_of(dotted_name(base), meanings) for base in bases)
     return any(
         name.startswith("tvm.relax.frontend.nn") and name.endswith(".Module") for name in names
     )
@@ -132,7 +132,7 @@ def _tensor_calls(block: Sequence[ast.AST], meanings: Mapping[str, str]) -> Iter
     while pending:
         node, around = pending.pop()
         if isinstance(node, ast.Call):
-            root, _, name = _meaning(dotted_name(node.func), meanings).partition(".")
+            root, _, name = meaning_of(dotted_name(node.func), meanings).partition(".")
             if root == "ttnn" and takes_tensors(name):
                 yield Written(node, name, "ttnn", around)
         inner = (*around, node) if isinstance(node, Definition) else around
@@ -141,8 +141,3 @@ def _tensor_calls(block: Sequence[ast.AST], meanings: Mapping[str, str]) -> Iter
 
 def _decorator(node: ast.expr) -> str:
     return dotted_name(node.func if isinstance(node, ast.Call) else node)
-
-
-def _meaning(written: str, meanings: Mapping[str, str]) -> str:
-    first, dot, rest = written.partition(".")
-    return meanings[first] + dot + rest if first in meanings else ""

@@ -7,7 +7,7 @@ parsed: one pattern steps over strings and comments, and picks out the statement
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -60,6 +60,17 @@ def imports_in(source: Source) -> tuple[Import, ...]:
     if source not in _known:
         _known[source] = tuple(dict.fromkeys(_scan(source.text)))
     return _known[source]
+
+
+def meanings_in(source: Source) -> dict[str, str]:
+    """For each variable that an absolute import sets, the dotted name that it stands for."""
+    return {each.bound: each.meaning for each in imports_in(source) if not each.level}
+
+
+def meaning_of(written: str, meanings: Mapping[str, str]) -> str:
+    """Nothing for a dotted name that starts with none of these variables."""
+    first, dot, rest = written.partition(".")
+    return meanings[first] + dot + rest if first in meanings else ""
 
 
 def _scan(text: str) -> Iterator[Import]:

@@ -71,7 +71,7 @@ def _actions(
         actions += (a for finding in findings for a in _silence(finding, result, connection))
         actions += (_running(_explaining(each), result, each) for each in findings)
         for index, overview in enumerate(result.overviews):
-            if start[0] <= (overview.outlined.location.span or START).line <= end[0]:
+            if start[0] <= overview.line <= end[0]:
                 actions += (_running(c, result) for c in lenses.for_values(session, result, index))
         yield from _without_repeats(actions)
     fixable = sum(finding.proposals is not None for finding in result.checked.findings)

@@ -96,15 +96,19 @@ class Document:
 
     def statement_at(self, uri: str, line: int) -> int:
         """The line on which it starts. In other languages than Python, each line is one."""
+        if not is_python(self.path):
+            return line
         first = max(line - _LONGEST_STATEMENT, 0)
         lines = [each.rstrip("\r\n") for each in self.buffers[uri].lines[first : line + 1]]
-        return first + statement_start(lines, len(lines) - 1) if is_python(self.path) else line
+        return first + statement_start(lines, len(lines) - 1)
 
     def unfinished(self, uri: str, line: int) -> types.Location | None:
         """The top-level definition up to a line, unless that is a `return`."""
+        if not is_python(self.path):
+            return None
         lines = self.buffers[uri].lines[: line + 1]
         code = (each for each in reversed(lines) if each.strip())
-        if not is_python(self.path) or next(code, "").split()[:1] == ["return"]:
+        if next(code, "").split()[:1] == ["return"]:
             return None
         starts = (n for n in reversed(range(len(lines))) if _TOP_LEVEL.match(lines[n]))
         ends = types.Position(next(starts, 0), 0), types.Position(line + 1, 0)

@@ -79,7 +79,7 @@ def _lenses(session: Session, result: Result) -> Iterator[tuple[types.Location, 
         yield places.at(START), types.Command("Validate", VALIDATE, arguments=[uri])
     yield from model_fixes.lenses(result)
     # A function whose kernels stand in macros has the compiler's figures itself.
-    lines = {(each.outlined.location.span or START).line for each in result.overviews}
+    lines = {each.line for each in result.overviews}
     for line in result.verdict.figures.keys() - lines:
         at = places.at(Span(line, 0, line, 0))
         arguments = [at.uri, str(at.range.start.line + 1)]
@@ -97,24 +97,24 @@ def _lenses(session: Session, result: Result) -> Iterator[tuple[types.Location, 
 
 def _title(overview: Overview, result: Result) -> str:
     """What the real compiler has said stands in for irlint's own figures."""
-    verdict, line = result.verdict, (overview.outlined.location.span or START).line
-    is_sure = overview.status.startswith("checked")
-    # Beside a finding, there is no room to say what is lacking.
-    status = overview.status.partition(":")[0] if overview.instances else overview.status
-    parts = (
-        [overview.findings, "" if is_sure else status] if overview.findings else [overview.status]
-    )
+    verdict, line = result.verdict, overview.line
+    status = overview.status
+    if overview.findings and overview.is_checked:
+        status = ""
+    elif overview.findings and overview.instances:
+        status = "partly checked"  # there is no room to say what is lacking
+    parts = [overview.findings, status]
     if line in verdict.figures:
         parts = [overview.findings, verdict.figures[line]]
-    elif overview.instances and (is_sure or overview.findings):
-        count = sum(not (is_sure and each.missing) for each in overview.instances)
+    elif overview.instances and (overview.is_checked or overview.findings):
+        count = sum(not (overview.is_checked and each.missing) for each in overview.instances)
         needs = overview.instances[0].figures.needs
         parts += [needs, (f"worst of {count}" if needs else f"{count} instances") * (count > 1)]
     return " · ".join(filter(None, ["no verdict" * verdict.failed, *parts]))
 
 
 def _source(overview: Overview, result: Result) -> Iterator[types.Command]:
-    if (overview.outlined.location.span or START).line in result.verdict.sources:
+    if overview.line in result.verdict.sources:
         at = result.places.location(overview.outlined.location)
         yield types.Command("Source", SHOW_SOURCE, arguments=[at.uri, str(at.range.start.line + 1)])
 

@@ -5,7 +5,6 @@ Editors cannot be relied on for that: Neovim watches nothing on Linux, and VS Co
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from irlint.project.config import CONFIG_NAMES
 from irlint.project.environments import FOLDER_NAMES, package_folders
+from irlint.project.files import Stamp, stamp_of
 from irlint.project.roots import project_folders
 from irlint.project.settings import Settings
 from irlint_checks.core.wording import UsageError
@@ -20,18 +20,16 @@ from irlint_checks.core.wording import UsageError
 _CLOCK_SLACK_NS = 20_000_000
 """A file's time comes from a coarser clock than ours."""
 
-_Stamp = tuple[int, ...] | None
-
 
 class Watcher:
     def __init__(self) -> None:
-        self._stamps: dict[str, _Stamp] = {}
+        self._stamps: dict[str, Stamp] = {}
 
     def watch(self, paths: Iterable[str], read_since: int) -> None:
         """A file that was written after `read_since` may have been read in its old state."""
         for path in paths:
             if path not in self._stamps:
-                now = stamp(path)
+                now = stamp_of(path)
                 racy = now and read_since - _CLOCK_SLACK_NS <= now[0] <= time.time_ns()
                 self._stamps[path] = None if racy else now
 
@@ -41,7 +39,7 @@ class Watcher:
 
     def changed(self) -> set[str]:
         """The paths that have changed since the last call."""
-        now = {path: stamp(path) for path in self._stamps}
+        now = {path: stamp_of(path) for path in self._stamps}
         changed = {path for path, each in now.items() if each != self._stamps[path]}
         self._stamps = now
         return changed
@@ -58,11 +56,3 @@ def settings_paths(settings: Settings, folder: Path) -> Iterator[Path]:
         own, incidental = settings.environments(folder)
         for prefix in filter(None, (own, *incidental)):
             yield from package_folders(prefix)
-
-
-def stamp(path: str) -> _Stamp:
-    try:
-        status = os.stat(path)  # noqa: PTH116
-    except (OSError, ValueError):
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino

@@ -20,9 +20,9 @@ from typing import NamedTuple
 
 from irlint.engine import Engine
 from irlint.lsp.folding import folded
-from irlint.lsp.watching import settings_paths, stamp
+from irlint.lsp.watching import settings_paths
 from irlint.project.discovery import MAX_PROJECT_FILES, discover
-from irlint.project.files import file_source
+from irlint.project.files import file_source, stamp_of
 from irlint.project.modules import Modules
 from irlint.project.result import Result
 from irlint.project.schedule import MAX_UNCOLLECTED, Job, Schedule, is_python, run_and_free
@@ -143,18 +143,18 @@ class _Worker:
     def _other(self, engine: Engine, name: str) -> Result:
         """A model or a database is too large to hash, so its result holds while its stamps do."""
         self._stop_if_cancelled()
-        path, settings, before = Path(name), engine.settings, stamp(name)
+        path, settings, before = Path(name), engine.settings, stamp_of(name)
         with suppress(OSError, UsageError):
             if path.suffix != ".onnx" and path.stat().st_size > MAX_CHARACTERS:
                 return Result()
             key = "shown", name, before, settings.fingerprint(path), settings.input_shapes(path)
             if stored := engine.cache.get(*key):
                 result = Result.from_json(stored)
-                if all(then == str(stamp(other)) for then, other in result.reads):
+                if all(then == str(stamp_of(other)) for then, other in result.reads):
                     return result
             checked = engine.check(file_source(path), (), self._is_cancelled)
             self._checks += bool(checked.report)
-            reads = [(str(stamp(other)), other) for other in checked.dependencies]
+            reads = [(str(stamp_of(other)), other) for other in checked.dependencies]
             result = checked.result(0)._replace(reads=reads)
             result = result._replace(findings=folded(result.findings))
             engine.cache.put(result.to_json(), *key)

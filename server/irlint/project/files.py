@@ -10,6 +10,9 @@ from typing import Any, BinaryIO
 from irlint_checks.core.wording import UsageError
 from irlint_grammars.source import Source
 
+Stamp = tuple[int, int, int] | None
+"""Differs once a file has been written. None if there is no such file."""
+
 
 def absolute(path: str | os.PathLike[str]) -> Path:
     """Without `..`, but with symbolic links kept, so that it is still the path the user knows."""
@@ -21,13 +24,13 @@ class FileSource(Source):
 
     def __init__(self, path: Path, opener: Callable[[], BinaryIO]) -> None:
         super().__init__(str(path), opener)
-        self.stamp = _stamp(self.path)
+        self.stamp = stamp_of(self.path)
 
     def resolve(self, path: str) -> str:
         return os.path.realpath(path)
 
     def has_changed(self) -> bool:
-        if _stamp(self.path) != self.stamp:
+        if stamp_of(self.path) != self.stamp:
             return True
         # Two saves within one tick of the clock look alike, so bytes that are held are compared.
         return "data" in vars(self) and self.data != Path(self.path).read_bytes()
@@ -59,7 +62,7 @@ class Files:
             return self.unsaved[path]
         if not self.has(path):
             return None
-        if path not in self._kept or self._kept[path].stamp != _stamp(path):
+        if path not in self._kept or self._kept[path].stamp != stamp_of(path):
             if len(self._kept) >= self.MAX_KEPT:
                 del self._kept[next(iter(self._kept))]
             self._kept[path] = file_source(Path(path))
@@ -75,10 +78,10 @@ def on_disk(source: Source) -> FileSource:
     return source
 
 
-def _stamp(path: str) -> tuple[int, int, int] | None:
+def stamp_of(path: str) -> Stamp:
     try:
         status = os.stat(path)  # noqa: PTH116
-    except OSError:
+    except (OSError, ValueError):
         return None
     return status.st_mtime_ns, status.st_size, status.st_ino
 
