@@ -21,11 +21,15 @@ class Compiler:
     def first_call(self, path):
         return self._ask(path, "call", {"call": str(path)})
 
-    def judge(self, path, name, *, nvcc=False, folders=()):
+    def judge(self, path, name, *, nvcc=False, folders=(), known=()):
         """Has `error` if the file's kernels do not compile, or could not be launched."""
         target = parse_target(name)
         limits = {"max_threads": target.max_threads, "shared_bytes": target.shared_bytes}
         job = {"judge": str(path), "target": name, "nvcc": nvcc, "folders": list(map(str, folders))}
+        # A project's packages are imported once, and not for each answer.
+        packages = [each.parent.name for folder in folders for each in folder.glob("*/__init__.py")]
+        used = [each for each in packages if f"from {each}" in Path(path).read_text()]
+        job |= {"known": known, "packages": used}
         return self._ask(path, name + "-nvcc" * nvcc, job | limits)
 
     def _ask(self, path, question, job):

@@ -3,7 +3,7 @@
 import ast
 import re
 
-HEADER = "import torch\nimport tilelang.language as T\n"
+HEADER = "import torch\nimport tilelang.language as T"
 THREADS = re.compile(r"threads|thread_num|num_threads|n_thr")
 STAGES = re.compile(r"(num_)?stages")
 TILE = re.compile(r"(block|blk)_?([MNKHSI]|D[KV]|[mnk]|Dstate)|B[KV]|BLOCK_[MNK]", re.IGNORECASE)
@@ -16,19 +16,26 @@ CHOICES = {
 }
 
 
-def standalone(text, function, arguments):
-    """The kernel's function, what it needs from its file, and one call that compiles it."""
+def standalone(text, function, calls, imports=()):
+    """The kernel's function, what it needs from its file, and the calls that compile it.
+
+    Each of `calls` is the arguments of one call, which is made on the result of the one before.
+    """
     body = ast.parse(text).body
     needed, kept = {function}, set()
     while more := [node for node in body if node not in kept and _binds(node) & needed]:
         for node in more:
-            if getattr(node, "name", None) == function:
-                node.decorator_list = [d for d in node.decorator_list if "jit" in ast.unparse(d)]
+            for each in ast.walk(node):
+                if isinstance(each, ast.FunctionDef):
+                    kept_on = (d for d in each.decorator_list if "autotune" not in ast.unparse(d))
+                    each.decorator_list = list(kept_on)
             inner = {each.name for each in ast.walk(node) if isinstance(each, ast.FunctionDef)}
             needed |= {name.id for name in ast.walk(node) if isinstance(name, ast.Name)} - inner
         kept.update(more)
-    call = f"{function}.compile({', '.join(f'{n}={value}' for n, value in arguments.items())})"
-    return HEADER + "\n".join([*(ast.unparse(node) for node in body if node in kept), call, ""])
+    call = function + "".join(f"({each})" for each in calls[:-1]) + f".compile({calls[-1]})"
+    lines = [ast.unparse(node) for node in body if node in kept or _is_future(node)]
+    first = sum(map(_is_future, body))
+    return "\n".join([*lines[:first], HEADER, *lines[first:], *imports, call, ""])
 
 
 def vary(text, random):
@@ -54,6 +61,10 @@ def _setting(node):
         case ast.keyword(arg=str(name)) | ast.Assign(targets=[ast.Name(id=name)]):
             return name
     return ""
+
+
+def _is_future(node):
+    return getattr(node, "module", None) == "__future__"
 
 
 def _binds(node):

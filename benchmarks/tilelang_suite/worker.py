@@ -2,9 +2,11 @@
 
 `{"call": PATH}` gives the first kernel call that an example makes, with its arguments as source.
 `{"judge": PATH, "target": NAME}` lowers each kernel that a file compiles, and holds the lowered
-kernel's threads and shared memory against the limits in the job, as the driver would.
+kernel's threads and shared memory against the limits in the job, as the driver would. A kernel
+whose digest is among the job's `known` is not lowered again.
 """
 
+import hashlib
 import json
 import math
 import os
@@ -14,12 +16,14 @@ import sys
 import time
 import traceback
 import types
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from unittest import mock
 
 os.environ["TILELANG_DISABLE_CACHE"] = "1"
 sys.dont_write_bytecode = True
-TIMEOUT = 300
+TIMEOUT = 60
 
 
 class Called(BaseException):
@@ -61,9 +65,12 @@ def judge(job):
     name = job["target"]
     cuda = {"kind": "cuda", "arch": name + "a" * (name in ("sm_90", "sm_100"))}
     target = tilelang.tvm.target.Target({"kind": "hip", "mcpu": name} if "gfx" in name else cuda)
-    launches = []
+    launches, digests = [], []
 
     def lower(func=None, out_idx=None, *args, pass_configs=None, **keywords):
+        digests.append(hashlib.sha256(func.script().encode()).hexdigest()[:12])
+        if digests[-1] in job["known"]:
+            return mock.MagicMock()
         config = {getattr(key, "value", key): value for key, value in (pass_configs or {}).items()}
         with tilelang.tvm.transform.PassContext(opt_level=3, config=config), target:
             artifact = tilelang.lower(func, target=target)
@@ -83,7 +90,7 @@ def judge(job):
 
     sys.modules["tilelang.jit"].cached = lower
     run(job["judge"], *job["folders"])
-    return {"launches": launches}
+    return {"launches": launches, "digests": digests}
 
 
 def run(path, *folders):
@@ -137,5 +144,12 @@ if __name__ == "__main__":
     import tilelang
     import torch
 
-    for line in sys.stdin:
-        print(in_child(json.loads(line)), file=answers, flush=True)
+    torch.randn(2, device="meta").add(1)  # it imports much, which each child would do again
+    with suppress(Exception):  # the first error loads the tables for backtraces
+        tilelang.tvm.target.Target("none-such")
+    for job in map(json.loads, sys.stdin):
+        for package in job.get("packages", ()):
+            sys.path[:0] = (each for each in job["folders"] if each not in sys.path)
+            with suppress(Exception):  # the child reports it
+                import_module(package)
+        print(in_child(job), file=answers, flush=True)

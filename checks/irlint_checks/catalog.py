@@ -27,7 +27,8 @@ ABOUT_UNREAD_CODE = (SYNTAX_ERROR, f"{OWN_DOMAIN}/unreadable-file", f"{OWN_DOMAI
 """Part of every selection of rules, since the selected ones would pass what they never saw."""
 
 ABOUT_MISSING_CODE = (
-    *("tilelang/kernel-return", "tilelang/unbound-const"),
+    *("tilelang/kernel-return", "tilelang/unbound-const", "tilelang/reducer-order"),
+    *("tilelang/barrier-count", "tilelang/read-before-write"),
     *("tvmscript/dataflow-output", "tvmscript/unbound-size"),
 )
 """A later line of the same function may end their findings, so an editor lets them wait."""

@@ -26,16 +26,16 @@ async def test_the_lens_has_the_worst_instance_and_a_click_lists_them_all(editor
     text = GEMM.replace("def matmul", "# irlint: values size=512, block_K=64, stages=2\ndef matmul")
     buffer = editor.open(tmp_path / "k.py", text)
     assert await buffer.titles() == [
-        "checked · 128 threads · 128 KiB of 163 KiB shared · worst of 3"
+        "checked · 128 threads · 128 KiB of 163 KiB shared · 128+ regs · worst of 3"
     ]
     editor.answers.append("run.py")
     await buffer.click("checked")
     assert editor.questions[0][:3] == [
-        "1. float16, block_K=128, stages=2 · 128 threads · 128 KiB of 163 KiB shared"
+        "1. float16, block_K=128, stages=2 · 128 threads · 128 KiB of 163 KiB shared · 128+ regs"
         " — called, at run.py:3",
-        "2. float16, block_K=64, stages=2 · 128 threads · 64 KiB of 163 KiB shared"
+        "2. float16, block_K=64, stages=2 · 128 threads · 64 KiB of 163 KiB shared · 128+ regs"
         " — stated, at k.py:5",
-        "3. float16, block_K=32, stages=2 · 128 threads · 32 KiB of 163 KiB shared"
+        "3. float16, block_K=32, stages=2 · 128 threads · 32 KiB of 163 KiB shared · 128+ regs"
         " — called, at k.py:28",
     ]
     (shown,) = editor.shown_documents
@@ -55,7 +55,7 @@ async def test_a_call_that_is_meant_to_fail_is_no_instance(editor, tmp_path):
     )
     buffer = editor.open(tmp_path / "k.py", GEMM + test)
     assert await buffer.diagnostics() == []
-    assert await buffer.titles() == ["checked · 128 threads · 32 KiB of 163 KiB shared"]
+    assert await buffer.titles() == ["checked · 128 threads · 32 KiB of 163 KiB shared · 128+ regs"]
 
 
 async def test_a_kernel_that_nothing_reaches_has_a_lens_too(editor, tmp_path):

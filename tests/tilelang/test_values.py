@@ -110,7 +110,7 @@ def test_autotuner_objects_are_followed():
 def test_notes_of_a_resolved_kernel():
     checked = check(FACTORY + "matmul(stages=3)")
     (overview,) = overviews(checked.report, checked.findings)
-    figures = ("float16, block=64, stages=3", "128 threads · 24 KiB of 163 KiB shared")
+    figures = ("float16, block=64, stages=3", "128 threads · 24 KiB of 163 KiB shared · 32+ regs")
     assert [each.figures[:2] for each in overview.instances] == [figures]
     assert {"= 128", "64 x 64 float16, shared.dyn, 8 KiB", "M=64 N=64 K=64, 2 x 2 warps"} <= set(
         notes(checked, NoteKind.HINT)

@@ -150,6 +150,7 @@ def test_sizes_that_are_known_only_to_differ(depth, rules):
                 with T.Kernel(1, threads=128):
                     a = T.alloc_shared((n, k), "float16")
                     b = T.alloc_shared((n, {depth}), "float16")
+                    T.clear(a)
                     T.copy(a, b)
                     T.gemm(a, b, T.alloc_fragment((n, n), "float32"), False, True, clear_accum=True)
         """)

@@ -1,4 +1,4 @@
-"""An instance of a kernel in a few words: its values, its threads and its shared memory."""
+"""An instance of a kernel in a few words: its values, threads, shared memory and registers."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from irlint_checks.evaluator.values.provenance import literals
 from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.passes.memory import dynamic_shares, static_peak, total
+from irlint_checks.tilelang.passes.registers import peak
 from irlint_checks.tilelang.rule_kinds import is_meant_for
 
 ANY_TARGET = parse_target("sm_80")
@@ -31,6 +32,9 @@ def figures_of(kernel: Kernel, selection: Selection) -> Figures:
         limit = f" of {size(target.shared_bytes)}" if named and target.shared_bytes else ""
         where = f" on {target.name}" if len(named) > 1 else ""
         parts.append(f"{'' if whole else 'at least '}{size(needs[target])}{limit} shared{where}")
+    if target.family == "cuda" and (pressure := peak(kernel, target)) and pressure.registers:
+        parts.append(f"{pressure.registers}+ regs")
+        loads[target] = max(loads[target], pressure.registers / pressure.limit)
     if kernel.on_trial:
         # It stands for an autotuner's list, which may well hold entries that do not fit.
         return Figures(f"autotuned, first with {_values(kernel)}", parts[0] if threads else "", -1)

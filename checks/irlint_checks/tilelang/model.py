@@ -31,7 +31,15 @@ from irlint_checks.tilelang.ir import buffers, scalars
 from irlint_checks.tilelang.ir.dtypes import ALIASES, Type, dtype_of, is_name
 from irlint_checks.tilelang.ir.kernel import ApiName, Kernel
 from irlint_checks.tilelang.passes.unresolved import grade_of, notices
-from irlint_checks.tilelang.tracing import allocation, eager, launch, loops, tiles
+from irlint_checks.tilelang.tracing import (
+    allocation,
+    eager,
+    launch,
+    loops,
+    own_layouts,
+    tiles,
+    warp_groups,
+)
 from irlint_checks.tilelang.tracing.autotuning import Tuner, autotune, sweep_own_lists
 from irlint_checks.tilelang.tracing.bitblas import SCHEDULER, Scheduler
 from irlint_checks.tilelang.tracing.compiling import Settings, compile_function, jit
@@ -227,7 +235,10 @@ class Model(Library):
             for argument in (*call.args, *call.keywords.values()):
                 if isinstance(argument, PrimFunc):
                     argument.handled = True
-        return UNKNOWN if name.startswith("tilelang.layout.") else call.escape()
+        if not name.startswith("tilelang.layout."):
+            return call.escape()
+        helper = own_layouts.HELPERS.get(name.rpartition(".")[2])
+        return helper(call) if helper else UNKNOWN
 
     def _note_fork(self, fork: str | None, site: Site) -> None:
         if fork and not self.evaluator.flow.guards:
@@ -303,7 +314,7 @@ def _annotate_pass_configs(call: Call) -> Value:
 _LANGUAGE: dict[str | None, Callable[[Call], Value]] = {
     **{
         name: call
-        for module in (scalars, allocation, tiles, loops, launch)
+        for module in (scalars, allocation, tiles, loops, launch, own_layouts, warp_groups)
         for name, call in module.CALLS.items()
     },
     "const": eager.const,

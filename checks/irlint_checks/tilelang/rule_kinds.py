@@ -9,6 +9,10 @@ from irlint_checks.core.finding import Severity
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.rule import Fault, Rule, Setup
 from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.ir.program import Gemm
+from irlint_checks.tilelang.passes.layout_steps import steps_of
+from irlint_checks.tilelang.passes.layouts import Cause, Failure, infer
+from irlint_checks.tilelang.passes.warps import SEARCHES_SINCE, search_matters
 
 Check = Callable[[Kernel, Setup], Iterable[Fault]]
 _GPUS = (None, "cuda", "rocm")
@@ -75,6 +79,21 @@ def has_threads(kernel: Kernel, setup: Setup) -> bool:
     if all(target and target.family in _GPUS for target in targets):
         return not kernel.conditions or any(t and is_meant_for(kernel, t) for t in targets)
     return setup.target.family in _GPUS
+
+
+def layout_failure(kernel: Kernel, setup: Setup, cause: Cause) -> Failure | None:
+    """Where layout inference fails, if that is for this cause. ROCm's layouts are not modelled."""
+    if not kernel.derive(steps_of) and not kernel.all(Gemm):
+        return None
+    if not (target := gpu(kernel, setup)) or (kernel.all(Gemm) and target.family != "cuda"):
+        return None
+    found = [infer(kernel, target).failure] * 2
+    if search_matters(kernel, target):
+        found[False] = infer(kernel, target, searches=False).failure
+    found = [each if each and each.cause is cause else None for each in found]
+    if not any(found) or setup.before("0.1.8"):
+        return None
+    return found[found[0] is found[1] or setup.since(SEARCHES_SINCE)]
 
 
 def is_checked(kernel: Kernel, setup: Setup, since: str) -> bool:

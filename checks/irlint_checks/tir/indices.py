@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import operator
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from irlint_checks.evaluator.values import Value, as_int
+from irlint_checks.evaluator.values import Const, Value, as_int
 from irlint_checks.evaluator.values.provenance import is_guessed
 from irlint_checks.evaluator.values.symbols import Bounds, Symbol
 
 _MAX_DEPTH = 12
 _NEUTRAL = {"+": 0, "-": 0, "*": 1, "//": 1}
+_ARITHMETIC: dict[str, Callable[..., int]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul, "//": operator.floordiv,
+    "%": operator.mod, "&": operator.and_, "|": operator.or_, "^": operator.xor,
+    ">>": operator.rshift, "<<": lambda number, places: number << min(places, 64),
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq,
+    "!=": operator.ne, "and": lambda *parts: all(parts), "or": lambda *parts: any(parts),
+    "not": operator.not_, "min": min, "max": max, "cast": int,
+}  # fmt: skip
 
 
 class Linear(NamedTuple):
@@ -97,3 +106,20 @@ def reached(value: Value) -> Bounds | None:
         ends = [factor * bound for bound in symbol.bounds]
         low, high = low + min(ends), high + max(ends)
     return low, high
+
+
+def value_at(value: Value, point: Mapping[Symbol, int]) -> int | None:
+    """An index or a condition at these values of its variables. None if that leaves it open."""
+    if not isinstance(value, Symbol):
+        return (
+            int(value.value) if isinstance(value, Const) and isinstance(value.value, int) else None
+        )
+    if value in point or value.op not in _ARITHMETIC:
+        return point.get(value)
+    numbers = [value_at(operand, point) for operand in value.operands]
+    if None in numbers:
+        return None
+    try:
+        return int(_ARITHMETIC[value.op](*[0] * (value.op == "-" and len(numbers) == 1), *numbers))
+    except (ArithmeticError, TypeError, ValueError):
+        return None

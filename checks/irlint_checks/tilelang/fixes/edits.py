@@ -44,6 +44,21 @@ def as_shared(buffer: Buffer) -> Iterator[Fix]:
     return _reallocated(buffer, "alloc_shared")
 
 
+def set_first(buffer: Buffer, infinity: str = "") -> Iterator[Fix]:
+    """Clears a buffer after its allocation, or fills it with the infinity of this sign."""
+    site, prefix = buffer.site, module_name(buffer.site)
+    line = site.module.source.lines[site.span.line - 1]
+    if not prefix or line.strip() != f"{buffer.name} = {site.text}":
+        return
+    title, text = f"Clear {buffer.label} first", f"{prefix}.clear({buffer.name})"
+    if infinity:
+        value = f"{infinity.strip('+')}{prefix}.infinity({buffer.name}.dtype)"
+        title = f"Fill {buffer.label} with {infinity}infinity first"
+        text = f"{prefix}.fill({buffer.name}, {value})"
+    indent = line[: len(line) - len(line.lstrip())]
+    yield Fix(title, False, (site.replaced_by(f"{site.text}\n{indent}{text}"),))
+
+
 def _reallocated(buffer: Buffer, function: str) -> Iterator[Fix]:
     node, prefix = buffer.site.node, module_name(buffer.site)
     if isinstance(node, ast.Call) and prefix and buffer.base is buffer:

@@ -142,6 +142,8 @@ def _knobs(kernel: Kernel, causes: Sequence[Value]) -> Iterator[list[Change]]:
     ]
     for tile in sorted(tiles, key=lambda each: slot(each) in given):
         sizes = _nearest(tile.value, {*range(16, 257, 16), *(1 << n for n in range(14))})
+        # Such a size can be padded, but cutting it would drop data.
+        sizes = [size for size in sizes if size > tile.value or slot(tile) not in given]
         yield [change for size in sizes for change in _set(tile, size, f"`{tile.name}` = {size}")]
 
 

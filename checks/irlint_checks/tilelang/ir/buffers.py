@@ -14,6 +14,7 @@ from irlint_checks.evaluator.values.containers import List, Slice, Tuple, tuple_
 from irlint_checks.evaluator.values.provenance import literals
 from irlint_checks.evaluator.values.symbols import ORDERINGS
 from irlint_checks.tilelang.ir.dtypes import Type, dtype_of
+from irlint_checks.tilelang.ir.layout import Layout
 from irlint_checks.tilelang.ir.program import Access, Operation, Use
 from irlint_checks.tilelang.ir.scalars import (
     TENSOR_METHODS,
@@ -50,12 +51,27 @@ class Buffer(buffers.Buffer):
         """The buffer whose memory it uses."""
         self.is_output = False
         """It was made by `T.empty`."""
+        self.is_strided = False
+        """Its strides are given, and need not follow from its shape."""
         self.tangled = False
-        """It is also reached in ways that are not followed, or its layout is the user's own."""
+        """It is also reached in ways that are not followed."""
+        self.layout: Layout | None = None
+        """What `T.annotate_layout` gave it."""
+        self.arrive_counts: Sequence[Value] | None = None
+        """For barriers, how many arrivals complete each."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the compiler lays it out by nothing but the operations in sight."""
+        return not (self.tangled or self.layout)
 
     @property
     def is_fragment(self) -> bool:
         return self.scope == FRAGMENT
+
+    @property
+    def is_reducer(self) -> bool:
+        return self.scope == "local.reducer"
 
     @property
     def is_shared(self) -> bool:
@@ -183,6 +199,8 @@ class Region(Value):
         return extents[axis] if -len(extents) <= axis < len(extents) else UNKNOWN
 
     def attribute(self, name: str, site: Site) -> Value:
+        if name in TENSOR_METHODS - {"astype"}:
+            self.buffer.taken_for_array(f"[].{name}", site)
         self.escape(site)
         return UNKNOWN
 
@@ -234,7 +252,7 @@ class Annotation(Value):
 
     def declare(self, name: str, site: Site) -> Buffer:
         buffer = Buffer(site, self.shape, self.dtype, "global")
-        buffer.name = name
+        buffer.name, buffer.is_strided = name, self.strides != ()
         return buffer
 
 

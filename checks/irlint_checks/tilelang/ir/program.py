@@ -24,6 +24,8 @@ class Block:
     """How many take part in its operations."""
     lanes: range | None = None
     """Which they are, if a condition has narrowed them."""
+    entering: frozenset[int] | None = None
+    """The threads that really come here, if a condition picks some. The compiler may miss that."""
     nest: Loop | None = None
     """The outermost `T.Parallel` loop that it is in."""
     conditional: bool = False
@@ -134,6 +136,18 @@ class Copy(Transfer):
 
 
 @dataclass(eq=False)
+class AsyncCopy(Transfer):
+    """`T.async_copy`, which must become `cp.async`."""
+
+
+@dataclass(eq=False)
+class BulkCopy(Transfer):
+    """`T.tma_copy`, which must go through the tensor memory accelerator."""
+
+    barrier: Value | None
+
+
+@dataclass(eq=False)
 class Atomic(Transfer):
     """`T.atomic_add` and its like, on a whole tile."""
 
@@ -145,7 +159,10 @@ class Im2Col(Transfer):
 
 @dataclass(eq=False)
 class Reduce(Transfer):
+    kind: str
+    """`sum`, `max` and so on."""
     dim: Value
+    clear: Value
 
 
 @dataclass(eq=False)
@@ -197,6 +214,38 @@ class Gemm(TileOperation):
     def k(self) -> Value:
         transposed = self.transpose_a.truth()
         return UNKNOWN if transposed is None else self.a.extent(-2 if transposed else -1)
+
+
+@dataclass(eq=False)
+class Signal(Operation):
+    """Each thread arrives at a barrier, or waits for it."""
+
+    barrier: Region
+    parity: Value | None
+    """None for an arrival."""
+
+    @property
+    def reads(self) -> Sequence[Buffer]:
+        return (self.barrier.buffer,)
+
+
+@dataclass(eq=False)
+class RegisterLimit(Operation):
+    """`T.set_max_nreg`"""
+
+    count: Value
+
+
+@dataclass(eq=False)
+class ReducerStep(Operation):
+    step: str
+    """`init`, `update` or `finalize`."""
+    reducer: Buffer
+    result: Buffer | None = None
+
+    @property
+    def writes(self) -> Sequence[Buffer]:
+        return (self.reducer, self.result) if self.result else (self.reducer,)
 
 
 @dataclass(eq=False)

@@ -42,6 +42,11 @@ _INTRINSICS = (
     "abs ceil clamp cos cosh erf exp exp2 exp10 floor log log2 log10 log1p nearbyint pow round "
     "rsqrt sigmoid sin sinh sqrt tan tanh trunc"
 )
+_ON_ELEMENTS = (
+    "And Not Or abs2 bitwise_and bitwise_not bitwise_or bitwise_xor clz copysign fmod isfinite "
+    "isinf isnan popcount shift_left shift_right truncdiv truncmod"
+)
+"""Further functions that only read their arguments. The dtypes of their results are not kept."""
 _NEED_A_FLOAT = ("cos", "cosh", "sin", "sinh", "tan", "tanh")
 _OTHER_METHODS = (
     "T add_ amax astype bfloat16 cast contiguous copy_ cumsum dim fill fill_ flatten float half "
@@ -189,14 +194,41 @@ def cast(call: Call, to: Value, value: Value | None = None) -> Value:
     return value if dtype == INT32 and as_int(value) is not None else call.escape()
 
 
-def select(site: Site, condition: Value, then: Value, otherwise: Value) -> Value:
+def _reinterpret(call: Call) -> Value:
+    """The dtype came first up to 0.1.7, and still may."""
+    value, to = call.require(0, "value"), call.require(1, "dtype")
+    value, to = (to, value) if dtype_of(value) else (value, to)
+    if not isinstance(value, Expr):
+        return call.escape()
+    old, new = value.dtype, dtype_of(to)
+    widths = {
+        each.bits * each.lanes
+        for each in (old, new)
+        if each and each.kind != "bool" and each.bits >= 8
+    }
+    if len(widths) > 1:
+        report(OperandTypes(call.site, op="reinterpret", operands=(value, to)))
+    return Expr("reinterpret", call.site, (value,), new)
+
+
+def select(
+    site: Site, condition: Value, then: Value, otherwise: Value, op: str = "select"
+) -> Value:
     if not isinstance(condition, Expr):
         truth = site.evaluator.flow.decide(condition)
         return then.join(otherwise) if truth is None else then if truth else otherwise
     expect_boolean(condition, "if", site)
     guard((then, otherwise))
     dtype = promoted(type_of(then), type_of(otherwise))
-    return Expr("select", site, (condition, then, otherwise), dtype)
+    return Expr(op, site, (condition, then, otherwise), dtype)
+
+
+def _select(op: str, call: Call) -> Value:
+    return (
+        select(call.site, call.args[0], call.args[1], call.args[2], op)
+        if len(call.args) == 3
+        else call.escape()
+    )
 
 
 def _intrinsic(name: str, call: Call) -> Value:
@@ -209,6 +241,12 @@ def _intrinsic(name: str, call: Call) -> Value:
         return UNKNOWN
     same_type = name in ("max", "min", "abs", "clamp") or (dtype and dtype.is_float)
     return Expr(name, call.site, call.args, dtype if same_type else None)
+
+
+def _on_elements(name: str, call: Call) -> Value:
+    is_plain = all(isinstance(each, (Expr, Const)) for each in call.args) and not call.keywords
+    on_device = is_plain and any(isinstance(each, Expr) for each in call.args)
+    return Expr(name, call.site, call.args) if on_device else call.escape()
 
 
 def _refuses(name: str, dtype: DType, last: Value) -> bool:
@@ -255,15 +293,15 @@ FOLDED: dict[str, Callable[[int, int], int]] = {
 }
 CALLS: dict[str, Callable[[Call], Value]] = {
     **{name: partial(_intrinsic, name) for name in _INTRINSICS.split()},
+    **{name: partial(_on_elements, name) for name in _ON_ELEMENTS.split()},
     **{name: partial(_folding, name) for name in FOLDED},
     "cdiv": partial(_folding, "ceildiv"),
     "floordiv": partial(_operator, "//"),
     "floormod": partial(_operator, "%"),
     "infinity": _infinity,
+    "reinterpret": _reinterpret,
     "cast": lambda call: cast(call, call.require(1, "dtype"), call.require(0, "value")),
     "Cast": lambda call: cast(call, call.require(0, "dtype"), call.require(1, "value")),
-    **dict.fromkeys(
-        ("if_then_else", "Select"),
-        lambda call: select(call.site, *call.args) if len(call.args) == 3 else call.escape(),
-    ),
+    "if_then_else": partial(_select, "select"),
+    "Select": partial(_select, "Select"),
 }

@@ -139,7 +139,7 @@ def groups_of(kernel: Kernel) -> list[Group]:
 
     def link(buffers: Sequence[Buffer]) -> Group:
         found = (
-            groups.setdefault(b, Group([b], plain=not b.tangled)) for b in buffers if b.is_fragment
+            groups.setdefault(b, Group([b], plain=b.is_plain)) for b in buffers if b.is_fragment
         )
         group, *others = dict.fromkeys(found) or [Group([])]
         for other in others:

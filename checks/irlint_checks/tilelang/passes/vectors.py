@@ -65,6 +65,16 @@ def least_width(sweep: Sweep) -> int:
     return width
 
 
+def fragment_widths(sweep: Sweep) -> list[int]:
+    """Those that the compiler may deal a sweep over fragments out in, widest first."""
+    sizes, threads = sweep.sizes or (1,), as_int(sweep.threads) or 1
+    bits = min(buffer.dtype.bits if buffer.dtype else 1 for buffer in sweep.buffers)
+    even = (w for w in _ANY_WIDTH if sizes[-1] % w == 0 and math.prod(sizes) % (threads * w) == 0)
+    # From Blackwell on, a thread can move twice as much to or from global memory.
+    widths = [width for width in even if width * bits <= 2 * VECTOR_BITS] or [1]
+    return [width for width in widths if width >= min(least_width(sweep), widths[0])]
+
+
 def may_use_tma(sweep: Sweep, setup: Setup) -> bool:
     copy = sweep.copy
     if not copy or sweep.touches or len({buffer.is_shared for buffer in copy.buffers}) == 1:

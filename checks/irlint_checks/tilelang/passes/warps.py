@@ -104,10 +104,11 @@ def grid_of(tiling: Tiling, target: Target, *, searches: bool) -> Grid | None:
 
 
 def search_matters(kernel: Kernel, target: Target) -> bool:
-    """Whether the releases that search split any gemm in another way than those before."""
+    """Whether the releases that search split or lay out any gemm unlike those before."""
     tilings = filter(None, (tiling_of(gemm, kernel, target) for gemm in kernel.all(Gemm)))
     return any(
-        grid_of(tiling, target, searches=True) != grid_of(tiling, target, searches=False)
+        (grid := grid_of(tiling, target, searches=True)) != grid_of(tiling, target, searches=False)
+        or (grid and tiling.grouped and grid.rows > GROUP)
         for tiling in tilings
     )
 
@@ -115,10 +116,11 @@ def search_matters(kernel: Kernel, target: Target) -> bool:
 def _wgmma(gemm: Gemm, kernel: Kernel) -> bool | None:
     """Whether the operands suit the warp-group instruction."""
     a, b, c = (region.buffer.dtype for region in (gemm.a, gemm.b, gemm.c))
-    k, disabled = as_int(gemm.k), kernel.option("TL_DISABLE_WGMMA")
+    # A depth that does not suit this instruction suits no other, so an unknown one decides nothing.
+    k, disabled = as_int(gemm.k) or 0, kernel.option("TL_DISABLE_WGMMA")
     if disabled or gemm.b.buffer.is_fragment:
         return False
-    if not (a and b and c and k and gemm.b.buffer.is_shared) or disabled is None:
+    if not (a and b and c and gemm.b.buffer.is_shared) or disabled is None:
         return None
     if a.bits == 16:
         accumulators = ("float32", "float16") if a.name == "float16" else ("float32",)

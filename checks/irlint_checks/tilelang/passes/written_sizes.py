@@ -38,6 +38,13 @@ def unequal(kernel: Kernel, one: Region, axis: int, other: Region, other_axis: i
     return f"`{ast.unparse(first)}` and `{ast.unparse(second)}`"
 
 
+def names_of(kernel: Kernel, region: Region) -> list[str] | None:
+    """A buffer's extents as they are written, if it has any."""
+    rank = len(region.buffer.shape or ())
+    written = [_written(kernel, region, axis) for axis in range(-rank, 0)]
+    return [ast.unparse(each) for each in written if each] if written and all(written) else None
+
+
 def _written(kernel: Kernel, region: Region, axis: int) -> ast.expr | None:
     """For a whole buffer that the kernel allocates in its own text."""
     site, block = region.buffer.site, kernel.statement

@@ -4,8 +4,8 @@
 A buffer is not an array in NumPy's sense: `tile * 2` and `tile += other` have no meaning. Nor
 can a buffer be compared, stored, used as a condition, or given to `T.exp`, `len` or a function of
 torch, even if it has one element. It lacks torch's methods, such as `.T` and `.sum()`. A slice is
-for tile operations: it cannot be indexed again, and only a short run with a start and an end can be
-assigned to.
+for tile operations: it has no such methods either, it cannot be indexed again, and only a short run
+with a start and an end can be assigned to.
 
 ## What the toolchain says
 ```text
@@ -49,6 +49,9 @@ def check(misuse: BufferArithmetic, setup: Setup) -> Iterator[Fault]:
         return
     if op in _MESSAGES:
         message = _MESSAGES[op].format(label)
+    elif op.startswith("[]."):
+        remedy = "; `T.reshape` takes a whole buffer" * (op in ("[].reshape", "[].view"))
+        message = f"a slice of {label} has no `{op[2:]}`{remedy}"
     elif op.startswith("."):
         message = f"{label} has no `{op}`: it is not a torch tensor"
     else:

@@ -33,7 +33,7 @@ from irlint_checks.core.wording import by, counted
 from irlint_checks.evaluator.values import Value, as_int, as_ints
 from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.kernel import Kernel
-from irlint_checks.tilelang.ir.program import Atomic, Copy, Transfer
+from irlint_checks.tilelang.ir.program import AsyncCopy, Atomic, Copy, Transfer
 from irlint_checks.tilelang.passes.parallel_work import copied_extents, follows_source, without_ones
 from irlint_checks.tilelang.passes.written_sizes import unequal
 from irlint_checks.tilelang.rule_kinds import size_rule
@@ -42,7 +42,7 @@ from irlint_checks.tilelang.rule_kinds import size_rule
 @size_rule("tilelang/copy-shape")
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     tiles = [a for a in kernel.all(Atomic) if not (a.source.is_point or a.destination.is_point)]
-    for copy in (*kernel.all(Copy), *tiles):
+    for copy in (*kernel.all(Copy), *kernel.all(AsyncCopy), *tiles):
         source, destination = copied_extents(copy)
         if source is None or destination is None:
             continue

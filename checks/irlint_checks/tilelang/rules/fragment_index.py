@@ -11,6 +11,7 @@ which.
 | The variable of a `T.Parallel` loop whose extent is not a constant | 0.1.7 |
 | A serial variable along the columns of a gemm's result, in `T.Parallel` | 0.1.8 |
 | An index that `T.Parallel` loads from memory, as in `x[i, ids[i]]` | 0.1.8 |
+| One variable of `T.Parallel` for two axes, as in `x[i, i]` | 0.1.8 |
 | A fragment with a `T.dynamic` extent | 0.1.8 |
 
 Earlier releases are not judged.
@@ -23,6 +24,7 @@ Fragment buffer access with non-zero index [1] is not supported
 [Tilelang Semantic Check] Loop variable i in a T.Parallel loop with symbolic range is used to index
 a fragment buffer
 Cannot lower access to thread-distributed fragment
+Check failed: (CanProveDivisible(splits[lowest]->lower_factor, expected_lower_factor)) is false
 ```
 
 ## Example
@@ -95,6 +97,7 @@ def _problems(kernel: Kernel) -> list[Problem]:
         found += _constant(access, kernel)
         if nest := access.block.nest:
             found += [*_symbolic(access), *_serial(access, kernel), *_gathered(access, kernel)]
+            found += _diagonal(access, kernel)
             other = first.setdefault((nest, access.buffer), access)
             if not (other.maybe or access.maybe) and _differ(other, access):
                 both = f"`{other.site.text}` and `{access.site.text}`"
@@ -152,6 +155,19 @@ def _serial(access: Access, kernel: Kernel) -> Iterator[Problem]:
         yield access, message, "0.1.8"
 
 
+def _diagonal(access: Access, kernel: Kernel) -> Iterator[Problem]:
+    varying = [v for v in access.indices if isinstance(v, Expr) and v.bounds and v.bounds[1]]
+    parallel = [v for v in varying if isinstance(v.meaning, Loop) and v.meaning.kind == "parallel"]
+    if len(set(parallel)) == len(parallel) or not access.buffer.is_plain:
+        return
+    # One that is also used outside the parallel loops is whole on every thread.
+    if all(each.block.nest for each in kernel.all(Access) if each.buffer is access.buffer):
+        message = (
+            f"one `T.Parallel` variable cannot index two axes of fragment {access.buffer.label}"
+        )
+        yield access, message, "0.1.8"
+
+
 def _gathered(access: Access, kernel: Kernel) -> Iterator[Problem]:
     sizes = [
         size
@@ -175,7 +191,7 @@ def _is_spread(buffer: Buffer, kernel: Kernel) -> bool:
     """False if every thread may have a copy of it, or one thread whole rows."""
     group = next(each for each in kernel.derive(groups_of) if buffer in each.buffers)
     size, threads = math.prod(buffer.extents or (0,)), as_int(kernel.threads[0])
-    if any(each.tangled or math.prod(each.extents or (0,)) != size for each in group.buffers):
+    if any(not b.is_plain or math.prod(b.extents or (0,)) != size for b in group.buffers):
         return False
     touches = ((sweep, touch) for sweep in group.sweeps for touch in sweep.touches)
     if any(t.buffer is buffer and t.axes is not None and not s.covers(t) for s, t in touches):

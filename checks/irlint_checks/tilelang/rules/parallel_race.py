@@ -1,9 +1,10 @@
 """Several iterations of a `T.Parallel` loop write one element.
 
 ## What it finds
-The store's index leaves out a variable of the loop, and no condition picks one iteration. If the
-value also reads the element, as `+=` does, updates are lost: that is an error in global and shared
-memory, and a warning in a fragment. If the value only differs between iterations, it is a warning.
+The store's index leaves out a variable of the loop, or part of one as `c // 32` does, and no
+condition picks one iteration. If the value also reads the element, as `+=` does, updates are lost:
+that is an error in global and shared memory, and a warning in a fragment. If the value only differs
+between iterations, it is a warning.
 Reducers, local buffers and `T.alloc_var` are exempt.
 
 ## What the toolchain says
@@ -28,6 +29,7 @@ from functools import partial
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.evaluator.values import as_int
+from irlint_checks.evaluator.values.symbols import Symbol
 from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.edits import module_name
 from irlint_checks.tilelang.ir.kernel import Kernel
@@ -35,6 +37,10 @@ from irlint_checks.tilelang.ir.program import Access, Branch, Loop
 from irlint_checks.tilelang.ir.scalars import Expr, variables_of
 from irlint_checks.tilelang.passes.parallel_work import Sweep, sweeps_of
 from irlint_checks.tilelang.rule_kinds import has_threads, kernel_rule
+from irlint_checks.tir.indices import linear, value_at
+
+_MAX_TRIED = 1024
+_LONGEST_VECTOR = 8
 
 
 @kernel_rule("tilelang/parallel-race")
@@ -46,7 +52,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
 
 
 def _missing(access: Access, sweep: Sweep) -> list[tuple[Expr, int]]:
-    """The loop's variables that neither the index nor a condition uses, with their extents."""
+    """The loop's variables of which several values meet in one element, and how many do."""
     conditions = [b.condition for b in access.block.outwards() if isinstance(b, Branch) and b.nest]
     deciding = (*access.indices, *conditions)
     if access.maybe or any(v.vague if isinstance(v, Expr) else as_int(v) is None for v in deciding):
@@ -59,7 +65,31 @@ def _missing(access: Access, sweep: Sweep) -> list[tuple[Expr, int]]:
     if any(v.bounds is None for v in used if isinstance(v.meaning, Loop) and v.meaning in inner):
         return []
     pairs = zip(sweep.variables, map(as_int, sweep.extents), strict=True)
-    return [(v, count) for v, count in pairs if count and v not in used and v.meaning in inner]
+    free = [
+        (v, n) for v, n in pairs if n and v.meaning in inner and v not in variables_of(conditions)
+    ]
+    counts = [(v, _meeting(access, v, n) if v in used else n) for v, n in free]
+    return [(variable, count) for variable, count in counts if count > 1]
+
+
+def _meeting(access: Access, variable: Expr, extent: int) -> int:
+    """How many of a variable's values give the same indices as its first."""
+    indices = [each for each in access.indices if variable in variables_of((each,))]
+    if variable in indices or any(
+        variable in form.factors for form in filter(None, map(linear, indices))
+    ):
+        return 1
+    start: dict[Symbol, int] = dict.fromkeys(variables_of(indices), 0)
+    places = [
+        [value_at(index, start | {variable: value}) for index in indices]
+        for value in range(min(extent, _MAX_TRIED))
+    ]
+    if None in places[0] or not all(each.bounds for each in variables_of(indices)):
+        return 1
+    count = places.count(places[0])
+    # A thread's own elements meet safely, and libraries sum those into a fragment on purpose.
+    is_long_run = count > _LONGEST_VECTOR and places[:count].count(places[0]) == count
+    return count if not access.buffer.is_fragment or (is_long_run and access.buffer.is_plain) else 1
 
 
 def _race(
@@ -71,7 +101,7 @@ def _race(
     ):
         return
     updates = any(load.buffer is buffer and _is_written_alike(load, access) for load in value.loads)
-    differs = any(variable in value.variables for variable, _ in missing)
+    differs = any(_differs(value, variable, access) for variable, _ in missing)
     if not (differs or (updates and not buffer.is_fragment)) or not has_threads(kernel, setup):
         return
     count = math.prod(extent for _, extent in missing)
@@ -84,6 +114,14 @@ def _race(
         severity=None if updates and not buffer.is_fragment else Severity.WARNING,
         fixes=None if buffer.is_fragment else partial(_atomic, value, kernel),
     )
+
+
+def _differs(value: Expr, variable: Expr, store: Access) -> bool:
+    """A value that depends on the variable only as the index does is the same for all that meet."""
+    if variable not in variables_of(store.indices):
+        return variable in value.variables
+    indices = (index for load in value.loads for index in load.indices)
+    return any(variable in form.factors for form in filter(None, map(linear, indices)))
 
 
 def _atomic(value: Expr, kernel: Kernel) -> Iterator[Fix]:

@@ -43,13 +43,35 @@ from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.tuning_search import retunings
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Reduce
+from irlint_checks.tilelang.passes.layout_steps import ReduceStep
+from irlint_checks.tilelang.passes.layouts import Cause
 from irlint_checks.tilelang.passes.parallel_work import Group, Sweep, groups_of, is_even
 from irlint_checks.tilelang.passes.vectors import VECTOR_BITS, least_width
-from irlint_checks.tilelang.rule_kinds import has_threads, size_rule
+from irlint_checks.tilelang.rule_kinds import has_threads, layout_failure, size_rule
 
 
 @size_rule("tilelang/reduce-layout")
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
+    if not kernel.all(Reduce):
+        return
+    found = list(_plainly_dealt(kernel, setup))
+    failure = None if found else layout_failure(kernel, setup, Cause.RAGGED)
+    if failure and isinstance(failure.step, ReduceStep):
+        problem = "the vectors of a row and the threads do not divide one another"
+        found.append(_fault(kernel, setup, failure.step.reduction, problem))
+    yield from found
+
+
+def _fault(kernel: Kernel, setup: Setup, reduction: Reduce, problem: str) -> Fault:
+    site, extents = reduction.site, reduction.source.extents or ()
+    values = reduction.threads, *extents
+    tile = f"{by(as_ints(extents) or ())} on {as_int(reduction.threads)} threads"
+    fixes = retunings(kernel, setup, site, values)
+    message = f"{tile} cannot be reduced: {problem}"
+    return fault(site, message, values, maybe=reduction.maybe, fixes=fixes)
+
+
+def _plainly_dealt(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     for reduction in kernel.all(Reduce):
         source, threads, dim = reduction.source, as_int(reduction.threads), as_int(reduction.dim)
         shape = as_ints(source.extents)
@@ -66,14 +88,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
         widths = _widths(kernel, reduction, rows, columns, threads)
         problems = [_problem(rows, columns // width, threads, along_rows) for width in widths]
         if problems and all(problems) and has_threads(kernel, setup):
-            values = (reduction.threads, *(source.extents or ()))
-            yield fault(
-                reduction.site,
-                f"{by(shape)} on {threads} threads cannot be reduced: {problems[0]}",
-                values,
-                maybe=reduction.maybe,
-                fixes=retunings(kernel, setup, reduction.site, values),
-            )
+            yield _fault(kernel, setup, reduction, problems[0] or "")
 
 
 def _widths(kernel: Kernel, reduction: Reduce, rows: int, columns: int, threads: int) -> list[int]:
@@ -81,7 +96,7 @@ def _widths(kernel: Kernel, reduction: Reduce, rows: int, columns: int, threads:
     source, result = reduction.source.buffer, reduction.destination.buffer
     groups = (g for g in kernel.derive(groups_of) if source in g.buffers or result in g.buffers)
     group = next(groups, Group([]))
-    if not (group.plain and source.dtype) or group.has_gemm or source.tangled:
+    if not (group.plain and source.dtype) or group.has_gemm or not source.is_plain:
         return []
     if not (source.is_fragment or source.is_shared) or reduction.source.indices is not None:
         return []

@@ -43,15 +43,23 @@ from irlint_checks.evaluator.values import as_int
 from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.tuning_search import retunings
 from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.passes.layout_steps import LoopStep, steps_of
+from irlint_checks.tilelang.passes.layouts import Cause
 from irlint_checks.tilelang.passes.parallel_work import Group, Sweep, groups_of, is_even
 from irlint_checks.tilelang.passes.vectors import may_use_tma, memory_sweeps, vector_widths
-from irlint_checks.tilelang.rule_kinds import has_threads, size_rule
+from irlint_checks.tilelang.rule_kinds import has_threads, layout_failure, size_rule
 
 
 @size_rule("tilelang/thread-divisibility")
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     reported = set()
-    for sweep in (*kernel.derive(_fragment_sweeps), *kernel.derive(memory_sweeps)):
+    sweeps = [*kernel.derive(_fragment_sweeps), *kernel.derive(memory_sweeps)]
+    if any(
+        isinstance(s, LoopStep) and not is_even(s.total, s.threads) for s in kernel.derive(steps_of)
+    ):
+        failure = layout_failure(kernel, setup, Cause.UNEVEN)
+        sweeps += [failure.step.sweep] if failure and isinstance(failure.step, LoopStep) else []
+    for sweep in sweeps:
         sizes, threads = sweep.sizes, as_int(sweep.threads)
         if not (sizes and threads) or (sizes, threads) in reported:
             continue

@@ -83,4 +83,4 @@ def _is_bulk_load(copy: Copy) -> bool:
         return False
     rows = as_ints([buffer.shape[-1] for buffer in (source, tile) if buffer.shape]) or (1,)
     aligned = source.dtype and all(row * source.dtype.bits % 128 == 0 for row in rows)
-    return bool(aligned) and source.dtype == tile.dtype and not tile.tangled
+    return bool(aligned) and source.dtype == tile.dtype and tile.is_plain

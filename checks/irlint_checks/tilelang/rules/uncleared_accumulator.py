@@ -21,40 +21,23 @@ accumulator that is used for several tiles must be cleared for each.
 from collections.abc import Iterator
 from functools import partial
 
-from irlint_checks.core.finding import Fix, Severity
+from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.python.faults import fault
-from irlint_checks.tilelang.fixes.edits import module_name
-from irlint_checks.tilelang.ir.buffers import Buffer
+from irlint_checks.tilelang.fixes.edits import set_first
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Gemm
+from irlint_checks.tilelang.passes.data_flow import early_reads
 from irlint_checks.tilelang.rule_kinds import kernel_rule
 
 
 @kernel_rule("tilelang/uncleared-accumulator", Severity.WARNING)
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
-    touched: set[Buffer] = set()
-    for operation in kernel.operations if kernel.all(Gemm) else ():
-        if isinstance(operation, Gemm) and operation.clear.truth() is False:
-            buffer = operation.c.buffer
-            if (
-                buffer.is_fragment
-                and buffer not in touched
-                and not (buffer.tangled or operation.maybe)
-            ):
-                yield fault(
-                    operation.c.site,
-                    f"{buffer.label} is not cleared before this gemm adds to it",
-                    related=[buffer.site.related("it is allocated here")],
-                    fixes=partial(_clearing, buffer),
-                )
-        touched.update(operation.writes)
-
-
-def _clearing(buffer: Buffer) -> Iterator[Fix]:
-    site, prefix = buffer.site, module_name(buffer.site)
-    line = site.module.source.lines[site.span.line - 1]
-    if prefix and line.strip() == f"{buffer.name} = {site.text}":
-        indent = line[: len(line) - len(line.lstrip())]
-        edit = site.replaced_by(f"{site.text}\n{indent}{prefix}.clear({buffer.name})")
-        yield Fix(f"Clear {buffer.label} first", False, (edit,))
+    for buffer, gemm in kernel.derive(early_reads).items():
+        if isinstance(gemm, Gemm) and buffer is gemm.c.buffer.base and buffer.is_fragment:
+            yield fault(
+                gemm.c.site,
+                f"{buffer.label} is not cleared before this gemm adds to it",
+                related=[buffer.site.related("it is allocated here")],
+                fixes=partial(set_first, buffer),
+            )

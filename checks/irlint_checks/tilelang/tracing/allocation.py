@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from irlint_checks.evaluator.site import Call
-from irlint_checks.evaluator.values import Const, Value, as_str
+from irlint_checks.evaluator.values import Const, Value, as_int, as_str
 from irlint_checks.tilelang.ir.buffers import DEFAULT_DTYPE, FRAGMENT, Buffer, Variable, shape_of
 from irlint_checks.tilelang.ir.program import View
 from irlint_checks.tilelang.ir.scalars import Expr, expect_dtype, use
@@ -39,8 +39,13 @@ def _variable(call: Call) -> Value:
     return Variable(Buffer(call.site, (Const(1),), dtype, "local.var"), (Const(0),))
 
 
-def _barrier(call: Call) -> Value:
-    barrier = Buffer(call.site, None, Const("uint64"), "shared.barrier")
+def _barrier(call: Call, *, is_own: bool) -> Value:
+    """The other blocks of a cluster arrive at one that is not the block's own."""
+    given = call.require(0, "arrive_count")
+    counts = (given,) if as_int(given) is not None else given.items()
+    shape = None if counts is None else (Const.computed(len(counts), counts),)
+    barrier = Buffer(call.site, shape, Const("uint64"), "shared.barrier")
+    barrier.arrive_counts = counts if is_own else None
     trace = trace_of(call.site)
     if trace and trace.kernel and not trace.maybe:
         trace.kernel.buffers.append(barrier)
@@ -58,7 +63,7 @@ def _view(call: Call) -> Value:
         source.written_dtype if not dtype or dtype.is_none() else dtype,
         source.scope,
     )
-    result.base = source.base
+    result.base, result.is_strided = source.base, call.get(3, "strides") is not None
     result.tangled = source.tangled = True
     trace.record(View(call.site, source, result))
     return result
@@ -71,7 +76,9 @@ def _match_buffer(call: Call) -> Value:
     if not isinstance(call.get(0), Expr):
         return call.escape()
     shape = shape_of(call.require(1, "shape"), call.site)
-    return Buffer(call.site, shape, call.get(2, "dtype") or DEFAULT_DTYPE, "global")
+    buffer = Buffer(call.site, shape, call.get(2, "dtype") or DEFAULT_DTYPE, "global")
+    buffer.is_strided = call.get(3, "strides") is not None
+    return buffer
 
 
 _SCOPES = {
@@ -81,7 +88,8 @@ _SCOPES = {
 CALLS: dict[str, Callable[[Call], Value]] = {
     **{f"alloc_{name}": partial(_allocate, scope) for name, scope in _SCOPES.items()},
     "alloc_var": _variable,
-    **dict.fromkeys(("alloc_barrier", "alloc_cluster_barrier"), _barrier),
+    "alloc_barrier": partial(_barrier, is_own=True),
+    "alloc_cluster_barrier": partial(_barrier, is_own=False),
     **dict.fromkeys(("view", "reshape"), _view),
     **dict.fromkeys(("match_buffer", "make_tensor"), _match_buffer),
 }

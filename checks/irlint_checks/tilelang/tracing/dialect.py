@@ -25,9 +25,9 @@ from irlint_checks.tilelang.ir.buffers import (
 from irlint_checks.tilelang.ir.program import Block, Branch, Loop, Operation
 from irlint_checks.tilelang.ir.scalars import PARAMETER, Expr, expect_boolean, select, use
 from irlint_checks.tilelang.tracing.bindings import Bindings
-from irlint_checks.tilelang.tracing.launch import narrow
 from irlint_checks.tilelang.tracing.loops import counted_loop
 from irlint_checks.tilelang.tracing.misuses import PythonOnDevice, UnsupportedSyntax
+from irlint_checks.tilelang.tracing.thread_ranges import narrow
 from irlint_checks.tilelang.tracing.trace import Trace, Traced, report
 
 _HOST_MODULES = ("builtins.", "math.", "torch.")

@@ -1,4 +1,4 @@
-"""`T.Kernel`, and which of its threads reach a piece of code."""
+"""`T.Kernel`, its threads and its groups of warps."""
 
 from __future__ import annotations
 
@@ -8,19 +8,17 @@ from collections.abc import Callable, Sequence
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Body, Const, Value, as_int, as_ints
 from irlint_checks.evaluator.values.containers import List, Tuple
-from irlint_checks.evaluator.values.symbols import ORDERINGS, bounds_of
 from irlint_checks.tensors.dtypes import INT32
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Block, Branch
 from irlint_checks.tilelang.ir.scalars import BLOCK, THREAD, Expr, expect_integer
 from irlint_checks.tilelang.tracing.loops import bound_to
 from irlint_checks.tilelang.tracing.misuses import LaunchGrid, NotAnInteger
+from irlint_checks.tilelang.tracing.thread_ranges import restrict
 from irlint_checks.tilelang.tracing.trace import report, trace_of
-from irlint_checks.tir.indices import linear
 
 DEFAULT_THREADS = 128
 WARP_GROUP = 128
-_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 class Launch(Value):
@@ -99,62 +97,8 @@ class _WarpGroups(Value):
             flat = trace.kernel and len(trace.kernel.threads) == 1
             if flat and groups and groups[-1] - groups[0] + 1 == len(groups):
                 wanted = range(groups[0] * WARP_GROUP, (groups[-1] + 1) * WARP_GROUP)
-                _restrict(block, wanted, block.parent.threads if block.parent else UNKNOWN)
+                restrict(block, wanted, block.parent.threads if block.parent else UNKNOWN)
             body(UNKNOWN)
-
-
-def narrow(block: Branch, condition: Value, *, holds: bool) -> None:
-    """Works out which threads enter one side of a condition, or that none can."""
-    if not isinstance(condition, Expr):
-        return
-    if condition.op == ("and" if holds else "or"):
-        for operand in condition.operands:
-            narrow(block, operand, holds=holds)
-        return
-    op = condition.op if holds else _OPPOSITE.get(condition.op, "")
-    if op in ORDERINGS and _never(op, *condition.operands):
-        block.dead = True
-    if not condition.vague and not any(v.meaning == THREAD for v in condition.variables):
-        return
-    wanted = _thread_range(op, *condition.operands) if op in ORDERINGS else None
-    threads, block.threads = block.threads, UNKNOWN
-    if wanted is not None:
-        _restrict(block, wanted, threads)
-
-
-def _restrict(block: Block, wanted: range, threads: Value) -> None:
-    if (count := as_int(threads)) is not None:
-        lanes = block.lanes or range(count)
-        block.lanes = range(max(lanes.start, wanted.start), min(lanes.stop, wanted.stop))
-        block.threads = Const.computed(len(block.lanes), (threads,))
-        block.dead |= not block.lanes
-
-
-def _never(op: str, left: Value, right: Value) -> bool:
-    if op in (">", ">="):
-        left, right = right, left
-    low, high = bounds_of(left), bounds_of(right)
-    return bool(low and high and low[0] - (op in ("<=", ">=")) >= high[1])
-
-
-def _thread_range(op: str, left: Value, right: Value) -> range | None:
-    """The values of the first thread index for which a comparison with a constant holds."""
-    if op in (">", ">="):
-        left, right = right, left
-    small, large = linear(left), linear(right)
-    if small is None or large is None:
-        return None
-    gap = large.plus(small, -1)  # the condition is `gap > 0`, or `gap >= 0`
-    margin = gap.constant - (op in ("<", ">"))
-    match list(gap.factors.items()):
-        case [(Expr() as index, factor)] if abs(factor) == 1 and _is_first_thread_index(index):
-            return range(-margin, 1 << 20) if factor > 0 else range(margin + 1)
-    return None
-
-
-def _is_first_thread_index(index: Expr) -> bool:
-    trace = trace_of(index.site)
-    return bool(trace and trace.kernel and trace.kernel.thread_variables[0] is index)
 
 
 def _variable(extent: Value, site: Site, meaning: str) -> Expr:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from irlint_checks.tilelang.tracing.bindings import Binding
 
 INDEX_COUNT = Refuser("tilelang/index-count")
+INVALID_LAYOUT = Refuser("tilelang/invalid-layout")
 KERNEL_RETURN = Refuser("tilelang/kernel-return")
 UNBOUND_CONST = Refuser("tilelang/unbound-const")
 UNPACK_COUNT = Refuser("tilelang/unpack-count")
@@ -61,7 +62,8 @@ class BufferArithmetic(Misuse):
     """A buffer, or a slice of one, is taken for a number or an array."""
 
     op: str
-    """An operator, a function, `.method`, `=` for a store, `if`, or `[]` for indexing a slice."""
+    """An operator, a function, `.method`, `=` for a store, `if`, or `[]` before what
+    is done to a slice."""
     buffer: Buffer
 
 

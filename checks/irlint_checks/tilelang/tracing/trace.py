@@ -67,6 +67,7 @@ class Trace:
         self.count_statement()
         block.threads = UNKNOWN if self.obscured else outer.threads
         block.lanes, block.maybe, block.statement = outer.lanes, self.maybe, self.statement
+        block.entering = outer.entering
         block.nest = outer.nest or block.nest
         block.conditional |= outer.conditional
         block.dead |= outer.dead

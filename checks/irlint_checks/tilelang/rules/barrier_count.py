@@ -1,0 +1,136 @@
+"""A barrier's count does not fit the threads that arrive at it.
+
+## What it finds
+
+A barrier from `T.alloc_barrier(n)` opens after n arrivals, and every thread that runs
+`T.barrier_arrive` makes one. `T.tma_copy` makes none. The rule counts the threads that reach each
+arrival, through conditions on the thread index and `T.ws`, and warns in three cases:
+
+- Something waits, and nothing arrives.
+- All arrivals of one pass together are fewer than n, so that the wait never ends.
+- Each arrival is by more threads than n, so that it opens before they have all arrived.
+
+It says nothing of cluster barriers, or of one that a function out of sight is given.
+
+## What the toolchain says
+
+It compiles. The kernel hangs, or reads a tile too early.
+
+## Example
+
+```python
+with T.Kernel(1, threads=128):
+    ready = T.alloc_barrier(256)
+    T.barrier_arrive(ready)
+    T.barrier_wait(ready, 0)
+```
+
+## Fix
+
+Give the barrier the number of threads that arrive. The fix does so, and is unsafe.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from irlint_checks.core.finding import Fix, Severity
+from irlint_checks.core.rule import Fault, Setup
+from irlint_checks.core.wording import counted
+from irlint_checks.evaluator.values import Value, as_int, as_ints
+from irlint_checks.evaluator.values.provenance import rewrites
+from irlint_checks.python.faults import fault
+from irlint_checks.tilelang.ir.buffers import Buffer
+from irlint_checks.tilelang.ir.kernel import Kernel
+from irlint_checks.tilelang.ir.program import Loop, Signal, Use
+from irlint_checks.tilelang.ir.scalars import THREAD, Expr, variables_of
+from irlint_checks.tilelang.rule_kinds import kernel_rule
+
+
+@kernel_rule("tilelang/barrier-count", Severity.WARNING)
+def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
+    hidden = {use.buffer for use in kernel.all(Use)} if kernel.all(Signal) else set()
+    for barrier in (b for b in kernel.buffers if b.arrive_counts and b not in hidden):
+        signals = [each for each in kernel.all(Signal) if each.barrier.buffer is barrier]
+        counts = barrier.arrive_counts or ()
+        places = {_place(each) for each in signals}
+        if None in places:  # an index that varies may be any of them
+            is_alike = len(set(as_ints(counts) or ())) == 1
+            yield from _judge(kernel, barrier, counts[0], signals, varies=True) if is_alike else ()
+            continue
+        for place, count in enumerate(counts):
+            own = [each for each in signals if _place(each) == place]
+            yield from _judge(kernel, barrier, count, own, varies=False)
+
+
+def _place(signal: Signal) -> int | None:
+    indices = signal.barrier.indices
+    return as_int(indices[0]) if indices else 0
+
+
+def _judge(
+    kernel: Kernel, barrier: Buffer, count: Value, signals: Sequence[Signal], *, varies: bool
+) -> Iterator[Fault]:
+    arrivals = [each for each in signals if not each.parity]
+    # A wait for the odd phase passes at once on a new barrier.
+    waits = [s for s in signals if s.parity and as_int(s.parity) != 1 and not s.maybe]
+    if not waits or barrier.tangled:
+        return
+    related = [barrier.site.related("it is allocated here")]
+    if not arrivals:
+        yield fault(
+            waits[0].site,
+            f"nothing arrives at {barrier.label}, so this never ends",
+            related=related,
+        )
+        return
+    sizes, needed = [_arriving(each, kernel) for each in arrivals], as_int(count)
+    if not (needed and all(sizes)):
+        return
+    passes = [_passes(each) for each in waits]
+    in_step = all(_passes(each) in passes or not _passes(each) for each in arrivals)
+    if sum(sizes) < needed and in_step:
+        actual, effect = sum(sizes), "so a wait for it never ends"
+    elif min(sizes) > needed and not (varies and any(map(_picks_by_thread, arrivals))):
+        actual, effect = min(sizes), "so it opens too early"
+    else:
+        return
+    yield fault(
+        barrier.site,
+        f"{barrier.label} counts {counted(needed, 'arrival')}, but gets {actual}, {effect}",
+        (count, *kernel.threads),
+        related=[
+            a.site.related(f"{counted(n, 'thread')} here")
+            for a, n in zip(arrivals, sizes, strict=True)
+        ],
+        fixes=partial(_recounts, barrier, count, actual),
+    )
+
+
+def _arriving(signal: Signal, kernel: Kernel) -> int:
+    """0 if that is unknown."""
+    block, threads = signal.block, as_ints(kernel.threads)
+    if not threads or as_int(signal.threads) is None or block.nest:
+        return 0
+    return (threads[0] if block.entering is None else len(block.entering)) * math.prod(threads[1:])
+
+
+def _picks_by_thread(signal: Signal) -> bool:
+    indices = signal.barrier.indices or ()
+    return any(v.meaning == THREAD for v in variables_of(indices)) or not all(
+        each.is_data or (isinstance(each, Expr) and not each.vague) for each in indices
+    )
+
+
+def _passes(signal: Signal) -> list[object]:
+    """Equal for two signals that are repeated equally often."""
+    loops = (block for block in signal.block.outwards() if isinstance(block, Loop))
+    extents = [(loop, extent) for loop in loops for extent in loop.extents if as_int(extent) != 1]
+    return [as_int(e) or (e.site.text if isinstance(e, Expr) else loop) for loop, e in extents]
+
+
+def _recounts(barrier: Buffer, count: Value, actual: int) -> Iterator[Fix]:
+    """Only a number in the call itself: a named one is likely to be the block's threads too."""
+    for literal, edit in rewrites(count, actual):
+        if literal.site and literal.site.span.line == barrier.site.span.line:
+            yield Fix(f"Count {counted(actual, 'arrival')}", False, (edit,))
