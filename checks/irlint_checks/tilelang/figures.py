@@ -34,7 +34,7 @@ def figures_of(kernel: Kernel, selection: Selection) -> Figures:
         parts.append(f"{'' if whole else 'at least '}{size(needs[target])}{limit} shared{where}")
     if target.family == "cuda" and (pressure := peak(kernel, target)) and pressure.registers:
         parts.append(f"{pressure.registers}+ regs")
-        loads[target] = max(loads[target], pressure.registers / pressure.limit)
+        loads[target] += pressure.registers / pressure.limit
     if kernel.on_trial:
         # It stands for an autotuner's list, which may well hold entries that do not fit.
         return Figures(f"autotuned, first with {_values(kernel)}", parts[0] if threads else "", -1)
