@@ -37,18 +37,22 @@ def outcome(answer, findings):
     return ("missed", "predicted by a warning", "predicted")[max(placed, default=Severity.INFO)]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--count", type=int, default=300)
+def parse_options(description, count):
+    parser = argparse.ArgumentParser(description=description.splitlines()[0])
+    parser.add_argument("--count", type=int, default=count)
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
     parser.add_argument("--release", default="0.81.1")
-    options = parser.parse_args()
+    return parser.parse_args()
+
+
+def compare(program, options):
+    """`program` gives the text for a seed."""
     toolchains = [f"ttnn={options.release}"]
     engine = Engine(Overrides.parse("the benchmark", toolchains=toolchains, isolated=True))
     counts = Counter()
     with tempfile.TemporaryDirectory() as folder:
         seeds = range(options.seed, options.seed + options.count)
-        texts = {Path(folder, f"program_{seed}.py"): Program(seed).text() for seed in seeds}
+        texts = {Path(folder, f"program_{seed}.py"): program(seed) for seed in seeds}
         has_fabric = version(options.release) >= version("0.75")  # before, the mock crashes on it
         paths = [path for path, text in texts.items() if has_fabric or "set_fabric" not in text]
         for path in paths:
@@ -70,4 +74,4 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(compare(lambda seed: Program(seed).text(), parse_options(__doc__, count=300)))

@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 from ttnn_samples import BINARY, CONDITIONAL, ELEMENTWISE, OTHERS, T
@@ -109,30 +110,47 @@ def attempt(name, sample, device):
     return {"dtype": result.dtype.name, "layout": result.layout.name, "fresh": fresh}
 
 
-def run_trials(cluster, output):
-    """In the toolchain's Python. Many trials end the process, and the next goes on from there."""
+def use_mock(cluster):
+    """In the toolchain's Python."""
     runpy.run_path(str(MOCK))["use_mock_cluster"](Path.cwd(), Path(cluster).read_text())
     os.environ["TT_METAL_DISABLE_BACKTRACE"] = "1"
     import torch  # noqa: F401
+    import ttnn  # noqa: F401
+
+
+def results_of(pending, l1_small_size=32768):
+    """Of functions of a device. Many end the process, which gives None, and the next goes on."""
     import ttnn
 
-    pending = {repr(trial): trial for trial in trials()}
     results, log = {}, Path("results.jsonl")
     while pending:
         if not os.fork():
-            device = ttnn.open_device(device_id=0, l1_small_size=32768)
+            device = ttnn.open_device(device_id=0, l1_small_size=l1_small_size)
             with log.open("w", buffering=1) as lines:
-                for key, (name, sample) in pending.items():
+                for key, function in pending.items():
                     print(json.dumps({key: None}), file=lines)
                     signal.alarm(120)
-                    print(json.dumps({key: attempt(name, sample, device)}), file=lines)
+                    print(json.dumps({key: function(device)}), file=lines)
             os._exit(0)
         os.wait()
         for line in log.read_text().splitlines():
             results.update(json.loads(line))
         log.unlink()
-        pending = {key: trial for key, trial in pending.items() if key not in results}
+        pending = {key: function for key, function in pending.items() if key not in results}
+    return results
+
+
+def run_trials(cluster, output):
+    use_mock(cluster)
+    results = results_of({repr(trial): partial(attempt, *trial) for trial in trials()})
     Path(output).write_text(json.dumps(results))
+
+
+def run_script(script, python, cluster, folder, output):
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [python, Path(script).resolve(), "--run", cluster, output]
+        environment = {**os.environ, "PYTHONPATH": str(folder)}
+        subprocess.run(command, cwd=scratch, env=environment, check=True, capture_output=True)
 
 
 def measure(python, cluster, folder):
@@ -141,10 +159,7 @@ def measure(python, cluster, folder):
         not kept.exists()
         or {repr(trial) for trial in trials()} - json.loads(kept.read_text()).keys()
     ):
-        with tempfile.TemporaryDirectory() as scratch:
-            command = [python, Path(__file__).resolve(), "--run", cluster, kept]
-            environment = {**os.environ, "PYTHONPATH": str(folder)}
-            subprocess.run(command, cwd=scratch, env=environment, check=True, capture_output=True)
+        run_script(__file__, python, cluster, folder, kept)
     return json.loads(kept.read_text())
 
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from irlint_checks.catalog import rule_names
 from irlint_checks.core.analysis import Contact, Context, Facts, Workspace
+from irlint_checks.core.checkpoint import Checkpoint
 from irlint_checks.core.finding import Finding, Fix, Severity
 from irlint_checks.core.seed import Recorded, Seed
 from irlint_checks.core.selection import Choice, Selection
@@ -205,6 +206,9 @@ class _Edited:
 
     def data_file(self, reader: str, path: str) -> str | None:
         return self._workspace.data_file(reader, path)
+
+    def checkpoint(self, reader: str, name: str, revision: str) -> Checkpoint:
+        return self._workspace.checkpoint(reader, name, revision)
 
     def recorded(self, path: str) -> Sequence[Recorded]:
         return self._workspace.recorded(path)

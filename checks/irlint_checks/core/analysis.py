@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from irlint_checks.core.checkpoint import Checkpoint
 from irlint_checks.core.coverage import Figures, Outlined, Unit
 from irlint_checks.core.facts import Fact, Fork, Note
 from irlint_checks.core.finding import Finding, Location, Notice
@@ -44,6 +45,9 @@ class Workspace(Protocol):
 
     def data_file(self, reader: str, path: str) -> str | None:
         """The data file of the reader's own project that a path in its code means."""
+
+    def checkpoint(self, reader: str, name: str, revision: str) -> Checkpoint:
+        """For a folder, a safetensors file, or a model in the user's Hugging Face cache."""
 
     def recorded(self, path: str) -> Sequence[Recorded]:
         """The calls into a module that `irlint record` saw."""

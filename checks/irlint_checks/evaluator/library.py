@@ -54,6 +54,10 @@ class Library:
         """An attribute that an object of the user's gets from one of the library's classes."""
         return None
 
+    def is_instance(self, instance: Value, name: str) -> bool | None:
+        """Whether an object of the user's is of one of the library's classes."""
+        return None
+
     def parameter(
         self, name: str, annotation: Value, indirect: Mapping[str, Value] | None, site: Site
     ) -> Value | None:

@@ -40,6 +40,7 @@ def evaluate(source: Source, context: Context) -> Analysis:
         prefix: _maker(f"{name}.model") for prefix, name in IMPORTS.items() if rule_names(name)
     }
     carriers = {"torch": _maker("tensors.torch.model"), "numpy": _maker("tensors.numpy")}
+    carriers |= dict.fromkeys(("transformers", "safetensors"), _maker("tensors.hub.model"))
     replaced = replaced_names(source, context.workspace)
     evaluator = Evaluator(context.workspace, makers | carriers, replaced, context.is_cancelled)
     module = Module(evaluator, source, "__main__")

@@ -4,34 +4,33 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from irlint_checks.core.wording import by
 from irlint_checks.evaluator.values import as_int, as_ints
 from irlint_checks.tensors.shapes import differ, volume
 from irlint_checks.ttnn.facts import Matmul, Operation
-from irlint_checks.ttnn.operators.arithmetic import factors
-from irlint_checks.ttnn.operators.configs import BATCHED, MULTICAST_1D, MULTICAST_2D
-from irlint_checks.ttnn.support import Condition
-from irlint_checks.ttnn.values.constants import TILE_SIZE, member_name, padded
-from irlint_checks.ttnn.values.memory import ANY, Cores, Memory
+from irlint_checks.ttnn.operators.configs import BATCHED, IN_BANKS, MULTICAST_1D
+from irlint_checks.ttnn.operators.products import (
+    PRODUCTS,
+    Tiles,
+    factors,
+    is_fused,
+    strategy_of,
+    tiles_of,
+)
+from irlint_checks.ttnn.operators.results import interleaved, memory_of
+from irlint_checks.ttnn.support import Condition, refusing
+from irlint_checks.ttnn.values.constants import TILE_SIZE, member_name
+from irlint_checks.ttnn.values.memory import ANY, DRAM, Cores, Memory
 from irlint_checks.ttnn.values.options import options_of
 
 _POSITIVE = ("in0_block_w", "out_subblock_h", "out_subblock_w", "per_core_M", "per_core_N")
 
 
-class _Tiles(NamedTuple):
-    """The sides of a product. The rows include the batch where that is fused."""
-
-    rows: int | None
-    inner: int | None
-    columns: int | None
-
-
 def product_conditions(
     op: Matmul, config: Operation, grid: tuple[int, ...] | None
 ) -> Iterator[Condition]:
-    if config.name not in (MULTICAST_2D, MULTICAST_1D, BATCHED) or op.get("output_tile"):
+    if config.name not in PRODUCTS or op.get("output_tile"):
         return
     yield isinstance(op.get("core_grid"), Cores), "a `core_grid` cannot be given as well"
     for name in _POSITIVE:
@@ -40,8 +39,8 @@ def product_conditions(
             f"`{name}` is {config.number(name)}",
         )
     yield from _blocks(op, config)
-    fused = config.flag("fuse_batch", config.name == MULTICAST_2D)
-    tiles, step = _tiles(op, fused), config.number("in0_block_w")
+    fused = is_fused(config)
+    tiles, step = tiles_of(op, fused), config.number("in0_block_w")
     if tiles.inner and step:
         yield (
             tiles.inner % step,
@@ -50,22 +49,15 @@ def product_conditions(
     if config.name == BATCHED:
         yield from _batched(config, tiles)
         return
+    if config.name == IN_BANKS:
+        yield from _in_banks(op, config, tiles)
+        return
     weights = factors(op)[1]
     batch = as_int(volume(weights[:-2])) if weights else None
     yield fused and differ(batch, 1), f"`fuse_batch` needs one matrix of weights, not {batch}"
     yield from _cores(config, tiles, grid)
     yield from _sharded_input(op, config, tiles, fused)
     yield from _sharded_result(op, config, tiles)
-
-
-def _tiles(op: Matmul, fused: bool | None) -> _Tiles:
-    left, right = factors(op)
-    if not left or not right or min(len(left), len(right)) < 2:
-        return _Tiles(None, None, None)
-    sides = (as_int(each) for each in (left[-2], left[-1], right[-1]))
-    rows, inner, columns = (size and padded(size) // TILE_SIZE for size in sides)
-    batch = None if fused is None else as_int(volume(left[:-2])) if fused else 1
-    return _Tiles(rows and batch and rows * batch, inner, columns)
 
 
 def _blocks(op: Matmul, config: Operation) -> Iterator[Condition]:
@@ -88,7 +80,7 @@ def _blocks(op: Matmul, config: Operation) -> Iterator[Condition]:
     yield height * width > room, text, "0.81.1"
 
 
-def _batched(config: Operation, tiles: _Tiles) -> Iterator[Condition]:
+def _batched(config: Operation, tiles: Tiles) -> Iterator[Condition]:
     height, width = config.number("per_core_M"), config.number("per_core_N")
     yield differ(width, tiles.columns), f"`per_core_N` is {width}, not all {tiles.columns} tiles"
     if height and tiles.rows:
@@ -96,7 +88,38 @@ def _batched(config: Operation, tiles: _Tiles) -> Iterator[Condition]:
         yield uneven, f"a `per_core_M` of {height} does not fit {tiles.rows} rows of tiles"
 
 
-def _cores(config: Operation, tiles: _Tiles, grid: tuple[int, ...] | None) -> Iterator[Condition]:
+def _in_banks(op: Matmul, config: Operation, tiles: Tiles) -> Iterator[Condition]:
+    left, right = (op.tensor(f"input_tensor_{side}").memory for side in "ab")
+    yield (
+        left and left.strategy not in ("WIDTH", ANY),
+        "a DRAM-sharded product needs a width-sharded input",
+        refusing("weights in banks, with another input"),
+    )
+    yield (
+        right and not right.strategy,
+        "a DRAM-sharded product needs width-sharded weights, but these are interleaved",
+        refusing("weights that are not in banks"),
+    )
+    yield (
+        interleaved(memory_of(op, DRAM)),
+        "a DRAM-sharded product needs a sharded `memory_config` for its result",
+        refusing("weights in banks, with an interleaved result"),
+    )
+    yield (
+        differ(tiles.rows, 1),
+        f"a DRAM-sharded product takes one row of tiles, not {tiles.rows}",
+        refusing("weights in banks, with several rows of tiles"),
+    )
+    height = config.number("per_core_M")
+    yield differ(height, tiles.rows), f"`per_core_M` is {height}, not all {tiles.rows} tiles"
+    yield (
+        left and left.shard and left.shard.by_columns,
+        "a DRAM-sharded product needs its input's shards in `ROW_MAJOR` order",
+        refusing("weights in banks, with an input by columns"),
+    )
+
+
+def _cores(config: Operation, tiles: Tiles, grid: tuple[int, ...] | None) -> Iterator[Condition]:
     height, width = config.number("per_core_M"), config.number("per_core_N")
     if not (height and width and tiles.rows and tiles.columns):
         return
@@ -112,22 +135,21 @@ def _cores(config: Operation, tiles: _Tiles, grid: tuple[int, ...] | None) -> It
         )
         yield wide and down > 1, f"{blocks}, but `mcast_in0` needs one row of them", "0.72.0"
         yield wide is False and across > 1, f"{blocks}, but one column needs `mcast_in0`", "0.81.1"
-    elif grid and (turned := config.flag("transpose_mcast")) is not None:
+        return
+    yield (
+        height > tiles.rows,
+        f"`per_core_M` is {height}, but there are only {tiles.rows} rows of tiles",
+        refusing("more rows for a core than there are"),
+    )
+    if grid and (turned := config.flag("transpose_mcast")) is not None:
         room = grid if turned else grid[::-1]
         yield down > room[0] or across > room[1], f"{blocks}, but the grid holds {by(room)}"
 
 
-def _strategy(config: Operation) -> str | None:
-    """How a configuration shards its result."""
-    if config.name == MULTICAST_2D:
-        return "BLOCK"
-    return {True: "WIDTH", False: "HEIGHT", None: None}[config.flag("mcast_in0")]
-
-
 def _sharded_input(
-    op: Matmul, config: Operation, tiles: _Tiles, fused: bool | None
+    op: Matmul, config: Operation, tiles: Tiles, fused: bool | None
 ) -> Iterator[Condition]:
-    memory, wanted = op.tensor("input_tensor_a").memory, _strategy(config)
+    memory, wanted = op.tensor("input_tensor_a").memory, strategy_of(config)
     if not (memory and memory.strategy and wanted) or op.flag("transpose_a") is not False:
         return
     yield fused is False, "a sharded input needs `fuse_batch`"
@@ -146,8 +168,8 @@ def _sharded_input(
         yield wrong, "`transpose_mcast` must be set just if the input's shards are `COL_MAJOR`"
 
 
-def _sharded_result(op: Matmul, config: Operation, tiles: _Tiles) -> Iterator[Condition]:
-    memory, wanted = op.get("memory_config"), _strategy(config)
+def _sharded_result(op: Matmul, config: Operation, tiles: Tiles) -> Iterator[Condition]:
+    memory, wanted = op.get("memory_config"), strategy_of(config)
     if not (isinstance(memory, Memory) and memory.strategy and wanted):
         return
     # A block sharding on one row or column of cores passes for the other two.

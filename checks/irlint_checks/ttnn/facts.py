@@ -33,6 +33,17 @@ class Operand(NamedTuple):
     closed: Event | None
 
 
+class Held(NamedTuple):
+    """A tensor that is certain to be in memory."""
+
+    tensor: Tensor
+    name: str
+    """The variable or attribute that holds it."""
+    site: Site
+    is_local: bool = False
+    """It is a variable of the running function."""
+
+
 class Axis(NamedTuple):
     """An argument that names a dim, and how many there are to choose from."""
 
@@ -68,6 +79,10 @@ class Operation(Fact):
     guessed: bool
     axes: list[Axis] = field(default_factory=list)
     result: Value = UNKNOWN
+    allocated: Sequence[Tensor] = ()
+    """The results that have memory of their own."""
+    held: Sequence[Held] | None = None
+    """What else is in memory on the device. None where there is too little to look for it."""
 
     @property
     def site(self) -> Site:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary
 
 from irlint_checks.core.facts import Note, NoteKind
-from irlint_checks.core.wording import counted
+from irlint_checks.core.hardware import Target
+from irlint_checks.core.wording import counted, size
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Value, as_int
 from irlint_checks.evaluator.values.modules import Module
 from irlint_checks.tensors.shapes import Sizes, shown, sizes_of
+from irlint_checks.ttnn.budget.circular import circular_buffers
+from irlint_checks.ttnn.budget.overflow import usual_l1
+from irlint_checks.ttnn.chips import CHIPS, WORMHOLE, Chip
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.values.constants import LAYOUT_WORDS
 from irlint_checks.ttnn.values.devices import Device
@@ -21,7 +25,8 @@ from irlint_checks.ttnn.values.tensor import HOST, Tensor
 _targets: WeakKeyDictionary[Module, dict[ast.AST, ast.expr]] = WeakKeyDictionary()
 
 
-def notes_for(op: Operation) -> Iterator[Note]:
+def notes_for(op: Operation, targets: Sequence[Target]) -> Iterator[Note]:
+    chip = next((CHIPS[each.name] for each in targets if each.name in CHIPS), WORMHOLE)
     for operand in op.operands:
         if isinstance(operand.site.node, (ast.Name, ast.Attribute)):
             yield from _hover(operand.tensor, operand.site, freed=operand.freed is not None)
@@ -30,7 +35,7 @@ def notes_for(op: Operation) -> Iterator[Note]:
     for value, site in _assigned(op):
         yield from _hover(value, site)
         if hint := _hint(value):
-            yield Note(NoteKind.HINT, site.location, f": {hint}")
+            yield Note(NoteKind.HINT, site.location, f": {hint}{_load(op, chip)}")
 
 
 def _assigned(op: Operation) -> list[tuple[Value, Site]]:
@@ -51,6 +56,13 @@ def _hint(value: Value) -> str:
         return ""
     head = " ".join((shown(value.sizes), *_format(value)))
     return ", ".join(filter(None, (head, _sharding(value), HOST * (value.place.name == HOST))))
+
+
+def _load(op: Operation, chip: Chip) -> str:
+    """What each core's L1 holds at least while the operation runs."""
+    budget, buffers = usual_l1(op, chip), circular_buffers(op)
+    own = budget.new + (sum(buffers.parts.values()) if buffers else 0)
+    return f", L1 {size(own + budget.held)} of {size(budget.room)}" if own else ""
 
 
 def _hover(value: Value, site: Site, *, freed: bool = False) -> Iterator[Note]:
@@ -87,8 +99,8 @@ def _whole(tensor: Tensor) -> Sizes | None:
     sizes = list(tensor.sizes or ())
     for split in tensor.spread.splits or ():
         if split.dim is not None and -split.dim <= len(sizes):
-            size = sizes[split.dim]
-            sizes[split.dim] = size and split.chips and size * split.chips
+            part = sizes[split.dim]
+            sizes[split.dim] = part and split.chips and part * split.chips
     return None if tuple(sizes) == tensor.sizes else tuple(sizes)
 
 

@@ -17,6 +17,7 @@ from irlint_checks.evaluator.values import UNKNOWN, Const, Value
 from irlint_checks.evaluator.values.provenance import is_guessed, parts_of
 from irlint_checks.ttnn import api
 from irlint_checks.ttnn.binding import snapshot
+from irlint_checks.ttnn.budget.census import Census
 from irlint_checks.ttnn.facts import Misfit, NameUse, OldName, Operation
 from irlint_checks.ttnn.grading import grade_of
 from irlint_checks.ttnn.hints import notes_for
@@ -38,6 +39,7 @@ class Model(Process):
     def __init__(self, evaluator: Evaluator) -> None:
         super().__init__(evaluator)
         self._releases = Narrowing(api.RELEASES.every | _EARLIER, api.RELEASES.newest)
+        self._census = Census(evaluator)
         self._meshes: dict[tuple[int, ...], Device] = {}
         self._old: NameUse | None = None
         """The first name that the code cannot run without, and that the newest release lacks."""
@@ -58,6 +60,7 @@ class Model(Process):
         operation = snapshot(kind, name, call)
         self.evaluator.emit(operation)
         operation.result = handler(operation)
+        self._census.take(operation)
         return operation.result
 
     def parameter(
@@ -80,7 +83,7 @@ class Model(Process):
             self.evaluator.emit(OldName(name=use.name, site=use.site, trail=use.trail))
 
     def notes(self, fact: Fact, targets: Sequence[Target]) -> Iterable[Note]:
-        return notes_for(fact) if isinstance(fact, Operation) else ()
+        return notes_for(fact, targets) if isinstance(fact, Operation) else ()
 
     def recorded(self, description: Mapping[str, Any], decode: Decode) -> Value:
         """How a tensor was spread over several chips is not recorded."""

@@ -27,6 +27,7 @@ class Support(NamedTuple):
 
 _TABLE = json.loads(read_data(__package__, "operands.json"))
 RELEASES = Measured(_TABLE["releases"])
+_FORMS = json.loads(read_data(__package__, "forms.json"))
 _UNMEASURED = Support(False, False, {}, {}, {})
 
 
@@ -45,6 +46,17 @@ def refusal(name: str, parameter: str, state: str | None) -> Labels:
     return support(name).refuses.get(parameter, {}).get(state or "", frozenset())
 
 
+def refusing(form: str) -> Labels:
+    """The measured releases that refuse one of the forms of `scripts/ttnn_forms.py`."""
+    return RELEASES.read(_FORMS["refused"][form])
+
+
+@cache
+def refused_ranks(name: str, parameter: str) -> dict[int, Labels]:
+    ranks = _FORMS["ranks"].get(name, {}).get(parameter, {})
+    return {int(rank): RELEASES.read(runs) for rank, runs in ranks.items()}
+
+
 def _by_state(groups: Mapping[str, str]) -> dict[str, Labels]:
     return {each: RELEASES.read(runs) for runs, states in groups.items() for each in states.split()}
 
@@ -54,13 +66,16 @@ def severity_of(failing: Collection[str], setup: Setup) -> Severity | None:
     return Severity.ERROR if failing == RELEASES.every else RELEASES.severity(failing, setup)
 
 
-Condition = tuple[object, str] | tuple[object, str, str]
-"""Whether a call fails, why, and the first measured release that refuses it, unless all do."""
+Condition = tuple[object, str] | tuple[object, str, str | Labels]
+"""Whether a call fails, why, and which releases refuse it, or the first of them, unless all do."""
 
 
 def first_failure(conditions: Iterable[Condition], setup: Setup) -> tuple[str, Severity] | None:
-    for fails, text, *since in conditions:
-        if fails and (severity := severity_since(since[0], setup) if since else Severity.ERROR):
+    for fails, text, *releases in conditions:
+        failing = releases[0] if releases else RELEASES.every
+        if fails and isinstance(failing, str):
+            failing = RELEASES.since(failing)
+        if fails and (severity := severity_of(failing, setup)):
             return text, severity
     return None
 

@@ -11,12 +11,14 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from irlint.project.cache import Cache
+from irlint.project.checkpoints import find_checkpoint
 from irlint.project.discovery import python_files
 from irlint.project.files import Files, absolute
 from irlint.project.recording import Recording
 from irlint.project.roots import is_project_root, project_folders, project_root
 from irlint.project.settings import Settings
 from irlint_checks.core.analysis import Contact
+from irlint_checks.core.checkpoint import Checkpoint
 from irlint_checks.core.seed import Recorded
 from irlint_checks.python.outline import Outline, imported_paths, joined, outline_of
 from irlint_grammars.python.decoding import as_meant
@@ -44,6 +46,7 @@ class Modules:
         self.outline = cache(self._outline)
         self.root = cache(project_root)
         self.recording = cache(lambda root: Recording(root, self.read))
+        self._checkpoint = cache(find_checkpoint)
         self._exists = cache(self._is_file)
         self._candidates = cache(self._module_files)
         self._roots = cache(self._import_roots)
@@ -83,6 +86,10 @@ class Modules:
                 inside = real.is_relative_to(root.resolve()) and real.relative_to(root.resolve())
                 return str(found) if inside and not any(p[0] == "." for p in inside.parts) else None
         return None
+
+    def checkpoint(self, reader: str, name: str, revision: str) -> Checkpoint:
+        folder = Path(reader).parent
+        return self._checkpoint((folder, self.root(folder)), name, revision)
 
     def recorded(self, path: str) -> Sequence[Recorded]:
         return self.recording(self.root(Path(path).parent)).calls_into(path)

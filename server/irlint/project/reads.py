@@ -11,6 +11,7 @@ from typing import Any
 from irlint.project.bounds import Bounds
 from irlint.project.modules import Modules
 from irlint_checks.core.analysis import Contact
+from irlint_checks.core.checkpoint import Checkpoint
 from irlint_checks.core.seed import Recorded
 from irlint_grammars.source import Source
 
@@ -48,6 +49,11 @@ class Recorder:
         found = self._answers["data", reader, path] = self._modules.data_file(reader, path)
         return found
 
+    def checkpoint(self, reader: str, name: str, revision: str) -> Checkpoint:
+        found = self._modules.checkpoint(reader, name, revision)
+        self._answers["checkpoint", reader, name, revision] = _digest(found)
+        return found
+
     def recorded(self, path: str) -> Sequence[Recorded]:
         found = self._modules.recorded(path)
         self._answers["recorded", path] = _digest(found)
@@ -72,6 +78,8 @@ def still_hold(reads: Sequence[Read], path: str, modules: Modules) -> bool:
                 return _plain(modules.contact(arguments[0], indirect=arguments[1]))
             case "data":
                 return modules.data_file(*arguments)
+            case "checkpoint":
+                return _digest(modules.checkpoint(*arguments))
             case "recorded":
                 return _digest(modules.recorded(*arguments))
             case "importers":
@@ -85,8 +93,8 @@ def read_paths(reads: Sequence[Read]) -> list[str]:
     return [read[2] for read in reads if read[1] == "file"]
 
 
-def _digest(recorded: Sequence[Recorded]) -> str:
-    return hashlib.sha256(json.dumps(recorded).encode()).hexdigest()[:32] if recorded else ""
+def _digest(answer: Sequence[object]) -> str:
+    return hashlib.sha256(json.dumps(answer).encode()).hexdigest()[:32] if answer else ""
 
 
 def _plain(contact: Contact) -> list[object]:

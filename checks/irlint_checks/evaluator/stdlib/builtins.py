@@ -12,6 +12,7 @@ from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.pure import apply, pure
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.stdlib.files import opened
+from irlint_checks.evaluator.stdlib.namespace import Namespace
 from irlint_checks.evaluator.syntax.operators import operate
 from irlint_checks.evaluator.values import (
     NONE,
@@ -185,6 +186,8 @@ def _isinstance(call: Call) -> Value:
 def _is_a(value: Value, kind: Value) -> bool | None:
     if isinstance(value, Instance) and isinstance(kind, Class):
         return kind in value.kind.order
+    if isinstance(value, Instance) and isinstance(kind, External) and kind.library:
+        return kind.library.is_instance(value, kind.name)
     if isinstance(kind, Class) and isinstance(value, (Const, Tuple, List, Dict)):
         return False if all(isinstance(each, Class) for each in kind.order) else None
     plain = {Tuple: tuple, List: list, Dict: dict}.get(type(value))
@@ -206,7 +209,7 @@ def _getattr(call: Call) -> Value:
 
 
 def _has(owner: Value, name: str | None) -> bool | None:
-    if name is not None and isinstance(owner, Instance):
+    if name is not None and isinstance(owner, (Instance, Namespace)):
         return owner.has(name)
     classes = owner.order if isinstance(owner, Class) else ()
     return any(name in each.members for each in classes if isinstance(each, Class)) or None

@@ -83,17 +83,17 @@ class Files(Library):
 
 
 def opened(call: Call) -> Value:
-    path, mode = _path_of(call.require(0, "file")), call.get(1, "mode") or Const("r")
+    path, mode = path_of(call.require(0, "file")), call.get(1, "mode") or Const("r")
     return _Content(path) if path and as_str(mode) in ("r", "rb", "rt") else UNKNOWN
 
 
-def _path_of(value: Value) -> PurePath | None:
+def path_of(value: Value) -> PurePath | None:
     text = as_str(value)
     return value.path if isinstance(value, Path) else None if text is None else PurePath(text)
 
 
 def _joined(call: Call) -> Value:
-    parts = [part for value in call.args if (part := _path_of(value))]
+    parts = [part for value in call.args if (part := path_of(value))]
     return Path(PurePath(*parts)) if parts and len(parts) == len(call.args) else UNKNOWN
 
 
@@ -106,7 +106,12 @@ def _loaded(path: PurePath, form: str, site: Site) -> Value:
     known = _parsed.setdefault(source, {})
     if form not in known:
         known[form] = _parse(source.text, form)
-    return _Converter().value(known[form])
+    return from_data(known[form])
+
+
+def from_data(data: object) -> Value:
+    """For what a JSON, TOML or YAML file holds."""
+    return _Converter().value(data)
 
 
 def _parse(text: str, form: str) -> object:

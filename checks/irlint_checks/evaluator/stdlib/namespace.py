@@ -10,7 +10,9 @@ from irlint_checks.evaluator.values import UNKNOWN, Role, Value
 
 
 class Namespace(Value):
-    def __init__(self, attributes: Mapping[str, Value]) -> None:
+    def __init__(self, attributes: Mapping[str, Value], *, is_whole: bool = False) -> None:
+        self.is_whole = is_whole
+        """It is known to have no other attributes."""
         self.attributes = {
             name: value.named(name, Role.ARGUMENT) for name, value in attributes.items()
         }
@@ -20,6 +22,11 @@ class Namespace(Value):
             self.escape(site)
         return self.attributes.get(name, UNKNOWN)
 
+    def has(self, name: str) -> bool | None:
+        if name in self.attributes:
+            return None if self.attributes[name] is UNKNOWN else True
+        return False if self.is_whole and not name.startswith("__") else None
+
     def set_attribute(self, name: str, value: Value, site: Site) -> None:
         site.evaluator.flow.state.write(self.attributes, name, value)
 
@@ -27,6 +34,7 @@ class Namespace(Value):
         return True
 
     def escape(self, site: Site) -> None:
+        self.is_whole = False
         for name, value in list(self.attributes.items()):
             if value is not UNKNOWN:
                 self.set_attribute(name, UNKNOWN, site)

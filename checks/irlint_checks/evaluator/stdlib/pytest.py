@@ -18,6 +18,7 @@ from irlint_checks.evaluator.syntax.guards import Expecting
 from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_str
 from irlint_checks.evaluator.values.classes import Class
 from irlint_checks.evaluator.values.containers import List, Tuple
+from irlint_checks.evaluator.values.dicts import Entry
 from irlint_checks.evaluator.values.functions import Function
 
 
@@ -182,7 +183,10 @@ def _parametrized(call: Call) -> Sequence[Case]:
 
 def _rows(names: Sequence[str], rows: Value, routed: set[str], wrapped: bool = False) -> list[Case]:
     cases = []
-    for row in rows.items() or (UNKNOWN,):
+    listed = rows.items() or (UNKNOWN,)
+    if routed:
+        listed = [each for row in listed for each in _candidates(row)]
+    for row in listed:
         values = [row] if len(names) == 1 and not wrapped else row.items()
         values = row.values if isinstance(row, _Param) else values
         if values is None or len(values) != len(names):
@@ -196,6 +200,11 @@ def _rows(names: Sequence[str], rows: Value, routed: set[str], wrapped: bool = F
             )
         )
     return cases
+
+
+def _candidates(row: Value) -> Sequence[Value]:
+    """A fixture's value that is looked up by the environment is meant to work with each entry."""
+    return (isinstance(row, Entry) and row.entries) or (row,)
 
 
 def _listed(value: Value) -> Sequence[Value]:

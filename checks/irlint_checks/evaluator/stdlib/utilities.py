@@ -241,7 +241,9 @@ _CALLS: dict[str, Callable[[Call], Value]] = {
     "dataclasses.asdict": _as_dict,
     "dataclasses.replace": _replace,
     "collections.OrderedDict": lambda call: Dict(merged(Entries({}), call)),
-    "types.SimpleNamespace": lambda call: Namespace(call.keywords),
+    "types.SimpleNamespace": lambda call: Namespace(
+        call.keywords, is_whole=call.complete and not call.args
+    ),
     "contextlib.contextmanager": _context_manager,
     "contextlib.suppress": lambda call: Expecting(),
     "copy.copy": _copy,

@@ -72,7 +72,8 @@ def _in_one_pass(evaluator: Evaluator, node: ast.For | ast.AsyncFor, iterable: V
 def _only_repeats(node: ast.For | ast.AsyncFor, count: int) -> bool:
     if count <= MAX_REPEATS or not isinstance(node.target, ast.Name):
         return False
-    return not any(node.target.id in index_of(statement).variables for statement in node.body)
+    body = [index_of(statement) for statement in node.body]
+    return not any(node.target.id in each.variables or "append" in each.attributes for each in body)
 
 
 def _python_while(evaluator: Evaluator, node: ast.While) -> Value:

@@ -63,6 +63,16 @@ class Entries(Value):
 _NO_ENTRIES = Entries({}, complete=False)
 
 
+class Entry(Either):
+    """What a dict has for a key that is unknown."""
+
+    __slots__ = ("entries",)
+
+    def __init__(self, entries: Sequence[Value]) -> None:
+        super().__init__(entries)
+        self.entries = entries
+
+
 class Dict(Mutable):
     __slots__ = ()
     is_data = True
@@ -96,7 +106,7 @@ class Dict(Mutable):
         plain = all(map(_is_plain, (key, *(entries.items() or ()))))
         if entries.complete and (plain or not entries.pairs):
             return None
-        return Either(value for _, value in entries.pairs.values())
+        return Entry([value for _, value in entries.pairs.values()])
 
     def attribute(self, name: str, site: Site) -> Value:
         pairs = self.pairs()

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.syntax.operators import operate
-from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, as_ints
 from irlint_checks.evaluator.values.containers import List, Tuple, tuple_of
 from irlint_checks.evaluator.values.dicts import Dict, Entries
+from irlint_checks.tensors.shapes import derived
 from irlint_checks.tensors.torch.modules import (
     Buffer,
     Layer,
@@ -19,6 +20,7 @@ from irlint_checks.tensors.torch.modules import (
     Sequential,
     is_module,
 )
+from irlint_checks.tensors.torch.shaping import SHAPING
 from irlint_checks.tensors.torch.tensor import Shape, Tensor
 
 _WINDOW = {"kernel_size": None, "stride": 1, "padding": 0, "dilation": 1}
@@ -54,7 +56,8 @@ def _convolution(rank: int, transposed: bool, call: Call) -> Value:
     whole, grouped = (inputs, outputs) if transposed else (outputs, inputs)
     weight = (whole, operate("//", (grouped, groups), call.site), *kernel)
     held = {**_weights(weight, call.get(7, "bias"), (outputs,)), **window}
-    return Layer(None, **held, in_channels=inputs, out_channels=outputs, groups=groups)
+    forward = None if transposed else partial(_slid, rank, outputs, window)
+    return Layer(forward, **held, in_channels=inputs, out_channels=outputs, groups=groups)
 
 
 def _for_each_dim(given: Value, rank: int) -> Value:
@@ -63,10 +66,50 @@ def _for_each_dim(given: Value, rank: int) -> Value:
     return Tuple((given,) * rank) if as_int(given) is not None else UNKNOWN
 
 
+def _slid(rank: int, channels: Value | None, window: Mapping[str, Value], image: Tensor) -> Value:
+    """What a window leaves of an image whose channels come before its `rank` last dims."""
+    shape = image.shape
+    options = [as_ints(window[name].items()) for name in _WINDOW]
+    if not shape or len(shape) <= rank:
+        return Tensor(None, UNKNOWN)
+    sides = []
+    for index, side in enumerate(shape[-rank:]):
+        numbers = [each[index] for each in options if each and len(each) == rank]
+        size, steps = as_int(side), None
+        if size and len(numbers) == len(options) and numbers[1] > 0:
+            kernel, stride, padding, dilation = numbers
+            steps = (size + 2 * padding - dilation * (kernel - 1) - 1) // stride + 1
+        sides.append(derived(steps if steps and steps > 0 else None, side))
+    return Tensor((*shape[: -rank - 1], channels or shape[-rank - 1], *sides), UNKNOWN)
+
+
 def _pooling(call: Call) -> Value:
     kernel, stride = call.require(0, "kernel_size"), call.get(1, "stride") or NONE
     padding = call.get(2, "padding") or Const(0)
-    return Layer(kernel_size=kernel, stride=kernel if stride.is_none() else stride, padding=padding)
+    held = {"kernel_size": kernel, "stride": kernel if stride.is_none() else stride}
+    held["padding"] = padding
+    window = {name: _for_each_dim(held.get(name, Const(1)), 2) for name in _WINDOW}
+    plain = call.complete and len(call.args) <= 3 and call.keywords.keys() <= held.keys()
+    return Layer(partial(_slid, 2, None, window) if plain else None, **held)
+
+
+def _adaptive_pooling(call: Call) -> Value:
+    sides = _for_each_dim(call.require(0, "output_size"), 2).items()
+    known = sides if as_ints(sides) else None
+    return Layer(lambda x: Tensor(x.shape and known and (*x.shape[:-2], *known), UNKNOWN))
+
+
+def _flatten(call: Call) -> Value:
+    dims = (call.get(0, "start_dim") or Const(1), call.get(1, "end_dim") or Const(-1))
+    return Layer(lambda x: SHAPING["flatten"](x, Call(call.site, dims)))
+
+
+def _group_norm(call: Call) -> Value:
+    groups, shape = call.require(0, "num_groups"), (call.require(1, "num_channels"),)
+    if call.get(3, "affine"):
+        return UNKNOWN
+    held = {"num_groups": groups, "num_channels": shape[0], **_weights(shape, None, shape)}
+    return Layer(_same_shape, **held)
 
 
 def _embedding(call: Call) -> Value:
@@ -141,7 +184,9 @@ LAYERS: dict[str, Callable[[Call], Value]] = {
     "nn.Conv2d": partial(_convolution, 2, False),
     "nn.ConvTranspose2d": partial(_convolution, 2, True),
     **dict.fromkeys(("nn.MaxPool2d", "nn.AvgPool2d"), _pooling),
-    **dict.fromkeys(("nn.AdaptiveAvgPool2d", "nn.Flatten"), lambda call: Layer()),
+    "nn.AdaptiveAvgPool2d": _adaptive_pooling,
+    "nn.Flatten": _flatten,
+    "nn.GroupNorm": _group_norm,
     **{f"nn.{name}": lambda call: Layer(_same_shape) for name in _ELEMENTWISE},
     "nn.Embedding": _embedding,
     "nn.LayerNorm": partial(_norm, True),

@@ -14,7 +14,13 @@ from irlint_checks.evaluator.values.classes import Class
 from irlint_checks.tensors.dtypes import is_sized
 from irlint_checks.tensors.torch.device import QUERIES, answer
 from irlint_checks.tensors.torch.layers import LAYERS, make_layer
-from irlint_checks.tensors.torch.modules import MODULE, module_method, parameter
+from irlint_checks.tensors.torch.modules import (
+    MODULE,
+    is_module,
+    is_plain_module,
+    module_method,
+    parameter,
+)
 from irlint_checks.tensors.torch.operators import AUTOGRAD, applied, custom_op
 from irlint_checks.tensors.torch.shaping import SHAPING, chosen, einsum, joined, literal, padded
 from irlint_checks.tensors.torch.tensor import (
@@ -120,6 +126,12 @@ class Model(Library):
         if "device" in description:
             return UNKNOWN
         return Tensor(list(map(decode, description["shape"])), TorchDType(description["dtype"]))
+
+    def is_instance(self, instance: Value, name: str) -> bool | None:
+        if name == MODULE:
+            return is_module(instance) or None
+        is_layer = name.removeprefix("torch.") in LAYERS
+        return False if is_layer and is_plain_module(instance) else None
 
     def inherited(self, base: str, instance: Value, name: str, site: Site) -> Value | None:
         if base == TENSOR and isinstance(instance, Tensor) and name in _METHODS:

@@ -13,9 +13,10 @@ from irlint_checks.evaluator.values.classes import Class, Instance
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.evaluator.values.dicts import Dict
 from irlint_checks.tensors.torch.tensor import Tensor
+from irlint_checks.tensors.torch.weights import Weights
 
 MODULE = "torch.nn.Module"
-_RETURN_THE_MODULE = (
+RETURN_THE_MODULE = (
     "to", "cuda", "cpu", "eval", "train", "half", "float", "bfloat16", "requires_grad_",
 )  # fmt: skip
 _MAX_MEMBERS = 4096
@@ -97,7 +98,7 @@ class ModuleDict(Dict):
 
 
 def module_method(module: Value, name: str) -> Value | None:
-    if name in _RETURN_THE_MODULE:
+    if name in RETURN_THE_MODULE:
         return Native(lambda call: module)
     return Native(partial(_METHODS[name], module)) if name in _METHODS else None
 
@@ -112,8 +113,7 @@ def members(module: Value) -> Mapping[str, Value]:
     elif isinstance(module, Layer):
         held = module.attributes
     elif isinstance(module, Instance):
-        bases = [base for base in module.kind.order if not isinstance(base, Class)]
-        held = module.attributes if len(bases) == 1 else {**module.attributes, **held}
+        held = module.attributes if is_plain_module(module) else {**module.attributes, **held}
     return {n: v for n, v in held.items() if isinstance(v, (Buffer, Unknown)) or is_module(v)}
 
 
@@ -121,6 +121,12 @@ def is_module(value: Value) -> bool:
     if isinstance(value, Instance):
         return any(isinstance(b, External) and b.name == MODULE for b in value.kind.order)
     return isinstance(value, (Layer, ModuleList, ModuleDict))
+
+
+def is_plain_module(value: Value) -> bool:
+    """Whether it is of a class of the user's that derives from `nn.Module` alone."""
+    order = value.kind.order if isinstance(value, Instance) else ()
+    return is_module(value) and sum(not isinstance(base, Class) for base in order) == 1
 
 
 def _within(module: Value, prefix: str, seen: set[Value]) -> Iterator[tuple[str, Value]]:
@@ -137,7 +143,7 @@ def _state_dict(module: Value, call: Call) -> Value:
     found = {} if call.args or call.keywords else dict(_within(module, "", {module}))
     tensors = {n: v.reshaped(v.shape) for n, v in found.items() if isinstance(v, Buffer)}
     whole = found and not any(isinstance(value, Unknown) for value in found.values())
-    return Dict.of(tensors, complete=bool(whole))
+    return Weights.of(tensors, complete=bool(whole))
 
 
 def _listed(what: str, named: bool, module: Value, call: Call) -> Value:

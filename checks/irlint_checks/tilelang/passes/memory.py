@@ -115,8 +115,11 @@ def is_prefetch(operation: Operation) -> bool:
         return operation.source.buffer.is_global and operation.destination.buffer.is_shared
     if not (isinstance(operation, Access) and operation.block.nest and operation.buffer.is_shared):
         return False
-    loads = operation.value.loads if isinstance(operation.value, Expr) else ()
-    return bool(loads) and all(load.buffer.is_global for load in loads)
+    value = operation.value
+    while isinstance(value, Expr) and value.op == "cast":
+        value = value.operands[0]
+    plain = isinstance(value, Expr) and value.op == "load" and value.loads
+    return bool(plain) and all(load.buffer.is_global for load in plain or ())
 
 
 def _prefetched(kernel: Kernel) -> dict[Buffer, Loop]:

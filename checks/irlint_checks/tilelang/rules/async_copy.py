@@ -54,14 +54,16 @@ _UNIT = 128
 
 @size_rule("tilelang/async-copy")
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
+    too_new = False  # the first copy that the target lacks stands for the rest
     for copy in (*kernel.all(BulkCopy), *kernel.all(AsyncCopy)):
         is_bulk = isinstance(copy, BulkCopy)
         problem = _places(copy) or _dtypes(copy)
         if isinstance(copy, BulkCopy):
             problem = problem or _barrier(copy) or _rows(copy) or _shapes(copy)
-        if not problem and setup.selection.targets and (target := gpu(kernel, setup)):
+        if not (problem or too_new) and setup.selection.targets and (target := gpu(kernel, setup)):
             first = 90 if is_bulk else 80
-            problem = f"needs sm_{first} or later" if (target.capability or first) < first else None
+            too_new = (target.capability or first) < first and not copy.maybe
+            problem = f"needs sm_{first} or later" if too_new else None
         if problem and not copy.maybe:  # a condition in the way is likely to test just this
             buffers = copy.source.buffer, copy.destination.buffer
             values = [each for b in buffers for each in (b.written_dtype, *(b.shape or ())[-2:])]

@@ -13,6 +13,7 @@ from irlint_checks.ttnn.operators import (  # noqa: F401 - they register their h
     mappings,
     movement,
     preprocessing,
+    products,
     reshaping,
 )
 from irlint_checks.ttnn.operators.registry import HANDLERS, Handler

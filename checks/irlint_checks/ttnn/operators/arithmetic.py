@@ -1,4 +1,4 @@
-"""Elementwise operations, matrix products and reductions."""
+"""Elementwise operations and reductions."""
 
 from __future__ import annotations
 
@@ -10,17 +10,12 @@ from itertools import combinations
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int
 from irlint_checks.tensors.shapes import (
     ONE,
-    Shape,
     broadcast,
     clash,
-    contracted,
-    differ,
-    matmul,
     quotient,
     resized,
-    sizes_of,
 )
-from irlint_checks.ttnn.facts import Elementwise, Matmul, Operation
+from irlint_checks.ttnn.facts import Elementwise, Operation
 from irlint_checks.ttnn.operators.registry import handles
 from irlint_checks.ttnn.operators.results import (
     OUTPUTS,
@@ -31,9 +26,8 @@ from irlint_checks.ttnn.operators.results import (
     result,
 )
 from irlint_checks.ttnn.values.constants import ROW_MAJOR, TILE, TILE_SIZE
-from irlint_checks.ttnn.values.memory import DRAM, SHARDED
+from irlint_checks.ttnn.values.memory import SHARDED
 from irlint_checks.ttnn.values.shapes import shape_of
-from irlint_checks.ttnn.values.spread import Spread, combined
 from irlint_checks.ttnn.values.tensor import Tensor, Trait
 from irlint_checks.ttnn.values.unpacking import Parts
 
@@ -93,58 +87,6 @@ def elementwise(op: Elementwise) -> Value:
 def _from_a_number(op: Operation) -> Value:
     tensor = op.tensor()
     return result(replace(op, name="rsub"), tensor.shape, spread=tensor.spread)
-
-
-def factors(op: Matmul) -> tuple[Shape | None, Shape | None]:
-    """The shapes of the two operands as they are multiplied."""
-    shapes = []
-    for side in "ab":
-        shape, transposed = op.tensor(f"input_tensor_{side}").shape, op.flag(f"transpose_{side}")
-        if shape and len(shape) > 1 and transposed:
-            shape = (*shape[:-2], shape[-1], shape[-2])
-        shapes.append(shape if shape and transposed is not None else None)
-    return shapes[0], shapes[1]
-
-
-def product_shape(op: Matmul) -> Shape | None:
-    """Before any bias."""
-    left, right = factors(op)
-    if left is None or right is None or min(len(left), len(right)) < 2:
-        return None
-    if differ(*map(as_int, contracted(left, right))):
-        return None
-    if clash(sizes_of(left[:-2]) or (), sizes_of(right[:-2]) or ()) is not None:
-        return None
-    return matmul(left, right)
-
-
-@handles(Matmul, "matmul", "linear")
-def _matmul(op: Matmul) -> Value:
-    shape, first = product_shape(op), op.tensor("input_tensor_a")
-    if op.get("bias"):
-        # A bias of a higher rank adds dims on some releases only.
-        bias = op.tensor("bias").sizes
-        fits = shape and bias is not None and len(bias) <= len(shape) and set(bias[:-1]) <= {1}
-        shape = shape if fits else None
-    made = result(op, shape, spread=_product_spread(op), first=first)
-    # Blocks on one row or column of cores become a width or height sharding.
-    memory = made.memory if op.get("memory_config") else DRAM if made.memory else None
-    return replace(made, memory=SHARDED if memory and memory.strategy == "BLOCK" else memory)
-
-
-def _product_spread(op: Matmul) -> Spread:
-    """Splitting both operands along the inner dim leaves partial sums."""
-    shards = joint_spread(op).shards
-    sides = []
-    for side, inner in (("a", -1), ("b", -2)):
-        tensor, transposed = op.tensor(f"input_tensor_{side}"), op.flag(f"transpose_{side}")
-        if tensor.spread.splits is None or transposed is None or (tensor.rank or 0) < 2:
-            return Spread(shards)
-        swap = {-1: -2, -2: -1} if transposed else {}
-        dims = ((split, swap.get(split.dim or 0, split.dim)) for split in tensor.spread.splits)
-        splits = tuple(split._replace(dim=None if dim == inner else dim) for split, dim in dims)
-        sides.append(Spread(tensor.spread.shards, splits))
-    return Spread(shards, combined(sides).splits)
 
 
 @handles(Operation, "sum", "mean", "max", "min", "var", "std", "argmax")

@@ -29,6 +29,7 @@ from irlint_checks.ttnn.operators.results import (
 )
 from irlint_checks.ttnn.values.constants import TILE_SIZE, padded
 from irlint_checks.ttnn.values.memory import DRAM, Memory
+from irlint_checks.ttnn.values.shapes import in_tiles
 from irlint_checks.ttnn.values.unpacking import Results
 
 PREFILL = "transformer.scaled_dot_product_attention"
@@ -190,8 +191,10 @@ def _rotary(op: Attention) -> Value:
     shape = op.tensor().shape
     if not shape or len(shape) != 4:
         return result(op, None)
-    tiles = (UNKNOWN if (as_int(size) or 1) % TILE_SIZE else size for size in shape[2:])
-    return result(op, (*shape[:2], *tiles))
+    made = result(op, in_tiles(shape))
+    memory = op.tensor().memory
+    by_heads = memory and memory.strategy == "HEIGHT" and not op.get("memory_config")
+    return replace(made, memory=_BY_HEADS) if by_heads else made
 
 
 @handles(Attention, UPDATE_CACHE, FILL_PAGES, *FILLS, *UPDATES)

@@ -17,19 +17,22 @@ _STRATEGIES = ("HEIGHT", "WIDTH", "BLOCK")
 MULTICAST_2D = "MatmulMultiCoreReuseMultiCastProgramConfig"
 MULTICAST_1D = "MatmulMultiCoreReuseMultiCast1DProgramConfig"
 BATCHED = "MatmulMultiCoreReuseProgramConfig"
+IN_BANKS = "MatmulMultiCoreReuseMultiCastDRAMShardedProgramConfig"
 SHARDED_NORM = "LayerNormShardedMultiCoreProgramConfig"
 CHUNKED = "SDPAProgramConfig"
 
 
 @handles(Operation, "Conv2dConfig", MULTICAST_2D, MULTICAST_1D, BATCHED, SHARDED_NORM, CHUNKED)
 @handles(Operation, "WormholeComputeKernelConfig", "BlackholeComputeKernelConfig")
-@handles(Operation, "init_device_compute_kernel_config")
+@handles(Operation, "init_device_compute_kernel_config", IN_BANKS)
 def _options(op: Operation) -> Value:
     return Options(op)
 
 
 def grid_of(value: Value | None) -> tuple[int, ...] | None:
-    """The columns and rows."""
+    """The columns and rows. For a device's own grid, as many as it may have."""
+    if isinstance(value, Cores) and value.most:
+        return value.most
     sides = as_ints((value.x, value.y) if isinstance(value, Cores) else shape_of(value))
     return sides if sides and len(sides) == 2 else None
 
@@ -113,7 +116,8 @@ def _sharded_config(op: ShardedConfig) -> Value:
     if strategy is None:
         return UNKNOWN
     shard = shape and Shard(shape, cores if isinstance(cores, Cores) else None, by_columns, op.site)
-    return Memory("L1", strategy, shard or None, guessed=op.guessed)
+    guessed = op.guessed or (isinstance(cores, Cores) and is_guessed(cores.count))
+    return Memory("L1", strategy, shard or None, guessed=guessed)
 
 
 def _strategy(op: ShardedConfig) -> str | None:

@@ -100,7 +100,11 @@ def _to_memory(op: Operation) -> Value:
     converts = op.get("dtype") or op.get("output_dtype") or len(op.call.args) > 2
     if memory and memory is tensor.memory and not converts and not op.get("output_tensor"):
         return alias(op, tensor)
-    return replace(_copy(op), memory=memory, dtype=Trait() if converts else tensor.dtype)
+    old, moves = tensor.memory, False
+    if old and memory and old.buffer and memory.buffer and not op.get("output_tensor"):
+        moves = (old.buffer, bool(old.strategy)) != (memory.buffer, bool(memory.strategy))
+    made = replace(tensor, guessed=op.guessed, buffer=Buffer()) if moves else _copy(op)
+    return replace(made, memory=memory, dtype=Trait() if converts else tensor.dtype)
 
 
 @handles(Operation, "typecast", "to_dtype")
@@ -131,9 +135,12 @@ def _deallocate(op: Operation) -> Value:
         and _is_variable(written)
     ):
         # Whatever it is, it is now known to be a tensor, and that variable to be of no use.
+        value.escape(op.site)
         value = Tensor()
         op.site.evaluator.assign(written, value)
-    if isinstance(value, Tensor) and value.place.name != HOST:
+    if not isinstance(value, Tensor):
+        value.escape(op.site)
+    elif value.place.name != HOST:
         value.buffer.free(value, op.site, force=bool(force))
     return NONE
 

@@ -6,6 +6,8 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.stdlib.namespace import Namespace
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
 from irlint_checks.evaluator.values.containers import List
+from irlint_checks.evaluator.values.dicts import Dict
+from irlint_checks.evaluator.values.functions import Function
 from irlint_checks.tensors.shapes import ONE, volume
 from irlint_checks.tensors.torch.modules import (
     Layer,
@@ -55,14 +57,39 @@ def _one_weight(op: Operation) -> Value:
 @handles(Operation, _PREFIX + "model_parameters")
 def _all_weights(op: Operation) -> Value:
     make = op.get("initialize_model")
-    if not make or any(map(op.get, ("model_name", "convert_to_ttnn", "custom_preprocessor"))):
+    if not make or any(map(op.get, ("model_name", "convert_to_ttnn"))):
         return op.call.escape()
-    return _module(op, op.site.evaluator.call(make, Call(op.site)), 0)
+    return _module(
+        op, op.site.evaluator.call(make, Call(op.site)), op.get("prefix") or Const(""), 0
+    )
 
 
-def _module(op: Operation, module: Value, depth: int) -> Value:
+def _customised(op: Operation, module: Value, name: Value) -> Value | None:
+    """What the user's own preprocessor makes of a module. None leaves it to ttnn."""
+    custom = op.get("custom_preprocessor")
+    if not custom or (isinstance(module, ModuleList) and not isinstance(module, Sequential)):
+        return None
+    if not isinstance(custom, Function):
+        return UNKNOWN
+    more: dict[str, Value] = {each.arg: UNKNOWN for each in custom.parameters[2:]}
+    given = op.site.evaluator.call(custom, Call(op.site, (module, name), more))
+    return None if given.truth() is False else _uploaded(op, given, 0)
+
+
+def _uploaded(op: Operation, value: Value, depth: int) -> Value:
+    if isinstance(value, Dict) and value.pairs() and depth < _MAX_NESTING:
+        entries = value.keywords().items()
+        return _Parameters({name: _uploaded(op, each, depth + 1) for name, each in entries})
+    if isinstance(value, Tensor) and (device := op.get("device")):
+        return call_ttnn("to_device", Call(op.site, (value, device)))
+    return value if isinstance(value, (Tensor, TorchTensor, Const)) else UNKNOWN
+
+
+def _module(op: Operation, module: Value, path: Value, depth: int) -> Value:
     if not is_module(module) or depth > _MAX_NESTING:
         return UNKNOWN
+    if customised := _customised(op, module, path):
+        return customised
     converted = {}
     for name, held in members(module).items():
         if isinstance(held, Parameter):
@@ -72,7 +99,9 @@ def _module(op: Operation, module: Value, depth: int) -> Value:
                 keywords["device"] = device
             converted[name] = _converted(form, held, keywords, op.site)
         else:
-            converted[name] = _module(op, held, depth + 1)
+            above = as_str(path)
+            below = UNKNOWN if above is None else Const(f"{above}.{name}".lstrip("."))
+            converted[name] = _module(op, held, below, depth + 1)
     if isinstance(module, ModuleList) and not isinstance(module, Sequential):
         return UNKNOWN if "" in converted else List(converted.values())
     return _Parameters(converted)

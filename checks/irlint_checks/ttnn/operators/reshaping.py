@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 from irlint_checks.evaluator.values import Value, as_int, as_ints
@@ -19,25 +20,33 @@ from irlint_checks.ttnn.facts import Operation, Reshape
 from irlint_checks.ttnn.operators.registry import handles
 from irlint_checks.ttnn.operators.results import alias, interleaved, maybe_alias, memory_of
 from irlint_checks.ttnn.values.buffers import Buffer
-from irlint_checks.ttnn.values.constants import ROW_MAJOR, TILE, TILE_SIZE
+from irlint_checks.ttnn.values.constants import ROW_MAJOR, TILE, TILE_SIZE, padded
+from irlint_checks.ttnn.values.memory import Memory
 from irlint_checks.ttnn.values.shapes import shape_of
 from irlint_checks.ttnn.values.spread import Spread
 from irlint_checks.ttnn.values.tensor import DEVICE, Tensor
 
 
 def asked_shape(op: Reshape) -> Shape | None:
-    """With any -1 still in it. A call that also gives the padded shape may change the volume."""
-    if len(op.call.args) > 2 or "padded_shape" in op.arguments:
-        return None
-    return shape_of(op.call.get(1, "shape"))
+    """With any -1 still in it."""
+    return shape_of(op.call.get(1, "shape", "logical_shape"))
+
+
+def may_change_volume(op: Reshape) -> bool:
+    """Given a padded shape as well, a reshape that needs no copy only relabels the memory."""
+    if len(op.call.args) < 3 and "padded_shape" not in op.arguments:
+        return False
+    tensor, new = op.tensor(), sizes_of(asked_shape(op))
+    return not (tensor.sizes and new and view_obstacle(tensor.sizes, new, tensor.layout.name))
 
 
 def new_shape(op: Reshape) -> Shape | None:
     """None if it is unknown, or if the elements do not fit."""
     asked, old = asked_shape(op), op.tensor().shape
-    if asked is None or (-1 not in map(as_int, asked) and fills(old, asked) is False):
+    if asked is None:
         return None
-    return reshaped(old, asked)
+    misfits = -1 not in map(as_int, asked) and fills(old, asked) is False
+    return None if misfits and not may_change_volume(op) else reshaped(old, asked)
 
 
 def view_obstacle(old: Sizes, new: Sizes, layout: str | None) -> int | None:
@@ -95,6 +104,8 @@ def _reshaped(op: Operation, shape: Shape | None) -> Tensor:
     )
     if old is None or new is None or tensor.place.name != DEVICE or op.name == "Tensor.reshape":
         return made
+    if not kept and not op.get("memory_config"):
+        return replace(made, memory=_resharded(tensor, old, new))
     if not kept or made.memory is not kept or not (old and new and all(old)):
         return made
     if old == new:
@@ -102,6 +113,23 @@ def _reshaped(op: Operation, shape: Shape | None) -> Tensor:
     if tensor.layout.name in (TILE, ROW_MAJOR) and not view_obstacle(old, new, tensor.layout.name):
         return replace(made, buffer=Buffer(source=tensor.buffer))
     return made
+
+
+def _resharded(tensor: Tensor, old: tuple[int, ...], new: tuple[int, ...]) -> Memory | None:
+    """Where the rows of a sharded tensor in tiles are only grouped in another way."""
+    memory = tensor.memory
+    if not memory or tensor.layout.name != TILE or min(len(old), len(new)) < 2:
+        return None
+    if old[-1] != new[-1] or math.prod(old) != math.prod(new):
+        return None
+    if not view_obstacle(old, new, TILE):
+        return memory
+    if memory.strategy != "HEIGHT":
+        return None
+    if math.prod(new[:-2]) * padded(new[-2]) > TILE_SIZE:
+        return Memory(memory.buffer, "HEIGHT")
+    moved = padded(new[-1]) > TILE_SIZE and math.prod(old[:-2]) > 1
+    return Memory(memory.buffer, "WIDTH") if moved else None
 
 
 def _spread(tensor: Tensor, new: Sizes | None) -> Spread:

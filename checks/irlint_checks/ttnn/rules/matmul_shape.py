@@ -1,4 +1,4 @@
-"""The operands of `matmul` or `linear` do not fit each other.
+"""The operands of `matmul`, `linear` or `minimal_matmul` do not fit each other.
 
 ## What it finds
 On the shapes that each chip holds, after `transpose_a` and `transpose_b`:
@@ -6,7 +6,7 @@ On the shapes that each chip holds, after `transpose_a` and `transpose_b`:
 - The inner sizes differ. Equal padding does not help. `linear` wants its weight as (in, out).
 - The batch dims differ, and those of the second operand are not all 1. From ttnn 0.74 those of the
   first may be all 1 instead, at equal rank.
-- The bias is neither as wide as the result nor 1.
+- The bias's width or height is neither the result's nor 1.
 
 ## What the toolchain says
 ```text
@@ -31,13 +31,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from irlint_checks.core.finding import Fix, Severity
+from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.tensors.shapes import Sizes, differ, shown, sizes_of
 from irlint_checks.ttnn.edits import with_keyword
 from irlint_checks.ttnn.explain import fault, per_chip
 from irlint_checks.ttnn.facts import Matmul
-from irlint_checks.ttnn.operators.arithmetic import factors
+from irlint_checks.ttnn.operators.products import factors
+from irlint_checks.ttnn.support import Condition, first_failure, refusing
 from irlint_checks.ttnn.values.constants import padded
 
 
@@ -56,21 +57,24 @@ def check(op: Matmul, setup: Setup) -> Iterator[Fault]:
         yield fault(op, message, tensors=tensors, values=values, fixes=partial(_transposed, op))
     elif _batches_clash(ours[:-2], theirs[:-2], setup) and not op.get("program_config"):
         yield fault(op, f"{op.title} cannot broadcast the batch dims of {product}", tensors=tensors)
-    elif (
-        (bias := op.tensor("bias").sizes)
-        and len(theirs) > 1
-        and bias[-1] != 1
-        and differ(bias[-1], theirs[-1])
-    ):
-        # A bias that is padded to the same tiles may pass, and so may a result of width 1.
-        loose = theirs[-1] == 1 or padded(bias[-1] or 0) == padded(theirs[-1] or 0)
-        message = f"the bias is {bias[-1]} wide{per_chip(*tensors)}, but the result is {theirs[-1]}"
-        yield fault(
-            op,
-            message,
-            at=op.where("bias"),
-            tensors=tensors,
-            severity=Severity.WARNING if loose else None,
+    elif len(theirs) > 1 and (failure := first_failure(_bias(op, ours, theirs), setup)):
+        yield fault(op, failure[0], at=op.where("bias"), tensors=tensors, severity=failure[1])
+
+
+def _bias(op: Matmul, ours: Sizes, theirs: Sizes) -> Iterator[Condition]:
+    bias, split = op.tensor("bias").sizes, per_chip(*(each.tensor for each in op.operands))
+    if not bias:
+        return
+    text = f"the bias is {bias[-1]} wide{split}, but the result is {theirs[-1]}"
+    if 1 not in (bias[-1], theirs[-1]) and differ(bias[-1], theirs[-1]):
+        yield padded(bias[-1] or 0) != padded(theirs[-1] or 0), text
+        yield True, text, refusing("a bias that is narrower within a tile")
+    # A program configuration adds the bias itself, and takes a tile of rows for one row.
+    if min(len(bias), len(ours)) > 1 and not op.get("program_config"):
+        yield (
+            1 not in (bias[-2], ours[-2]) and differ(bias[-2], ours[-2]),
+            f"the bias has {bias[-2]} rows, but needs 1, or the result's {ours[-2]}",
+            refusing("a bias of other rows"),
         )
 
 

@@ -5,6 +5,8 @@
 - Decode attention needs queries in DRAM or height-sharded, the cache in DRAM, and with several key
   heads an interleaved result.
 - `rotary_embedding_llama` needs height-sharded operands in decode mode, else an interleaved input.
+- `rotary_embedding` takes no width-sharded input. `reshape` gives one from height-sharded heads
+  that fit one row of tiles, as with a single key head on each chip.
 - `nlp_create_qkv_heads_decode` takes no height- or block-sharded input.
 - `nlp_concat_heads_decode` and `reshard` need a sharded input.
 - `paged_update_cache` takes no width-sharded input, and no positions that are interleaved in L1.
@@ -27,17 +29,21 @@ ttnn.experimental.nlp_concat_heads_decode(out, num_heads=8)
 ```
 
 ## Fix
-Move the operand with `to_memory_config`.
+Move the operand with `to_memory_config`. Where DRAM will do, that is offered, and is unsafe.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
+from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.evaluator.values import Value, as_str
+from irlint_checks.python.edits import wrapped
+from irlint_checks.ttnn.edits import spelling
 from irlint_checks.ttnn.explain import fault, named
-from irlint_checks.ttnn.facts import Operation
+from irlint_checks.ttnn.facts import Operand, Operation
 from irlint_checks.ttnn.operators import attention
 from irlint_checks.ttnn.values.memory import ANY, Memory
 from irlint_checks.ttnn.values.tensor import DEVICE
@@ -76,6 +82,7 @@ _NEEDS: dict[str, dict[str, Need]] = {
         "input_tensor": (("WIDTH",), "height-sharded"),
         "update_idxs_tensor": _IN_DRAM,
     },
+    attention.ROTARY: {"input_tensor": (("WIDTH",), "interleaved or height-sharded")},
     "embedding": {"weight": _UNSHARDED},
     "interleaved_to_sharded": {"input_tensor": _UNSHARDED},
     "reshard": {"input_tensor": _ON_CORES},
@@ -92,7 +99,7 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
             and (state := _state(operand.tensor.memory)) in refused
         ):
             message = f"{op.title} needs {named(operand)} {wanted}, but it is {_WORDS[state]}"
-            yield fault(op, message, at=operand.site)
+            yield fault(op, message, at=operand.site, fixes=partial(_moved, operand, refused))
             return
     if problem := _result(op, _state(op.get("memory_config"))):
         yield fault(op, f"{op.title} {problem}", at=op.where("memory_config"))
@@ -129,3 +136,13 @@ def _result(op: Operation, state: str) -> str | None:
 
 def _state(memory: Value | None) -> str:
     return memory.strategy or memory.buffer or "INTERLEAVED" if isinstance(memory, Memory) else ""
+
+
+def _moved(operand: Operand, refused: tuple[str, ...]) -> Iterator[Fix]:
+    if "DRAM" not in refused:
+        (move, imports), (dram, _) = (
+            spelling(operand.site, name) for name in ("to_memory_config", "DRAM_MEMORY_CONFIG")
+        )
+        yield Fix(
+            "Move it to DRAM", False, (*imports, *wrapped(operand.site, f"{move}(", f", {dram})"))
+        )

@@ -6,7 +6,9 @@ All sizes are in tiles, of the shapes that each chip holds.
 - Matrix products with a 2-D multicast, 1-D multicast or reuse configuration: blocks that do not
   divide; a subblock above 8 tiles, or 4 with float32 accumulation; more blocks than the grid has
   cores; a sharded operand or result that is not sharded as the configuration says; `fuse_batch`
-  with a batch of weights; and a `core_grid` as well.
+  with a batch of weights; more rows for a core than there are; and a `core_grid` as well.
+- DRAM-sharded products: an input that is not one row of tiles, width-sharded in row-major order;
+  weights that are not width-sharded; an interleaved result; and blocks that do not divide.
 - Attention: chunks that are not whole tiles. In decode also a `k_chunk_size` that is no power of 2
   or does not divide the cache, and fewer cores than the batch.
 - Sharded norms: an interleaved input, or blocks that are not the input's shards.
@@ -49,7 +51,7 @@ from irlint_checks.ttnn.operators.configs import CHUNKED, SHARDED_NORM, grid_of
 from irlint_checks.ttnn.operators.results import interleaved
 from irlint_checks.ttnn.support import Condition, first_failure
 from irlint_checks.ttnn.values.constants import TILE_SIZE, padded
-from irlint_checks.ttnn.values.memory import off_chip
+from irlint_checks.ttnn.values.memory import Cores, off_chip
 from irlint_checks.ttnn.values.options import options_of
 
 
@@ -68,22 +70,23 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
 
 
 def _conditions(op: Operation, config: Operation, setup: Setup) -> Iterator[Condition]:
-    grid = grid_of(config.get("compute_with_storage_grid_size"))
+    grid = grid_of(given := config.get("compute_with_storage_grid_size"))
     if any(map(config.get, ("sub_core_grids", "allowed_worker_cores"))):
         grid = None
+    own = isinstance(given, Cores) and given.most
+    outside = None if own else off_chip(grid, setup)
     if isinstance(op, Matmul) and config.flag("gather_in0") is False:
         yield from product_conditions(op, config, grid)
-        yield (outside := off_chip(grid, setup)), outside or "", "0.72.0"
+        yield outside, outside or "", "0.72.0"
     elif op.name == PREFILL and config.name == CHUNKED:
         for name in ("q_chunk_size", "k_chunk_size"):
             size = config.number(name)
             yield size == 0 or (size or 0) % TILE_SIZE, f"a `{name}` of {size} is not whole tiles"
-        yield (outside := off_chip(grid, setup)), outside or "", "0.76.0"
+        yield outside, outside or "", "0.76.0"
     elif op.name in (DECODE, PAGED_DECODE) and config.name == CHUNKED:
         yield from _decode(op, config, grid)
         # Only the number of cores counts here.
-        outside = off_chip(grid, setup) if grid and math.prod(grid) > 80 else None
-        yield outside, outside or ""
+        yield outside and math.prod(grid or ()) > 80, outside or ""
     elif op.name in ("layer_norm", "rms_norm") and config.name == SHARDED_NORM:
         yield from _norm(op, config, grid)
 

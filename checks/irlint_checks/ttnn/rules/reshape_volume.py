@@ -29,13 +29,15 @@ from irlint_checks.evaluator.values import as_int
 from irlint_checks.tensors.shapes import shown, sizes_of, volume
 from irlint_checks.ttnn.explain import fault, sized
 from irlint_checks.ttnn.facts import Reshape
-from irlint_checks.ttnn.operators.reshaping import asked_shape
+from irlint_checks.ttnn.operators.reshaping import asked_shape, may_change_volume
 
 
 @rule("ttnn/reshape-volume", Reshape)
 def check(op: Reshape, setup: Setup) -> Iterator[Fault]:
     tensor, asked = op.tensor(), asked_shape(op)
     sizes, total = sizes_of(asked) or (), as_int(volume(tensor.shape))
+    if may_change_volume(op):
+        return
     free = sizes.count(-1)
     fixed = as_int(volume([size for size in asked or () if as_int(size) != -1]))
     if free > 1:

@@ -6,7 +6,6 @@ Where a tensor is made in, or moved to, sharded memory, or an elementwise result
 - A tiled tensor's shard is not a multiple of 32 x 32.
 - A height shard is not as wide as the tensor, or a width shard not as high.
 - There are more shards than cores. A partly filled last shard is fine.
-- A shard is larger than the L1 memory of a core on any chip, 1.5 MiB.
 - From ttnn 0.81, the cores lie outside the chip: at most 8 x 10 on Wormhole, 14 x 10 on Blackhole.
 - The configuration has no shard spec at all. That also fails for a norm, `softmax` or `typecast` of
   an interleaved tensor, which has none to copy.
@@ -39,7 +38,6 @@ from collections.abc import Iterator
 from irlint_checks.core.finding import Related, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import by, counted
-from irlint_checks.core.wording import size as byte_size
 from irlint_checks.evaluator.values import as_int, as_ints
 from irlint_checks.ttnn.explain import fault, per_chip
 from irlint_checks.ttnn.facts import Creation, Elementwise, Operation
@@ -52,8 +50,6 @@ from irlint_checks.ttnn.values.tensor import DEVICE, Tensor
 _MOVES = ("to_memory_config", "to_device", "interleaved_to_sharded", "reshard")
 _COPY_THE_SPEC = ("layer_norm", "rms_norm", "softmax", "typecast")
 _PARAMETERS = ("memory_config", "sharded_memory_config", "output_memory_config")
-_L1_BYTES = 1536 << 10
-_BYTES = {"BFLOAT8_B": 1, "BFLOAT16": 2, "FLOAT32": 4, "INT32": 4, "UINT32": 4}
 
 
 @rule("ttnn/shard-spec", Operation)
@@ -96,13 +92,10 @@ def _failure(tensor: Tensor, memory: Memory, setup: Setup) -> tuple[str, Severit
 
 def _problem(tensor: Tensor, strategy: str | None, shard: Shard) -> str | None:
     each, sizes, tiled = as_ints(shard.shape), as_ints(tensor.shape), tensor.layout.name == TILE
-    in_l1 = tensor.place.name == DEVICE and tensor.memory and tensor.memory.buffer == "L1"
     if not each or min(each) < 1 or tensor.layout.name is None:
         return None
     if tiled and any(size % TILE_SIZE for size in each):
         return f"a shard of {by(each)} is not whole 32 x 32 tiles"
-    if (needed := math.prod(each) * _BYTES.get(tensor.dtype.name or "", 0)) > _L1_BYTES and in_l1:
-        return f"a shard of {by(each)} takes {byte_size(needed)}, which is more than a core's L1"
     if not sizes or len(sizes) < 2:
         return None
     rows, width = map(padded, sizes[-2:]) if tiled else sizes[-2:]

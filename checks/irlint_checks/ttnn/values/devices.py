@@ -10,9 +10,20 @@ from irlint_checks.core.wording import by, counted
 from irlint_checks.evaluator.journal import Store
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import NONE, PROBE, UNKNOWN, Unknown, Value, as_int, as_ints
+from irlint_checks.evaluator.values import (
+    NONE,
+    PROBE,
+    UNKNOWN,
+    Const,
+    Unknown,
+    Value,
+    as_int,
+    as_ints,
+)
 from irlint_checks.evaluator.values.provenance import as_guess
 from irlint_checks.tensors.shapes import Shape, volume
+from irlint_checks.ttnn.chips import CHIPS, WORMHOLE
+from irlint_checks.ttnn.values.memory import Cores
 from irlint_checks.ttnn.values.shapes import Extents, call_ttnn
 
 
@@ -107,6 +118,10 @@ class Device(Value):
                 return PROBE if self.shape is None else self._store["shape"]
             case "get_num_devices":
                 return Native(lambda call: PROBE if as_int(self.chips) is None else self.chips)
+            case "compute_with_storage_grid_size":
+                return Native(lambda call: _own_grid("CoreCoord", site))
+            case "core_grid":
+                return _own_grid("CoreGrid", site)
         return member(self, f"MeshDevice.{name}", site)
 
     def truth(self) -> bool:
@@ -118,6 +133,16 @@ class Device(Value):
             site.evaluator.flow.state.write(self._store, "closed", UNKNOWN)
             if self.shape is not None and as_int(self.chips) != 1:
                 self.reshape(tuple(map(as_guess, self.shape)), site)
+
+
+def _own_grid(kind: str, site: Site) -> Value:
+    """Cards of one kind differ in the cores that they have lost, so the usual grid is a guess."""
+    chips = [CHIPS[target.name] for target in site.evaluator.targets if target.name in CHIPS]
+    if len(chips) > 1:
+        return UNKNOWN
+    chip = chips[0] if chips else WORMHOLE
+    x, y = (as_guess(Const(side)) for side in chip.usual_grid)
+    return Cores(kind, x, y, most=max(each.largest_grid for each in chips or CHIPS.values()))
 
 
 class _Member(Unknown):

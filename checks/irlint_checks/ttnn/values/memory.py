@@ -12,6 +12,7 @@ from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value
 from irlint_checks.tensors.shapes import Shape, volume
+from irlint_checks.ttnn.chips import CHIPS
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,8 @@ class Cores(Value):
     y: Value
     total: Value | None = None
     """For a set of which only the number of cores is known."""
+    most: tuple[int, int] | None = None
+    """For a device's own grid, whose sides are guesses: those of the largest chip of its kind."""
 
     @property
     def count(self) -> Value:
@@ -80,8 +83,6 @@ DRAM = Memory("DRAM", None)
 L1 = Memory("L1", None)
 ANY = "ANY"
 SHARDED = Memory("L1", ANY)
-_LARGEST_GRID = {"wormhole_b0": (8, 10), "blackhole": (14, 10)}
-"""The columns and rows of cores on a chip that has lost none to harvesting or dispatch."""
 CONFIGS = {
     "DRAM_MEMORY_CONFIG": DRAM,
     "L1_MEMORY_CONFIG": L1,
@@ -96,6 +97,6 @@ def off_chip(grid: Sequence[int] | None, setup: Setup) -> str | None:
     """What is wrong with a grid of columns and rows that no chip of the target has."""
     if not grid or (grid[0] <= 8 and grid[1] <= 10):
         return None
-    columns, rows = _LARGEST_GRID[setup.target.name]
+    columns, rows = CHIPS[setup.target.name].largest_grid
     fits = grid[0] <= columns and grid[1] <= rows
     return None if fits else f"a grid of {by(grid)} cores exceeds a chip's {columns} x {rows}"

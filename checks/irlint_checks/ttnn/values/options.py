@@ -12,6 +12,8 @@ from irlint_checks.ttnn.api import overloads
 from irlint_checks.ttnn.facts import Argument, Operation
 from irlint_checks.ttnn.values.shapes import call_ttnn
 
+_BLOCKS = {"per_core_M": "out_block_h", "per_core_N": "out_block_w"}
+
 
 class Options(Value):
     """As the call that would make it in its present state."""
@@ -29,14 +31,16 @@ class Options(Value):
 
     def set_attribute(self, name: str, value: Value, site: Site) -> None:
         made = self.made
-        # The blocks of a product take their defaults from other options when it is made.
-        if made is None or made.name.startswith("Matmul"):
-            self.escape(site)
+        if made is None:
             return
         if made.name == "Conv2dConfig" and any(name in o.parameters for o in overloads(made.name)):
             # Its attributes are its constructor's parameters, and take the same values.
             call_ttnn(made.name, Call(site, (), {name: value}, more_keywords=True))
         arguments = {**made.arguments, name: Argument(value, site)}
+        block = _BLOCKS.get(name)
+        if block and not made.get(block) and block in overloads(made.name)[0].parameters:
+            # It took its default when the configuration was made, and keeps that.
+            arguments[block] = made.arguments.get(name) or Argument(UNKNOWN, site)
         made = replace(made, arguments=arguments, guessed=made.guessed or is_guessed(value))
         site.evaluator.flow.state.write(self._store, "", _State(made))
 

@@ -22,7 +22,12 @@ from irlint_checks.ttnn.values.tensor import Tensor, Trait
 
 
 def _device(
-    site: Site, origin: str, shape: Shape | None, l1_small: Value, fabric: Value, as_mesh: bool
+    site: Site,
+    origin: str,
+    shape: Shape | None,
+    l1_small: Value,
+    fabric: Value,
+    as_mesh: bool,
 ) -> Device:
     return Device(
         site, Origin[origin], shape, l1_small=l1_small, fabric=fabric, meant_as_mesh=as_mesh
@@ -50,7 +55,7 @@ def _options(
 
 portable("ttnn.Member", Member, lambda member: (member.kind, member.name))
 portable("ttnn.Extents", Extents, lambda extents: (extents.kind, extents.values))
-portable("ttnn.Cores", Cores, lambda cores: (cores.kind, cores.x, cores.y, cores.total))
+portable("ttnn.Cores", Cores, lambda cores: (cores.kind, cores.x, cores.y, cores.total, cores.most))
 portable("ttnn.Shard", Shard, tuple)
 portable("ttnn.ShardSpec", ShardSpec, lambda spec: (spec.shard,))
 portable("ttnn.Memory", Memory, lambda m: (m.buffer, m.strategy, m.shard, m.specless, m.guessed))

@@ -145,6 +145,7 @@ class Tensor(Value):
             self.spread.join(other.spread),
             self.memory if self.memory is other.memory else None,
             self.guessed or other.guessed,
+            self.buffer.join(other.buffer),
         )
 
     def _constant(self, kind: str, trait: Trait) -> Value:

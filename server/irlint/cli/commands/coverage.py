@@ -44,7 +44,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(summary.share(engine, files, units, detailed=True) or "There is nothing to cover.")
     sys.stdout.flush()
     notices = [notice for notice in found if isinstance(notice, Notice)]
-    if options.print_notices([*notices, *(n for each in results for n in each.notices)]):
+    notices += (notice for each in results for notice in each.notices)
+    if options.print_notices(notices, verbose=True):
         return 2
     checked = sum(unit.status == CHECKED for unit in units)
     return int(100 * checked < (arguments.fail_under or 0) * max(len(units), 1))

@@ -1,0 +1,1 @@
+"""Saved models, as `transformers` and `safetensors` load them."""
