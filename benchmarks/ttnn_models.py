@@ -48,7 +48,7 @@ from transformers import AutoModelForCausalLM
 
 reference = AutoModelForCausalLM.from_pretrained("checkpoint", torch_dtype=torch.bfloat16)
 {device}
-model = build_model(reference, device, max_seq_len=256)
+model = build_model(reference, device, max_seq_len={length})
 output = model(torch.randint(0, 1000, (1, 40)))
 """
 DECODE = "model(torch.randint(0, 1000, (1, 1)), past_key_values=output.past_key_values)\n"
@@ -56,12 +56,12 @@ SMALL = {"hidden_size": 768, "intermediate_size": 1280, "num_hidden_layers": 1, 
 
 
 class Subject:
-    def __init__(self, path, folder, *, zeros, **sizes):
+    def __init__(self, path, folder, *, zeros, length=2048, **sizes):
         self.family = next(name for name in DECODERS if path.parts[-4].startswith(name))
         self.name, self.text = f"{self.family} {path.parts[-3]}", path.read_text()
         self.folder = folder / self.name.replace(" ", "_")
         write_decoder(self.folder / "checkpoint", self.family, zeros=zeros, **sizes)
-        self.prompt = PROMPT.format(device=DEVICES[path.parts[-3]])
+        self.prompt = PROMPT.format(device=DEVICES[path.parts[-3]], length=length)
         self.model, self.driver = self.folder / "model.py", self.folder / "run.py"
         (self.folder / "pyproject.toml").touch()
         self.model.write_text(self.text)
@@ -108,7 +108,7 @@ def outcome(answer, findings):
 
 
 def edited(paths, folder, mock, options):
-    subjects = [Subject(path, folder / "small", zeros=True, **SMALL) for path in paths]
+    subjects = [Subject(path, folder / "small", zeros=True, length=768, **SMALL) for path in paths]
     for subject in subjects:
         if "error" in subject.run(mock):
             print(f"{subject.name} fails as it stands: {subject.run(mock)}")

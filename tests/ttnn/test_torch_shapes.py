@@ -33,6 +33,11 @@ SHAPES = {
     "torch.where(x[0] > x[:, :1], 0.0, 1.0)": (2, 3, 4),
     "x[0].masked_fill(x < 0, 1)": (2, 3, 4),
     "torch.einsum('bij,k->kbi', x, torch.linspace(0, 1, 7))": (7, 2, 3),
+    "torch.nn.Conv1d(3, 8, 2, stride=2, padding=1)(x)": (2, 8, 3),
+    "torch.nn.Conv2d(2, 8, 3, padding=1, dilation=2)(x)": (8, 1, 2),
+    "torch.nn.MaxPool2d(2)(x)": (2, 1, 2),
+    "torch.nn.Flatten()(torch.nn.AdaptiveAvgPool2d(1)(x))": (2, 1),
+    "torch.nn.GroupNorm(1, 3)(x)": (2, 3, 4),
     "torch.multinomial(x[0], 1)": (3, 1),
     "torch.outer(torch.arange(5), torch.randperm(3))": (5, 3),
 }

@@ -40,7 +40,7 @@ def by(extents: Iterable[object]) -> str:
 
 def size(count: int) -> str:
     """A number of bytes: `512 B`, `99 KiB`, `1.5 MiB`."""
-    for unit, step in (("MiB", 1 << 20), ("KiB", 1 << 10)):
+    for unit, step in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)):
         if count >= step:
             return f"{count / step:.2f}".rstrip("0").rstrip(".") + f" {unit}"
     return f"{count} B"

@@ -105,7 +105,7 @@ def _is_guess(value: Value) -> bool:
         parts = value.values
     elif isinstance(value, TorchTensor):
         parts = value.shape
-    elif isinstance(value, Cores) and not value.most:
+    elif isinstance(value, Cores):
         parts = (value.x, value.y, value.count)
     elif isinstance(value, Device):
         parts = (value.chips,)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 
 class Chip(NamedTuple):
-    usual_grid: tuple[int, int]
-    """The columns and rows of cores that a program gets on the mock cluster."""
+    grids: tuple[tuple[int, int], ...]
+    """The columns and rows of cores that a program gets on each card. The first is the usual."""
     largest_grid: tuple[int, int]
     """Those of a chip that has lost none to harvesting or dispatch."""
     l1_bytes: int
@@ -18,8 +18,8 @@ class Chip(NamedTuple):
     dram_bytes: int
 
 
-WORMHOLE = Chip((8, 8), (8, 10), 1464 << 10, 105_824, 12 << 30)
+WORMHOLE = Chip(((8, 8), (8, 7), (8, 9)), (8, 10), 1464 << 10, 105_824, 12 << 30)
 CHIPS = {
     "wormhole_b0": WORMHOLE,
-    "blackhole": Chip((13, 10), (14, 10), 1536 << 10, 111_744, 32 << 30),
+    "blackhole": Chip(((13, 10), (12, 10), (11, 10)), (14, 10), 1536 << 10, 111_744, 32 << 30),
 }

@@ -87,7 +87,7 @@ def budgets(op: Operation, kind: str, setup: Setup) -> Sequence[Budget]:
 def usual_l1(op: Operation, chip: Chip) -> Budget:
     device = device_of(op)
     room = chip.l1_bytes - chip.reserved_bytes - ((device and as_int(device.l1_small)) or 0)
-    return Budget(op, "L1", math.prod(chip.usual_grid), room, Severity.WARNING)
+    return Budget(op, "L1", math.prod(chip.grids[0]), room, Severity.WARNING)
 
 
 def deallocations(budget: Budget) -> Iterator[Fix]:

@@ -116,8 +116,7 @@ def _sharded_config(op: ShardedConfig) -> Value:
     if strategy is None:
         return UNKNOWN
     shard = shape and Shard(shape, cores if isinstance(cores, Cores) else None, by_columns, op.site)
-    guessed = op.guessed or (isinstance(cores, Cores) and is_guessed(cores.count))
-    return Memory("L1", strategy, shard or None, guessed=guessed)
+    return Memory("L1", strategy, shard or None, guessed=op.guessed)
 
 
 def _strategy(op: ShardedConfig) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
-from irlint_checks.evaluator.values import NONE, Unknown, Value, as_int
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Unknown, Value, as_int
 from irlint_checks.ttnn.facts import Operation
 from irlint_checks.ttnn.operators.registry import handles
 from irlint_checks.ttnn.operators.results import (
@@ -121,6 +121,11 @@ def _tilize(op: Operation) -> Value:
     tensor = op.tensor()
     layout = Trait(ROW_MAJOR if op.name == "untilize" else TILE, op.call)
     return replace(result(op, tensor.shape, spread=tensor.spread), layout=layout)
+
+
+@handles(Operation, "get_memory_config")
+def _memory_config(op: Operation) -> Value:
+    return op.tensor().memory or UNKNOWN
 
 
 @handles(Operation, "deallocate", "Tensor.deallocate")

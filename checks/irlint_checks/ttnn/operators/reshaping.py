@@ -22,7 +22,7 @@ from irlint_checks.ttnn.operators.results import alias, interleaved, maybe_alias
 from irlint_checks.ttnn.values.buffers import Buffer
 from irlint_checks.ttnn.values.constants import ROW_MAJOR, TILE, TILE_SIZE, padded
 from irlint_checks.ttnn.values.memory import Memory
-from irlint_checks.ttnn.values.shapes import shape_of
+from irlint_checks.ttnn.values.shapes import in_tiles, shape_of
 from irlint_checks.ttnn.values.spread import Spread
 from irlint_checks.ttnn.values.tensor import DEVICE, Tensor
 
@@ -34,10 +34,11 @@ def asked_shape(op: Reshape) -> Shape | None:
 
 def may_change_volume(op: Reshape) -> bool:
     """Given a padded shape as well, a reshape that needs no copy only relabels the memory."""
-    if len(op.call.args) < 3 and "padded_shape" not in op.arguments:
+    given, tensor = op.call.get(2, "padded_shape"), op.tensor()
+    if given is None:
         return False
-    tensor, new = op.tensor(), sizes_of(asked_shape(op))
-    return not (tensor.sizes and new and view_obstacle(tensor.sizes, new, tensor.layout.name))
+    old, new = tensor.shape and sizes_of(in_tiles(tensor.shape)), sizes_of(shape_of(given))
+    return not (old and new and tensor.layout.name == TILE and view_obstacle(old, new, TILE))
 
 
 def new_shape(op: Reshape) -> Shape | None:

@@ -99,7 +99,8 @@ def _fill(op: Attention, cache: Sizes, new: Sizes) -> Iterator[Condition]:
     yield _wider(cache, new), "the head sizes differ"
     yield cache[2] and (new[2] or 0) > padded(cache[2] or 0), "the sequence is too long"
     index = op.number("batch_idx", "batch_index")
-    yield cache[0] and (index or 0) >= (cache[0] or 0), f"there is no batch index {index}"
+    past = cache[0] and (index or 0) >= (cache[0] or 0)
+    yield past or (index or 0) < 0, f"there is no batch index {index}"
     yield differ(new[0], 1), "it takes one item of the batch at a time"
     yield _other_dtype(op)
 

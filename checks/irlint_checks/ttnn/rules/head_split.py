@@ -63,7 +63,14 @@ def _rotation(op: Attention, sizes: Sizes, cos: Sizes) -> Iterator[Condition]:
     yield decodes is False and differ(ours, theirs), wide
     if sin and len(sin) == len(cos):
         tiles = ([size and padded(size) for size in each[-2:]] for each in (cos, sin))
-        yield any(map(differ, *tiles)), f"the cosines are {shown(cos)}, but the sines {shown(sin)}"
+        unlike = f"the cosines are {shown(cos)}, but the sines {shown(sin)}"
+        yield any(map(differ, *tiles)), unlike
+        yield op.name == ROTARY and any(map(differ, cos[:-2], sin[:-2])), unlike
+    dtypes = [(op.tensor(f"{name}_cache").dtype.name or "").lower() for name in ("cos", "sin")]
+    yield (
+        op.name == ROTARY and all(dtypes) and len(set(dtypes)) > 1,
+        f"the cosines are {dtypes[0]}, but the sines {dtypes[1]}",
+    )
     unfit = f"cosines of {shown(cos)} do not fit heads of {heads}"
     if op.name == ROTARY:
         yield len(cos) == 2 or (len(cos) == 4 and (differ(cos[0], 1) or differ(cos[1], 1))), unfit

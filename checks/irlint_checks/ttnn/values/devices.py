@@ -20,9 +20,10 @@ from irlint_checks.evaluator.values import (
     as_int,
     as_ints,
 )
+from irlint_checks.evaluator.values.choices import choice_of
 from irlint_checks.evaluator.values.provenance import as_guess
 from irlint_checks.tensors.shapes import Shape, volume
-from irlint_checks.ttnn.chips import CHIPS, WORMHOLE
+from irlint_checks.ttnn.chips import CHIPS
 from irlint_checks.ttnn.values.memory import Cores
 from irlint_checks.ttnn.values.shapes import Extents, call_ttnn
 
@@ -136,13 +137,12 @@ class Device(Value):
 
 
 def _own_grid(kind: str, site: Site) -> Value:
-    """Cards of one kind differ in the cores that they have lost, so the usual grid is a guess."""
-    chips = [CHIPS[target.name] for target in site.evaluator.targets if target.name in CHIPS]
-    if len(chips) > 1:
-        return UNKNOWN
-    chip = chips[0] if chips else WORMHOLE
-    x, y = (as_guess(Const(side)) for side in chip.usual_grid)
-    return Cores(kind, x, y, most=max(each.largest_grid for each in chips or CHIPS.values()))
+    """Cards differ in the cores that they have lost. What holds for all of them is certain."""
+    named = [CHIPS[target.name] for target in site.evaluator.targets if target.name in CHIPS]
+    chips = named or list(CHIPS.values())
+    grids = [grid for chip in chips for grid in chip.grids]
+    x, y = (choice_of(CHIPS, list(map(Const, sides))) for sides in zip(*grids, strict=True))
+    return Cores(kind, x, y, most=max(chip.largest_grid for chip in chips))
 
 
 class _Member(Unknown):

@@ -25,7 +25,7 @@ class Cores(Value):
     total: Value | None = None
     """For a set of which only the number of cores is known."""
     most: tuple[int, int] | None = None
-    """For a device's own grid, whose sides are guesses: those of the largest chip of its kind."""
+    """For a device's own grid: the sides of the largest chip that it may be."""
 
     @property
     def count(self) -> Value:
