@@ -69,11 +69,11 @@ def project(tmp_path):
 
 
 def is_fully_checked(irlint):
-    return irlint("coverage", "decoder.py", "--fail-under", "100").returncode == 0
+    return irlint("coverage", "decoder.py", "--fail-under", "100").status == 0
 
 
 def said(irlint, *paths):
-    return irlint("check", "--output-format", "concise", *paths).stdout
+    return irlint("check", "--output-format", "concise", *paths).out
 
 
 def test_a_real_model_in_the_hub_cache(project, irlint, monkeypatch):
@@ -115,7 +115,7 @@ def test_shards(project, irlint):
     (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": places}))
     assert is_fully_checked(irlint)
     (folder / "b.safetensors").unlink()
-    assert "`b.safetensors` is missing" in irlint("coverage").stderr
+    assert "`b.safetensors` is missing" in irlint("coverage").err
 
 
 @pytest.mark.parametrize(
@@ -135,8 +135,8 @@ def test_a_bad_checkpoint_leaves_the_values_unknown(project, irlint, name, conte
     (project / "saved" / name).unlink()
     if content:
         (project / "saved" / name).write_bytes(content)
-    assert f"the shapes in `saved` are unknown: {problem}" in irlint("coverage").stderr
-    assert irlint("check").returncode == 0
+    assert f"the shapes in `saved` are unknown: {problem}" in irlint("coverage").err
+    assert irlint("check").status == 0
 
 
 def test_a_file_of_weights_and_a_tree_of_modules(project, irlint):
