@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from irlint_checks.evaluator.journal import Store
 if TYPE_CHECKING:
     from irlint_checks.evaluator.flow import Exit
     from irlint_checks.evaluator.library import Dialect
+    from irlint_checks.evaluator.values import Value
     from irlint_checks.evaluator.values.containers import List
     from irlint_checks.evaluator.values.functions import Function
     from irlint_checks.evaluator.values.modules import Module
@@ -53,5 +55,7 @@ class Frame:
     returns: Exit | None = None
     breaks: list[Exit] = field(default_factory=list)
     continues: list[Exit] = field(default_factory=list)
+    collected: Sequence[Value] = ()
+    """What a list comprehension has made so far."""
     yields: List | None = None
     """What a generator has yielded so far; None if only its first value is wanted."""

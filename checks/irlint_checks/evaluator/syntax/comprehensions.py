@@ -25,6 +25,8 @@ def comprehension(evaluator: Evaluator, node: Comprehension) -> Value:
     first = evaluator.evaluate(node.generators[0].iter)
     frame = replace(evaluator.frame, scope=Scope(evaluator.frame.scope))
     collector = _Collector(evaluator, node)
+    if isinstance(node, ast.ListComp):
+        frame.collected = collector.values
     with evaluator.running(frame, None):
         collector.iterate(0, first)
     for inner in ast.walk(node) if ast.NamedExpr in index_of(node).constructs else ():
@@ -35,6 +37,8 @@ def comprehension(evaluator: Evaluator, node: Comprehension) -> Value:
         return Dict(Entries({}).updated(pairs_of(List(values))))
     if values is None and isinstance(node, ast.ListComp) and collector.made is not None:
         return List.like(collector.made)
+    if isinstance(node, ast.GeneratorExp):
+        return List(values, is_lazy=True)
     return Set(values) if isinstance(node, ast.SetComp) else List(values)
 
 

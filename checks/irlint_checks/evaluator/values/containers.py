@@ -137,10 +137,12 @@ class Mutable(Value):
 
 
 class List(Mutable):
-    __slots__ = ()
+    __slots__ = ("is_lazy",)
 
-    def __init__(self, values: Iterable[Value] | None) -> None:
+    def __init__(self, values: Iterable[Value] | None, *, is_lazy: bool = False) -> None:
         super().__init__(tuple_of(values))
+        self.is_lazy = is_lazy
+        """It stands for a generator, whose items never exist all at once."""
 
     def attribute(self, name: str, site: Site) -> Value:
         match name:

@@ -124,7 +124,7 @@ class Function(Value):
         if evaluator.steps_for and not dialect:
             frame.scope.steps = evaluator.steps_for(self, values)
         collects = self.is_generator and not self.yields_once
-        frame.yields = List(()) if collects else None
+        frame.yields = List((), is_lazy=True) if collects else None
         assert frame.returns is not None
         mark = evaluator.flow.state.mark()
         outer = evaluator.enter(frame, site)

@@ -87,6 +87,7 @@ class Census:
             for scope in scopes
             for name, value in scope.variables.items()
         ]
+        pending += ((value, "the list", False) for frame in frames for value in frame.collected)
         seen: set[Value] = set()
         while pending:
             value, name, is_local = pending.pop()
@@ -103,7 +104,8 @@ def _parts(value: Value, name: str) -> Iterable[tuple[str, Value]]:
         return value.attributes.items()
     if isinstance(value, Dict):
         return ((name, each) for _, each in value.entries.pairs.values())
-    return ((name, each) for each in value.items() or ())
+    is_lazy = isinstance(value, List) and value.is_lazy
+    return ((name, each) for each in (not is_lazy and value.items()) or ())
 
 
 def device_of(op: Operation) -> Device | None:

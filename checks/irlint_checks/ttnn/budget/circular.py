@@ -69,7 +69,7 @@ def _product(op: Matmul, config: Operation) -> dict[str, int]:
         parts["results"] = height * width * tile_bytes(result)
         if _asks(op, "fp32_dest_acc_en") and result not in (None, "FLOAT32"):
             parts["sums"] = height * width * _FULL
-        elif result in BLOCK_FLOATS and passes > 2 and _asks(op, "packer_l1_acc", default=True):
+        elif result in BLOCK_FLOATS and passes > 1 and _asks(op, "packer_l1_acc", default=True):
             parts["sums"] = height * width * _HALF
     return parts
 
@@ -81,11 +81,17 @@ def _attention(op: Operation, config: Operation) -> dict[str, int]:
     if not (rows and keys and size):
         return {}
     scores = _FULL if op.name == PREFILL and _asks(op, "fp32_dest_acc_en") else _HALF
+    copies, more = 1, 0
+    if op.name == PREFILL:
+        # Causal attention gives each core its chunks of queries in pairs.
+        chunks = -(-_tiles((None, None, *(query.sizes or ()))[-2]) // rows)
+        copies = 2 if op.flag("is_causal", True) and chunks and not chunks % 2 else 1
+        more = min(rows, 4) * size + 3
     return {
         "keys and values": 2 * keys * size * sum(tile_bytes(t.dtype.name) for t in (key, value)),
         "scores": rows * keys * scores,
-        "queries": rows * size * tile_bytes(query.dtype.name),
-        "results": rows * (2 * size + 5) * _HALF,
+        "queries": copies * rows * size * tile_bytes(query.dtype.name),
+        "results": (rows * (2 * size + 5) + more) * _HALF,
     }
 
 

@@ -9,7 +9,8 @@ with the tensors that are there. irlint works out a lower bound for:
 - prefill and decode attention with an `SDPAProgramConfig`;
 - `conv2d` with `HEIGHT_SHARDED`.
 
-Tensors are counted as in `ttnn/out-of-memory`.
+Tensors are counted as in `ttnn/out-of-memory`. The buffers were measured on ttnn 0.81, so the
+finding is a warning on earlier releases.
 
 ## What the toolchain says
 
@@ -40,7 +41,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from irlint_checks.core.finding import Fix, Related
+from irlint_checks.core.finding import Fix, Related, Severity
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.core.wording import listing, size
 from irlint_checks.evaluator.values import Const
@@ -76,7 +77,8 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
                 related=[Related(buffers.config.site.location, "the configuration is made here")],
                 fixes=partial(_fixes, buffers, usual_l1(op, CHIPS[setup.target.name])),
             )
-            yield budget.fault(found)
+            measured = setup.since("0.81.0")
+            yield (budget if measured else replace(budget, severity=Severity.WARNING)).fault(found)
             return
 
 
