@@ -103,7 +103,7 @@ def _dtypes(copy: Transfer) -> str | None:
 
 def _barrier(copy: BulkCopy) -> str | None:
     lacks = copy.source.buffer.is_global and (not copy.barrier or copy.barrier.is_none())
-    return "needs a `barrier=` to report a load to" if lacks else None
+    return "needs a `barrier=` for a load" if lacks else None
 
 
 def _rows(copy: BulkCopy) -> str | None:

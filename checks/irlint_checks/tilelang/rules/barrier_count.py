@@ -10,7 +10,9 @@ arrival, through conditions on the thread index and `T.ws`, and warns in three c
 - All arrivals of one pass together are fewer than n, so that the wait never ends.
 - Each arrival is by more threads than n, so that it opens before they have all arrived.
 
-It says nothing of cluster barriers, or of one that a function out of sight is given.
+In an array, an arrival counts for each barrier that its index may reach. Arrivals on different
+branches are added up, so a count that is too high may pass. The rule says nothing of cluster
+barriers, or of one that a function out of sight is given.
 
 ## What the toolchain says
 
@@ -27,7 +29,8 @@ with T.Kernel(1, threads=128):
 
 ## Fix
 
-Give the barrier the number of threads that arrive. The fix does so, and is unsafe.
+Give the barrier the number of threads that arrive, or add the arrival that is missing. The fix does
+the first, and is unsafe.
 """
 
 import math
@@ -37,7 +40,7 @@ from functools import partial
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import counted
-from irlint_checks.evaluator.values import Value, as_int, as_ints
+from irlint_checks.evaluator.values import Const, Value, as_int, as_ints
 from irlint_checks.evaluator.values.provenance import rewrites
 from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.buffers import Buffer
@@ -53,19 +56,22 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
     for barrier in (b for b in kernel.buffers if b.arrive_counts and b not in hidden):
         signals = [each for each in kernel.all(Signal) if each.barrier.buffer is barrier]
         counts = barrier.arrive_counts or ()
-        places = {_place(each) for each in signals}
-        if None in places:  # an index that varies may be any of them
-            is_alike = len(set(as_ints(counts) or ())) == 1
-            yield from _judge(kernel, barrier, counts[0], signals, varies=True) if is_alike else ()
-            continue
-        for place, count in enumerate(counts):
-            own = [each for each in signals if _place(each) == place]
-            yield from _judge(kernel, barrier, count, own, varies=False)
+        spans = {each: _places(each, len(counts)) for each in signals}
+        for span in dict.fromkeys(spans[each] for each in signals if each.parity):
+            # An index that varies may be any in its range, so the counts there must agree.
+            if len(set(as_ints(counts[span.start : span.stop]) or ())) == 1:
+                own = [each for each in signals if set(spans[each]) & set(span)]
+                varies = any(len(spans[each]) > 1 for each in own)
+                yield from _judge(kernel, barrier, counts[span.start], own, varies=varies)
 
 
-def _place(signal: Signal) -> int | None:
-    indices = signal.barrier.indices
-    return as_int(indices[0]) if indices else 0
+def _places(signal: Signal, count: int) -> range:
+    """The barriers of an array that it may be for."""
+    index = (signal.barrier.indices or (Const(0),))[0]
+    place = as_int(index)
+    known = index.bounds if isinstance(index, Expr) else None if place is None else (place, place)
+    first, last = known or (0, count - 1)
+    return range(max(first, 0), min(last + 1, count))
 
 
 def _judge(

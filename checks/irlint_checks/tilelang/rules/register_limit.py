@@ -4,7 +4,8 @@
 
 The count must be a multiple of 8 from 24 to 256, for `T.inc_max_nreg` and `T.dec_max_nreg` too. All
 threads of a block share 65,536 registers: if the groups together ask for more, the last to ask
-waits for ever, which is a warning.
+waits for ever, which is a warning. Groups that make no call are not counted, and the direction of a
+call is not checked.
 
 ## What the toolchain says
 
