@@ -11,7 +11,6 @@ import json
 import math
 import os
 import runpy
-import signal
 import sys
 import time
 import traceback
@@ -120,24 +119,8 @@ def answer(job):
     return {**result, "seconds": round(time.process_time() - start, 2)}
 
 
-def in_child(job):
-    """A crash of the compiler costs one answer."""
-    reader, writer = os.pipe()
-    if not (child := os.fork()):
-        try:
-            signal.alarm(TIMEOUT)
-            os.write(writer, json.dumps(answer(job)).encode())
-        finally:
-            os._exit(0)
-    os.close(writer)
-    with os.fdopen(reader) as pipe:
-        text = pipe.read()
-    ending = os.waitpid(child, 0)[1] & 127
-    failure = {"timeout": True} if ending == signal.SIGALRM else {"error": f"signal {ending}"}
-    return text or json.dumps(failure)
-
-
 if __name__ == "__main__":
+    in_child = runpy.run_path(str(Path(__file__).parent.parent / "forking.py"))["in_child"]
     answers = os.fdopen(os.dup(1), "w")
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
@@ -152,4 +135,4 @@ if __name__ == "__main__":
             sys.path[:0] = (each for each in job["folders"] if each not in sys.path)
             with suppress(Exception):  # the child reports it
                 import_module(package)
-        print(in_child(job), file=answers, flush=True)
+        print(in_child(answer, job, TIMEOUT), file=answers, flush=True)

@@ -5,10 +5,8 @@
 Each script runs on the mock cluster in a process of its own, and gets a line of JSON.
 """
 
-import json
 import os
 import runpy
-import signal
 import sys
 import tempfile
 import time
@@ -36,23 +34,8 @@ def answer(script):
     return {**result, "seconds": round(time.perf_counter() - start, 2)}
 
 
-def in_child(script):
-    reader, writer = os.pipe()
-    if not (child := os.fork()):
-        try:
-            signal.alarm(TIMEOUT)
-            os.write(writer, json.dumps(answer(script)).encode())
-        finally:
-            os._exit(0)
-    os.close(writer)
-    with os.fdopen(reader) as pipe:
-        text = pipe.read()
-    ending = os.waitpid(child, 0)[1] & 127
-    failure = {"timeout": True} if ending == signal.SIGALRM else {"error": f"signal {ending}"}
-    return text or json.dumps(failure)
-
-
 if __name__ == "__main__":
+    in_child = runpy.run_path(str(Path(__file__).parent.parent / "forking.py"))["in_child"]
     answers = os.fdopen(os.dup(1), "w")
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
@@ -65,4 +48,4 @@ if __name__ == "__main__":
 
         sys.dont_write_bytecode = True
         for line in sys.stdin:
-            print(in_child(Path(line.strip())), file=answers, flush=True)
+            print(in_child(answer, Path(line.strip()), TIMEOUT), file=answers, flush=True)

@@ -228,6 +228,8 @@ def _yield(evaluator: Evaluator, node: ast.Yield | ast.YieldFrom) -> Value:
         items = [value] if isinstance(node, ast.Yield) else value.items()
         frame.yields.extend(items, evaluator.site(node))
     elif frame.returns:
+        for held in (value, *frame.scope.variables.values()):
+            held.lend(evaluator.site(node))
         frame.returns.suspend(value if isinstance(node, ast.Yield) else UNKNOWN)
     return UNKNOWN
 

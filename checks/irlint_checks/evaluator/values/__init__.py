@@ -107,6 +107,9 @@ class Value:
     def escape(self, site: Site) -> None:
         """Code out of sight got hold of it: forget whatever that code may change."""
 
+    def lend(self, site: Site) -> None:
+        """Code that is not followed will clean up after it, as that behind a fixture's `yield`."""
+
     def join(self, other: Value) -> Value:
         """What is known if it is either this or another value."""
         return Either((self, other))

@@ -81,6 +81,11 @@ class Tuple(Value):
     def items(self) -> Sequence[Value]:
         return self.values
 
+    def lend(self, site: Site) -> None:
+        for value in self.values:
+            if not isinstance(value, Mutable):  # which may hold this
+                value.lend(site)
+
     def escape(self, site: Site) -> None:
         for value in self.values:
             value.escape(site)
@@ -143,6 +148,9 @@ class List(Mutable):
         super().__init__(tuple_of(values))
         self.is_lazy = is_lazy
         """It stands for a generator, whose items never exist all at once."""
+
+    def lend(self, site: Site) -> None:
+        self.content.lend(site)
 
     def attribute(self, name: str, site: Site) -> Value:
         match name:

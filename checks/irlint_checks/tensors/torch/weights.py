@@ -20,14 +20,21 @@ class MissingWeight(Fact):
 
 
 class Weights(Dict):
-    __slots__ = ()
+    __slots__ = ("_missed",)
+
+    def __init__(self, entries: Entries | None = None) -> None:
+        super().__init__(entries)
+        self._missed: set[object] = set()
+        """The places that asked for a wrong key. Each is reported once, and not for each layer."""
 
     def is_a(self, name: str) -> bool | None:
         return name == "builtins.dict" or None
 
     def item(self, index: Value, site: Site) -> Value:
         found = self.lookup(index, site)
-        if found is None and as_str(index) is not None:
+        place = site.node, site.evaluator.flow.reach
+        if found is None and as_str(index) is not None and place not in self._missed:
+            self._missed.add(place)
             keys, trail = list(self.keywords()), site.evaluator.trail
             site.evaluator.emit(MissingWeight(site=site, key=index, keys=keys, trail=trail))
         return found or UNKNOWN

@@ -133,6 +133,9 @@ class Tensor(Value):
     def escape(self, site: Site) -> None:
         self.buffer.share(site)
 
+    def lend(self, site: Site) -> None:
+        self.buffer.share(site)
+
     def join(self, other: Value) -> Value:
         if not isinstance(other, Tensor):
             return super().join(other)
