@@ -34,6 +34,13 @@ PACKAGES = (
     ".tirx", ".tirx.analysis", ".tirx.transform",
 )  # fmt: skip
 SPACES = {**SCRIPT_SPACES, **{f"tvm{name}": (f"tvm{name}",) for name in PACKAGES}}
+LIBRARIES = (
+    "relax.frontend.nn", "relax.frontend.nn.op", "relax.frontend.nn.spec", "relax.op",
+    "relax.op.image", "relax.op.nn", "s_tir.dlight", "s_tir.dlight.cpu", "s_tir.dlight.gpu", "topi",
+    "topi.image", "topi.nn",
+)  # fmt: skip
+"""Packages whose names and signatures are all kept. Their source does not show all their names."""
+INSTALLED_SPACES = {f"tvm.{name}": (f"tvm.{name}",) for name in LIBRARIES}
 SIGNED = ("tvm.build", "tvm.compile", "tvm.relax.build")
 """The functions outside the script's own spaces whose signatures are kept."""
 LAZY_NAMES = ["tirx", "relax", "ir", "ir_module", "from_source", "parse"]
@@ -52,7 +59,7 @@ def main(arguments):
 
 def from_installed():
     row = {}
-    for space, paths in SPACES.items():
+    for space, paths in (SPACES | INSTALLED_SPACES).items():
         for owner in filter(None, map(imported, paths)):
             names = {*dir(owner), *(name for name in LAZY_NAMES if hasattr(owner, name))}
             names |= {each.name for each in pkgutil.iter_modules(getattr(owner, "__path__", []))}
@@ -63,7 +70,7 @@ def from_installed():
 
 
 def is_signed(space, name):
-    return space in SCRIPT_SPACES or f"{space}.{name}" in SIGNED
+    return space in SCRIPT_SPACES | INSTALLED_SPACES or f"{space}.{name}" in SIGNED
 
 
 def imported(path):
@@ -75,6 +82,8 @@ def imported(path):
 
 
 def installed_signature(space, value):
+    if inspect.isclass(value) and space in INSTALLED_SPACES and inspect.isfunction(value.__init__):
+        value = value.__init__
     if not callable(value) or inspect.isclass(value):
         return []
     try:

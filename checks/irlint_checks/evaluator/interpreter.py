@@ -76,6 +76,8 @@ class Evaluator:
         self._replacements: dict[str, Value] = {}
         self._calls: list[Site] = []
         self.importing = 0
+        self.is_needed_import = False
+        """The module that is being imported is one without which the checked file cannot load."""
         """How many imports of the project's modules are running."""
         self.identities: dict[Value, int] = {}
         """What `id` gives."""

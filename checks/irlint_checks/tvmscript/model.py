@@ -18,6 +18,7 @@ from irlint_checks.tvmscript import computes, names, runtime
 from irlint_checks.tvmscript.decorators import Decorators
 from irlint_checks.tvmscript.grading import grade_of_prim_func, grade_of_relax
 from irlint_checks.tvmscript.primfunc import declarations, frames, intrinsics
+from irlint_checks.tvmscript.primfunc.buffers import Load, TirBuffer
 from irlint_checks.tvmscript.primfunc.builder import current_builder
 from irlint_checks.tvmscript.primfunc.expressions import Operation
 from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
@@ -34,6 +35,7 @@ _STATEMENTS = {**frames.HANDLERS, **declarations.HANDLERS}
 _DEPRECATED = ("T.var", "T.buffer_decl", "T.Ptr")
 _BUILDS = ("tvm.compile", "tvm.build", "tvm.relax.build", "tvm.tir.build", "tvm.tirx.build")
 _PASS = re.compile(r"tvm\.(?:relax|tirx?|s_tir)\.transform\.([A-Z]\w+)")
+_RULE = re.compile(r"tvm\.s_tir\.dlight\.[cg]pu\.[A-Z]\w+")
 _JUMPS = (
     "T.ret", "T.Return", "T.thread_return", "T.Break", "T.break_loop", "T.Continue",
     "T.continue_loop", "T.Assert", "T.assume",
@@ -58,6 +60,8 @@ class Model(Library):
             "Schedule": self._schedule,
             **dict.fromkeys(_JUMPS, _jump),
             "T.evaluate": _evaluate,
+            "T.BufferLoad": _load,
+            "T.buffer_store": _store,
             "T.tvm_storage_sync": _sync,
         }
 
@@ -76,7 +80,7 @@ class Model(Library):
         known = names.canonical(name)
         if "." in name:
             self._usage.note_call(names.members(name)[-1], call)
-        if reason := _wrong_subject(known, call.get(0)):
+        if reason := _wrong_subject(known, call.args):
             self._usage.note_objection(names.members(name)[-1], call, reason)
         if handler := self._handlers.get(known):
             return handler(call)
@@ -149,11 +153,16 @@ class Model(Library):
         return runtime.built(module) if module and is_plain else UNKNOWN
 
 
-def _wrong_subject(name: str, first: Value | None) -> str | None:
+def _wrong_subject(name: str, arguments: Sequence[Value]) -> str | None:
+    first = arguments[0] if arguments else None
     if isinstance(first, Schedule) and name in _BUILDS:
         return "takes a module, not a schedule: pass its `mod`"
     if isinstance(first, IRModule) and (found := _PASS.fullmatch(name)):
         return f"makes a pass, and takes no module: write `{found[1]}()(mod)`"
+    if name == "tvm.s_tir.dlight.ApplyDefaultSchedule":
+        classes = (each.name for each in arguments if isinstance(each, External))
+        if rule := next(filter(_RULE.fullmatch, classes), None):
+            return f"takes rules, not their classes: write `{rule.rpartition('.')[2]}()`"
     return None
 
 
@@ -178,6 +187,23 @@ def _module_of_one(call: Call) -> Value:
 def _evaluate(call: Call) -> Value:
     if builder := current_builder(call.site):
         builder.evaluate(call.args, call.site).is_opaque = isinstance(call.get(0), Unknown)
+    return NONE
+
+
+def _load(call: Call) -> Value:
+    """Code for buffers of any rank spells its subscripts as calls."""
+    buffer = call.get(0, "buffer")
+    if not isinstance(buffer, TirBuffer):
+        return call.escape()
+    indices = call.require(1, "indices").items()
+    return Load(buffer, indices or (UNKNOWN,) * len(buffer.shape or "?"), call.site)
+
+
+def _store(call: Call) -> Value:
+    buffer, builder = call.get(0, "buffer"), current_builder(call.site)
+    if not (builder and isinstance(buffer, TirBuffer)):
+        return call.escape()
+    builder.store(buffer, call.require(2, "indices").items(), call.require(1, "value"), call.site)
     return NONE
 
 

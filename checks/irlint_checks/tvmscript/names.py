@@ -19,6 +19,7 @@ OLDEST = version(TABLE.releases.labels[0]).minor
 NEWEST = version(TABLE.releases.newest).minor
 RELEASES = frozenset(range(OLDEST, NEWEST + 1))
 
+_LIBRARIES = ("tvm.relax.frontend.nn", "tvm.relax.op", "tvm.s_tir.dlight", "tvm.topi")
 _ALIASES = {
     **dict.fromkeys(("tvm.script.tir", "tvm.script.tirx", "tvm.tirx.script"), "T"),
     **dict.fromkeys(("tvm.script.parser.tir", "tvm.script.parser.tirx"), "T"),
@@ -74,10 +75,12 @@ def lacking(member: Member) -> frozenset[int]:
     """The releases that have a name's space, but not the name.
 
     Packages gain names in ways that their source does not show, so there a name that no release
-    is known to have is given the benefit of the doubt. The packages of passes do not.
+    is known to have is given the benefit of the doubt. The packages of passes do not, and nor do
+    those that were listed from wheels alone.
     """
     having = member.releases
-    is_open = member.space.startswith("tvm") and not member.space.endswith(".transform")
+    is_listed = member.space.endswith(".transform") or member.space.startswith(_LIBRARIES)
+    is_open = member.space.startswith("tvm") and not is_listed
     if member.name.startswith("_") or (not having and is_open):
         return frozenset()
     return _covered(member.space) - having

@@ -76,6 +76,8 @@ class Usage:
         self._uses: list[NameUse | ArgumentUse] = []
         self._seen: set[tuple[ast.AST, str, Reach]] = set()
         self._last: NameUse | None = None
+        self._elsewhere: dict[Member, None] = {}
+        """What the project's modules that the file cannot load without take from TVM to load."""
 
     def note_name(self, name: str, site: Site) -> None:
         node, steps = site.node, names.members(name)
@@ -95,6 +97,9 @@ class Usage:
             self._note((member,), str(member), site)
 
     def _note(self, steps: tuple[Member, ...], name: str, site: Site) -> None:
+        evaluator = site.evaluator
+        if evaluator.is_needed_import and evaluator.flow.reach is Reach.SURE:
+            self._elsewhere |= dict.fromkeys(steps)
         if any(map(names.lacking, steps)) and self._is_new(name, site):
             trail = site.evaluator.trail
             use = NameUse(trail=trail, written=steps, site=site, name=name, whole=(name, site))
@@ -137,6 +142,10 @@ class Usage:
                 if NEWEST in allowed and NEWEST not in narrower:
                     era = Era(site=site, what=what, last=NEWEST)
                 allowed = narrower
+        for member in self._elsewhere:
+            # A module that is too old for the file is that module's fault.
+            if max(allowed) not in (refusing := names.lacking(member)):
+                allowed -= refusing
         if era:
             era.last = max(allowed)
         if OLDEST in allowed and not self.is_script:

@@ -7,6 +7,7 @@ import sys
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from irlint_checks.core.facts import Reach
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.site import Site
@@ -76,17 +77,21 @@ class Pending(Unknown):
         self._import = site, module, level, member
         self._value: Value | None = None
         self._forcing = False
+        evaluator = site.evaluator
+        always_runs = len(evaluator.frames) == 1 and evaluator.flow.reach is Reach.SURE
+        self._is_needed = always_runs and (evaluator.is_needed_import or not evaluator.importing)
 
     def force(self) -> Value | None:
         """None while the import leads back to itself, as `from . import x` in a package does."""
         if self._value is None and not self._forcing:
             site, name, level, member = self._import
-            self._forcing = True
+            evaluator, outer = site.evaluator, site.evaluator.is_needed_import
+            self._forcing, evaluator.is_needed_import = True, self._is_needed
             try:
                 module = _Folder(site.module, name, level).resolved()
                 self._value = module.attribute(member, site) if member else module
             finally:
-                self._forcing = False
+                self._forcing, evaluator.is_needed_import = False, outer
         return self._value
 
     def join(self, other: Value) -> Value:

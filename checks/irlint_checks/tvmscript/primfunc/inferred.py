@@ -3,7 +3,7 @@
 from irlint_checks.evaluator.values import UNKNOWN
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Local
-from irlint_checks.tvmscript.primfunc.nodes import Block, Node, PrimFunc
+from irlint_checks.tvmscript.primfunc.nodes import Block, Loop, Node, PrimFunc
 
 
 def leaks(function: PrimFunc, declared: Local | TirBuffer) -> bool:
@@ -18,7 +18,8 @@ def _owner(function: PrimFunc, node: Node) -> Block | None:
         b.owner is function.root and b.origin == "sblock_alloc_buffer" for b in function.buffers
     )
     is_root = block and function.root.body == [block] and not block.axes and not allocates
-    return None if is_root or (function.hidden and not (block and block.axes)) else block
+    is_inner = block and (block.axes or next(iter(block.above(Loop)), None))
+    return None if is_root or (function.hidden and not is_inner) else block
 
 
 def _is_mentioned(block: Block, declared: Local | TirBuffer) -> bool:

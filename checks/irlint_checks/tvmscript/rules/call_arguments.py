@@ -5,8 +5,10 @@ A call of a function of `T`, `R`, `I` or a `Schedule`, or of a build, with a key
 release does not know, an argument missing, or too many. Keywords changed often: `out_sinfo=` became
 `out_ty=` in 0.26, which also dropped `is_size_var=`, and `s_tir=` came in 0.25.
 
-Also a schedule that is built in place of its `mod`, and a module that is given to the constructor
-of a pass, as in `LegalizeOps(mod)`.
+From 0.25 the same holds for `relax.frontend.nn`, `relax.op`, TOPI and dlight.
+
+Also a schedule that is built in place of its `mod`, a module that is given to the constructor of a
+pass, as in `LegalizeOps(mod)`, and the class of a dlight rule in place of a rule.
 
 ## What the toolchain says
 ```text
@@ -19,7 +21,8 @@ y = R.call_tir(cls.scale, (x,), out_sinfo=R.Tensor((8,), "float32"))
 ```
 
 ## Fix
-A keyword that was only renamed or dropped has a safe fix. A misspelt one has an unsafe fix.
+A keyword that was only renamed or dropped has a safe fix. A misspelt one, or torch's spelling,
+has an unsafe fix.
 """
 
 import ast
@@ -37,6 +40,11 @@ from irlint_checks.python.faults import fault
 from irlint_checks.tvmscript import names, renames
 from irlint_checks.tvmscript.usage import ArgumentUse
 
+_FROM_TORCH = {
+    "dim": "axis", "dims": "axes", "keepdim": "keepdims", "eps": "epsilon", "stride": "strides",
+    "num_embeddings": "num", "embedding_dim": "dim",
+}  # fmt: skip
+
 
 @rule("tvmscript/call-arguments", ArgumentUse)
 def check(use: ArgumentUse, setup: Setup) -> Iterator[Fault]:
@@ -48,6 +56,8 @@ def check(use: ArgumentUse, setup: Setup) -> Iterator[Fault]:
             (k for k in site.node.keywords if k.arg and k.arg == objection.keyword), None
         )
         message = f"`{use.member}` {objection.text}"
+        if (habit := _FROM_TORCH.get(objection.keyword or "")) in accepted:
+            message += f" (TVM calls it `{habit}`)"
         if keyword is None:
             yield fault(site, message)
         else:
@@ -70,5 +80,7 @@ def _fixes(site: Site, keyword: ast.keyword, accepted: Sequence[str]) -> Iterato
         yield Fix(f"Write `{other}=`", True, (renamed(source, keyword, other),))
     elif name in (*renames.DROPPED_KEYWORDS, "s_tir"):
         yield Fix(f"Remove `{name}=`", True, (without_keyword(source, site.node, keyword),))
+    elif (habit := _FROM_TORCH.get(name)) and habit in accepted:
+        yield Fix(f"Write `{habit}=`", False, (renamed(source, keyword, habit),))
     elif (nearest := nearest_name(name, accepted)) and nearest != name:
         yield Fix(f"Write `{nearest}=`", False, (renamed(source, keyword, nearest),))
