@@ -16,8 +16,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from splicing import applied
 from ttnn_suite.mock import Mock
-from ttnn_suite.slips import applied, slips
+from ttnn_suite.slips import slips
 
 from irlint.cli.batch import check_files
 from irlint.engine import Engine

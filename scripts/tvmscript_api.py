@@ -40,7 +40,12 @@ LIBRARIES = (
     "topi.image", "topi.nn",
 )  # fmt: skip
 """Packages whose names and signatures are all kept. Their source does not show all their names."""
-INSTALLED_SPACES = {f"tvm.{name}": (f"tvm.{name}",) for name in LIBRARIES}
+INSTALLED_SPACES = {
+    **{f"tvm.{name}": (f"tvm.{name}",) for name in LIBRARIES},
+    "T.cuda": ("tvm.script.tirx.cuda",),
+    "T.tile": ("tvm.tirx.script.tile",),
+}
+PIPELINES = {"relax": "tvm.relax.pipeline", "tir": "tvm.tirx.compilation_pipeline"}
 SIGNED = ("tvm.build", "tvm.compile", "tvm.relax.build")
 """The functions outside the script's own spaces whose signatures are kept."""
 LAZY_NAMES = ["tirx", "relax", "ir", "ir_module", "from_source", "parse"]
@@ -66,6 +71,8 @@ def from_installed():
             for name in (name for name in names if not name.startswith("__")):
                 signature = installed_signature(space, getattr(owner, name, None))
                 row[f"{space}.{name}"] = signature if is_signed(space, name) else []
+    for kind, module in PIPELINES.items():
+        row |= {f"pipelines.{kind}.{name}": [] for name in imported(module).PIPELINE_MAP}
     return row
 
 

@@ -29,7 +29,8 @@ ABOUT_UNREAD_CODE = (SYNTAX_ERROR, f"{OWN_DOMAIN}/unreadable-file", f"{OWN_DOMAI
 ABOUT_MISSING_CODE = (
     *("tilelang/kernel-return", "tilelang/unbound-const", "tilelang/reducer-order"),
     *("tilelang/barrier-count", "tilelang/read-before-write"),
-    *("tvmscript/dataflow-output", "tvmscript/unbound-size"),
+    *("tvmscript/dataflow-output", "tvmscript/unbound-size", "tvmscript/builder-step"),
+    *("tvmscript/invalid-spec", "tvmscript/device-scope"),
 )
 """A later line of the same function may end their findings, so an editor lets them wait."""
 

@@ -16,6 +16,7 @@ from irlint_checks.core.directives import Directives, UnusedSuppression, read_di
 from irlint_checks.core.facts import Fact, Fork, Note, Reach
 from irlint_checks.core.finding import (
     CALLED_HERE,
+    FAILS_HERE,
     Finding,
     Level,
     Location,
@@ -223,7 +224,7 @@ class Report:
         for call in (*inside, *(each.location for each in reversed(fact.trail.calls))):
             if call.path == self.source.path:
                 others = (each for each in finding.related if each.location not in inside)
-                cause = Related(finding.location, "it fails here")
+                cause = Related(finding.location, FAILS_HERE)
                 return replace(finding, location=call, related=(cause, *others))
         return None
 

@@ -29,6 +29,7 @@ class Location(NamedTuple):
     node_path: str | None = None
 
 
+FAILS_HERE = "it fails here"
 CALLED_HERE = "it is called here"
 
 

@@ -116,10 +116,11 @@ def _is_tvm_function(
     node: ast.FunctionDef, around: Sequence[Definition], meanings: Mapping[str, str]
 ) -> bool:
     for name in (meaning_of(_decorator(each), meanings) for each in node.decorator_list):
-        if name.endswith((".prim_func", ".function")) and name.startswith("tvm."):
+        if name.endswith((".prim_func", ".function", "tirx.jit")) and name.startswith("tvm."):
             return not name.startswith("tvm.tl.")
     owner = around[-1] if around else None
-    bases = owner.bases if isinstance(owner, ast.ClassDef) and node.name[0] != "_" else ()
+    takes_tensors = node.name[0] != "_" and node.name not in ("to", "get_default_spec")
+    bases = owner.bases if isinstance(owner, ast.ClassDef) and takes_tensors else ()
     names = (meaning_of(dotted_name(base), meanings) for base in bases)
     return any(
         name.startswith("tvm.relax.frontend.nn") and name.endswith(".Module") for name in names

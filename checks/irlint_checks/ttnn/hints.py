@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
-from weakref import WeakKeyDictionary
 
 from irlint_checks.core.facts import Note, NoteKind
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.wording import counted, size
 from irlint_checks.evaluator.site import Site
 from irlint_checks.evaluator.values import Value, as_int
-from irlint_checks.evaluator.values.modules import Module
+from irlint_checks.python.targets import assigned
 from irlint_checks.tensors.shapes import Sizes, shown, sizes_of
 from irlint_checks.ttnn.budget.circular import circular_buffers
 from irlint_checks.ttnn.budget.overflow import usual_l1
@@ -22,8 +21,6 @@ from irlint_checks.ttnn.values.devices import Device
 from irlint_checks.ttnn.values.memory import ANY, Memory
 from irlint_checks.ttnn.values.tensor import HOST, Tensor
 
-_targets: WeakKeyDictionary[Module, dict[ast.AST, ast.expr]] = WeakKeyDictionary()
-
 
 def notes_for(op: Operation, targets: Sequence[Target]) -> Iterator[Note]:
     chip = next((CHIPS[each.name] for each in targets if each.name in CHIPS), WORMHOLE)
@@ -32,23 +29,10 @@ def notes_for(op: Operation, targets: Sequence[Target]) -> Iterator[Note]:
             yield from _hover(operand.tensor, operand.site, freed=operand.freed is not None)
     if isinstance(op.site.node, ast.Call):
         yield from _hover(op.result, op.site.at(op.site.node.func))
-    for value, site in _assigned(op):
+    for value, site in assigned(op.site, op.result):
         yield from _hover(value, site)
         if hint := _hint(value):
             yield Note(NoteKind.HINT, site.location, f": {hint}{_load(op, chip)}")
-
-
-def _assigned(op: Operation) -> list[tuple[Value, Site]]:
-    """The variables that get the result, or its parts."""
-    module = op.site.module
-    if module not in _targets:
-        nodes = (node for statement in module.tree.body for node in ast.walk(statement))
-        _targets[module] = {n.value: n.targets[0] for n in nodes if isinstance(n, ast.Assign)}
-    target = _targets[module].get(op.site.node)
-    if isinstance(target, ast.Tuple):
-        parts = zip(op.result.items() or (), target.elts, strict=False)
-        return [(value, op.site.at(node)) for value, node in parts]
-    return [(op.result, op.site.at(target))] if target else []
 
 
 def _hint(value: Value) -> str:

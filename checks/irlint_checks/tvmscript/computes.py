@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
+from irlint_checks.evaluator.values import UNKNOWN, Const, Unknown, Value, as_int, as_str
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.evaluator.values.functions import Function
-from irlint_checks.tensors.dtypes import parse_dtype
+from irlint_checks.tensors.dtypes import FLOAT32, DType
 from irlint_checks.tvmscript.primfunc.buffers import Load, TirBuffer
-from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Var, parts
+from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Var, dtype_argument, parts
 from irlint_checks.tvmscript.primfunc.intrinsics import FLOAT_ONLY
 from irlint_checks.tvmscript.primfunc.nodes import Access, Block, Node, PrimFunc
 from irlint_checks.tvmscript.programs import Program
-from irlint_checks.tvmscript.refusals import UNDEFINED_NAME, UNSUPPORTED_SYNTAX
+from irlint_checks.tvmscript.refusals import INDEX_COUNT, UNDEFINED_NAME, UNSUPPORTED_SYNTAX
+from irlint_checks.tvmscript.relax.types import Tensor
 from irlint_checks.tvmscript.schedule.nest import fill, nested, new_loop, substituted
 
 _SCALAR = (*FLOAT_ONLY, "abs", "floor", "ceil", "power", "if_then_else", "Select", "all", "any")
@@ -25,24 +28,56 @@ _CONSTANT = ("const", "min_value", "max_value", "FloatImm")
 class Stage(Value):
     """A placeholder, or the result of a `te.compute`."""
 
-    def __init__(self, call: Call, shape: Sequence[Value], name: str | None) -> None:
-        self.buffer = TirBuffer(call.site, shape, None, "global", "sblock_alloc_buffer")
+    def __init__(self, site: Site, shape: Sequence[Value], name: str | None) -> None:
+        self.buffer = TirBuffer(site, shape, None, "global", "sblock_alloc_buffer")
         self.buffer.name = name
+        self.dtype: DType | None = None
         self.axes: Sequence[Axis] = ()
-        self.loads: Sequence[_Element] | None = None
+        self.loads: Sequence[Element] | None = None
         """None for a placeholder."""
 
     def attribute(self, name: str, site: Site) -> Value:
-        return Tuple(self.buffer.shape or ()) if name == "shape" else UNKNOWN
+        if name == "dtype" and self.dtype:
+            return Const(str(self.dtype))
+        return Tuple(self.shape) if name == "shape" else UNKNOWN
+
+    def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        return site.library("tvm").operate(op, operands, site)
+
+    @property
+    def shape(self) -> Sequence[Value]:
+        return self.buffer.shape or ()
 
     def item(self, index: Value, site: Site) -> Value:
         indices = index.items() if isinstance(index, Tuple) else (index,)
-        if indices is None or len(indices) != len(self.buffer.shape or ()):
+        if indices is None or isinstance(index, Unknown):
             return UNKNOWN
-        return _Element(self, indices, site)
+        if len(indices) != len(self.shape):
+            return _Miscounted(self, indices, site)
+        return Element(self, indices, site)
 
 
-class _Element(Load):
+class _Miscounted(Unknown):
+    """A subscript with too few or too many indices, which fails once it is used as a value."""
+
+    __slots__ = ("indices", "site", "stage")
+
+    def __init__(self, stage: Stage, indices: Sequence[Value], site: Site) -> None:
+        super().__init__()
+        self.stage, self.indices, self.site = stage, indices, site
+
+    def item(self, index: Value, site: Site) -> Value:
+        more = index.items() if isinstance(index, Tuple) else (index,)
+        return self.stage.item(Tuple((*self.indices, *(more or ()))), site)
+
+    def report(self) -> None:
+        rank, given = len(self.stage.shape), counted(len(self.indices), "index", "indices")
+        INDEX_COUNT.note(
+            self.site, f"this tensor has {counted(rank, 'dimension')}, but gets {given}"
+        )
+
+
+class Element(Load):
     __slots__ = ("stage",)
 
     def __init__(self, stage: Stage, indices: Sequence[Value], site: Site) -> None:
@@ -66,8 +101,8 @@ def _shape(call: Call) -> Sequence[Value] | None:
 def _placeholder(call: Call) -> Value:
     if (shape := _shape(call)) is None:
         return UNKNOWN
-    stage = Stage(call, shape, as_str(call.get(2, "name") or Const("placeholder")))
-    stage.buffer.dtype = parse_dtype(as_str(call.get(1, "dtype") or Const("float32")))
+    stage = Stage(call.site, shape, as_str(call.get(2, "name") or Const("placeholder")))
+    stage.dtype = stage.buffer.dtype = dtype_argument(call, 1, "dtype", default=FLOAT32)
     return stage
 
 
@@ -98,6 +133,12 @@ def _compute(call: Call) -> Value:
     if shape is None or not isinstance(rule, Function) or rule.defaults:
         return call.escape()
     if len(rule.parameters) != len(shape) and not rule.node.args.vararg:
+        if len(rule.parameters) > len(shape):
+            takes = counted(len(rule.parameters), "index", "indices")
+            message = (
+                f"the shape has {counted(len(shape), 'dimension')}, but its rule takes {takes}"
+            )
+            INDEX_COUNT.note(call.site_of(1, "fcompute"), message)
         return call.escape()
     axes = [Axis(call.site, "spatial", extent, UNKNOWN) for extent in shape]
     value = rule.call(Call(call.site, axes))
@@ -107,13 +148,44 @@ def _compute(call: Call) -> Value:
         message = "a reduction must be the whole of its `te.compute`: do the rest in another"
         UNSUPPORTED_SYNTAX.note(inner.site, message)
     operands = [each for part in inside if not isinstance(part, Axis) for each in part.operands]
+    for each in (value, *operands):
+        if isinstance(each, _Miscounted):
+            each.report()
     if inner or not all(isinstance(each, (Expr, Const)) for each in (value, *operands)):
         return UNKNOWN
-    stage = Stage(call, shape, as_str(call.get(2, "name") or Const("compute")))
+    stage = Stage(call.site, shape, as_str(call.get(2, "name") or Const("compute")))
     stage.axes = [*axes, *(value.axes if isinstance(value, _Reduction) else ())]
-    stage.loads = [each for each in inside if isinstance(each, _Element)]
-    is_indirect = any(isinstance(p, _Element) for e in stage.loads for p in parts(*e.operands))
+    stage.loads = [each for each in inside if isinstance(each, Element)]
+    stage.dtype = _dtype_of(inside, stage.loads)
+    is_indirect = any(isinstance(p, Element) for e in stage.loads for p in parts(*e.operands))
     return UNKNOWN if is_indirect else stage
+
+
+def _dtype_of(inside: Sequence[Expr], loads: Sequence[Element]) -> DType | None:
+    """Known for plain arithmetic on tensors of float32."""
+    dtypes = {load.stage.dtype for load in loads}
+    indices = set(parts(*(index for load in loads for index in load.operands)))
+    others = (each for each in inside if each not in indices)
+    is_plain = all(isinstance(each, (Element, _Reduction)) or each.op in "+-*/" for each in others)
+    return dtypes.pop() if is_plain and dtypes == {FLOAT32} else None
+
+
+def computed(function: Value, call: Call) -> Value:
+    """What a function of tensor expressions gives, for arguments that are tensors of Relax."""
+
+    def staged(value: Value) -> Value:
+        if not isinstance(value, Tensor):
+            return value
+        if value.shape is None:
+            return UNKNOWN
+        stage = Stage(call.site, value.shape, None)
+        stage.dtype = value.dtype
+        return stage
+
+    keywords = {name: staged(each) for name, each in call.keywords.items()}
+    inner = Call(call.site, list(map(staged, call.args)), keywords, call.more_args)
+    result = call.site.evaluator.call(function, inner)
+    return Tensor(result.shape, result.dtype) if isinstance(result, Stage) else UNKNOWN
 
 
 def _in_order(stages: Sequence[Stage], seen: set[Stage]) -> Iterator[Stage]:
@@ -133,8 +205,7 @@ def _create_prim_func(call: Call) -> Value:
     stages = list(_in_order(given, set()))
     if lost := next((each for each in stages if each.loads is None and each not in given), None):
         UNDEFINED_NAME.note(site, f"{lost.buffer.label} is read, but is not among the arguments")
-    names = {stage.buffer.name for stage in stages}
-    if lost or None in names or len(names) < len(stages):  # TVM would number them
+    if lost or any(stage.buffer.name is None for stage in stages):
         return UNKNOWN
     function = PrimFunc(
         trail=site.evaluator.trail,
@@ -148,13 +219,15 @@ def _create_prim_func(call: Call) -> Value:
     for stage in given:
         buffers[stage].origin = "parameter"
     function.parameters = [buffers[stage] for stage in given]
-    for stage in stages:
-        if stage.loads is not None:
-            function.root.add(_nest(stage, buffers))
+    taken = Counter[str | None]()
+    for stage in (each for each in stages if each.loads is not None):
+        name, repeats = stage.buffer.name, taken[stage.buffer.name]
+        function.root.add(_nest(stage, f"{name}_{repeats}" if repeats else name, buffers))
+        taken[name] += 1
     return Program(function, function.root, function.trail)
 
 
-def _nest(stage: Stage, buffers: Mapping[Stage, TirBuffer]) -> Node:
+def _nest(stage: Stage, name: str | None, buffers: Mapping[Stage, TirBuffer]) -> Node:
     site = stage.buffer.site
     loops = [new_loop(site, axis.extent) for axis in stage.axes]
     axes = [
@@ -166,7 +239,7 @@ def _nest(stage: Stage, buffers: Mapping[Stage, TirBuffer]) -> Node:
         Access(buffers[each.stage], [substituted(i, own) for i in each.operands], each.site)
         for each in stage.loads or ()
     ]
-    block = Block(site, stage.buffer.name, axes)
+    block = Block(site, name, axes)
     store = Access(buffers[stage], [each for each in axes if each.kind == "spatial"], site, True)
     fill(block, store, loads)
     return nested(loops, [block])

@@ -10,6 +10,7 @@ from functools import partial
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.scope import Scope
 from irlint_checks.evaluator.site import Call
+from irlint_checks.evaluator.stdlib.namespace import Namespace
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_str
 from irlint_checks.evaluator.values.classes import Class
 from irlint_checks.evaluator.values.functions import Function
@@ -58,6 +59,7 @@ class Decorators:
         return {
             "T.prim_func": partial(_decorator, partial(self._function, "prim_func")),
             "R.function": partial(_decorator, partial(self._function, "function")),
+            "T.jit": partial(_decorator, self._jit),
             "I.ir_module": partial(_decorator, self._module),
             **dict.fromkeys(("T.macro", "T.inline", "R.macro"), partial(_decorator, _macro)),
         }
@@ -74,6 +76,21 @@ class Decorators:
         if kind == "prim_func":
             return self._parse_prim_func(decorated, function.scope, verified, False)
         return _parse_relax(decorated, function.scope, verified, None)
+
+    def _jit(self, function: Value, decorator: Call) -> Value:
+        """It is parsed once for each call of `specialize`, which gives the constants."""
+        if not (isinstance(function, Function) and isinstance(function.node, ast.FunctionDef)):
+            return UNKNOWN
+        function.site.evaluator.called.add(function.node)
+        decorated = Decorated("prim_func", function, decorator)
+        verified = bool(decorated.flag("check_well_formed", True))
+
+        def specialize(call: Call) -> Value:
+            if decorated.flag("is_stir", False) is not False:
+                return call.escape()
+            return self._parse_prim_func(decorated, function.scope, verified, False, call)
+
+        return Namespace({"specialize": Native(specialize)})
 
     def _module_members(self, module: Module) -> set[ast.AST]:
         """Like TVM, this tells a module's class by the text of its decorator."""
@@ -109,10 +126,17 @@ class Decorators:
             callee = _parse_relax(each, scope, verified, own)
             if callee.result is not UNKNOWN:
                 own.functions[name] = callee  # the functions after it see what it returns
+            if isinstance(declared := own.functions[name], Callee):
+                declared.computes = callee.computes
         return UNKNOWN if kind.node.bases else IRModule(own.functions)
 
     def _parse_prim_func(
-        self, decorated: Decorated, scope: Scope, verified: bool, module_s_tir: bool | None
+        self,
+        decorated: Decorated,
+        scope: Scope,
+        verified: bool,
+        module_s_tir: bool | None,
+        constants: Call | None = None,
     ) -> Program:
         function = decorated.function
         evaluator = function.site.evaluator
@@ -125,7 +149,7 @@ class Decorators:
             s_tir=decorated.flag("s_tir", False),
             module_s_tir=module_s_tir,
         )
-        TirParser(function, result).parse(scope)
+        TirParser(function, result).parse(scope, constants)
         mark_folded(result.root)
         _check_sizes(result)
         evaluator.emit(result)

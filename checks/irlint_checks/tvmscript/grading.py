@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable, Iterator
 
 from irlint_checks.core.coverage import Grade
 from irlint_checks.evaluator.values import Unknown
@@ -10,6 +11,7 @@ from irlint_checks.evaluator.values.provenance import parts_of
 from irlint_checks.python.grading import grade, lacking
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
+from irlint_checks.tvmscript.relax.results import Result
 from irlint_checks.tvmscript.relax.types import Bindings, Tensor
 
 
@@ -37,3 +39,20 @@ def grade_of_relax(bindings: Bindings) -> Grade:
             known &= not any(isinstance(each, Unknown) for each in parts_of(*shape))
             missing += lacking(f"the shape of `{site.node.arg}`", site, shape, known, {})
     return grade(bindings, bindings.function, missing, has_sizes=not missing)
+
+
+def grades_of_methods(results: Iterable[Result]) -> Iterator[Grade]:
+    """One for each run of a method, which is known by the calls that lead to it."""
+    runs: dict[object, list[Result]] = {}
+    for result in (each for each in results if each.within and each.within.owner):
+        runs.setdefault((result.within, result.trail.calls), []).append(result)
+    for first, *others in runs.values():
+        assert first.within is not None
+        missing = [
+            name
+            for each in (first, *others)
+            for name in lacking(
+                "the shapes", each.site, each.sizes or (), each.sizes is not None, {}
+            )
+        ]
+        yield grade(first, first.within.site, missing, has_sizes=not missing)

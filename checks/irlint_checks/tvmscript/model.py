@@ -14,28 +14,30 @@ from irlint_checks.evaluator.library import External, Library
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Unknown, Value
 from irlint_checks.evaluator.values.dicts import Dict
-from irlint_checks.tvmscript import computes, names, runtime
+from irlint_checks.tvmscript import builds, computes, names, passes, runtime, topi
 from irlint_checks.tvmscript.decorators import Decorators
-from irlint_checks.tvmscript.grading import grade_of_prim_func, grade_of_relax
-from irlint_checks.tvmscript.primfunc import declarations, frames, intrinsics
+from irlint_checks.tvmscript.grading import grade_of_prim_func, grade_of_relax, grades_of_methods
+from irlint_checks.tvmscript.nn import frontend as nn
+from irlint_checks.tvmscript.primfunc import declarations, device, frames, intrinsics
 from irlint_checks.tvmscript.primfunc.buffers import Load, TirBuffer
 from irlint_checks.tvmscript.primfunc.builder import current_builder
 from irlint_checks.tvmscript.primfunc.expressions import Operation
 from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
 from irlint_checks.tvmscript.primfunc.variables import Let
 from irlint_checks.tvmscript.programs import IRModule, Program
-from irlint_checks.tvmscript.relax.calls import Callee
+from irlint_checks.tvmscript.relax import builder as relax_builder
+from irlint_checks.tvmscript.relax import elementwise
+from irlint_checks.tvmscript.relax.dialect import RelaxParser
 from irlint_checks.tvmscript.relax.dispatch import apply_operator, call_operator
+from irlint_checks.tvmscript.relax.results import Result
 from irlint_checks.tvmscript.relax.types import Bindings
 from irlint_checks.tvmscript.schedule.schedule import Schedule
 from irlint_checks.tvmscript.targets import make_target
 from irlint_checks.tvmscript.usage import Deprecated, Usage, uses_fork
 
-_STATEMENTS = {**frames.HANDLERS, **declarations.HANDLERS}
+_STATEMENTS = {**frames.HANDLERS, **declarations.HANDLERS, **device.HANDLERS}
 _DEPRECATED = ("T.var", "T.buffer_decl", "T.Ptr")
-_BUILDS = ("tvm.compile", "tvm.build", "tvm.relax.build", "tvm.tir.build", "tvm.tirx.build")
 _PASS = re.compile(r"tvm\.(?:relax|tirx?|s_tir)\.transform\.([A-Z]\w+)")
-_RULE = re.compile(r"tvm\.s_tir\.dlight\.[cg]pu\.[A-Z]\w+")
 _JUMPS = (
     "T.ret", "T.Return", "T.thread_return", "T.Break", "T.break_loop", "T.Continue",
     "T.continue_loop", "T.Assert", "T.assume",
@@ -52,7 +54,8 @@ class Model(Library):
         self._handlers: Mapping[str, Callable[[Call], Value]] = {
             **self._decorators.handlers(),
             **runtime.HANDLERS,
-            **{name: partial(self._build, name) for name in _BUILDS},
+            **passes.HANDLERS,
+            **builds.HANDLERS,
             **dict.fromkeys(("T.target", "tvm.target.Target"), make_target),
             "T.buffer_decl": partial(declarations.described, "Buffer"),
             "tvm.IRModule": _module,
@@ -84,20 +87,44 @@ class Model(Library):
             self._usage.note_objection(names.members(name)[-1], call, reason)
         if handler := self._handlers.get(known):
             return handler(call)
+        if made := nn.call_front_end(name, call):
+            return made
         if known in computes.HANDLERS and self.evaluator.dialect is None:
             return computes.HANDLERS[known](call)
+        if known.startswith("tvm.topi."):
+            return topi.call_topi(known.removeprefix("tvm.topi."), call) or call.escape()
+        if known.startswith("tvm.relax.") and self.evaluator.dialect is None:
+            return relax_builder.call_relax(known.removeprefix("tvm.relax."), call) or call.escape()
         space, _, rest = known.partition(".")
         if space == "R":
             return call_operator(rest, call)
         if known == "I.meta_var" or space == "T":
-            if rest in _STATEMENTS and (builder := current_builder(call.site)):
+            builder = current_builder(call.site)
+            if builder and rest in _STATEMENTS:
                 return _STATEMENTS[rest](builder, call)
+            if builder and rest.startswith("tile."):
+                return device.tile_operation(rest.removeprefix("tile."), builder, call)
+            if builder and rest.startswith(("cuda.", "ptx.")):
+                return device.intrinsic(rest, builder, call)
             if handler := intrinsics.handler_for(rest):
                 return handler(call)
         return call.escape()
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        if any(isinstance(each, computes.Stage) for each in operands):
+            name = elementwise.ARITHMETIC.get(op, "")
+            return topi.call_topi(name, Call(site, operands)) or UNKNOWN
+        if function := relax_builder.building(site):
+            function.check_uses(operands, site)
+        elif not isinstance(self.evaluator.dialect, RelaxParser):
+            return UNKNOWN
         return apply_operator(op, operands, site)
+
+    def explore(self, instance: Value, site: Site) -> None:
+        nn.explore(instance, site)
+
+    def inherited(self, base: str, instance: Value, name: str, site: Site) -> Value | None:
+        return nn.inherited(base, instance, name, site)
 
     def parameter(
         self, name: str, annotation: Value, indirect: Mapping[str, Value] | None, site: Site
@@ -129,6 +156,7 @@ class Model(Library):
     def grades(self, facts: Sequence[object]) -> Iterable[Grade]:
         yield from (grade_of_prim_func(each) for each in facts if isinstance(each, PrimFunc))
         yield from (grade_of_relax(each) for each in facts if isinstance(each, Bindings))
+        yield from grades_of_methods(each for each in facts if isinstance(each, Result))
 
     def allows(self, release: Release) -> bool:
         number = names.number(release)
@@ -140,29 +168,13 @@ class Model(Library):
         call.escape()
         return self._schedules[-1]
 
-    def _build(self, name: str, call: Call) -> Value:
-        module = IRModule.holding(call.require(0, "mod"))
-        own_passes = any("pipeline" in keyword for keyword in call.keywords) or len(call.args) > 2
-        has_relax = module and any(isinstance(each, Callee) for each in module.functions.values())
-        is_relax = name == "tvm.relax.build" or (name == "tvm.compile" and bool(has_relax))
-        target = make_target(call, 1, takes_dict=own_passes or not is_relax).target
-        for program in module.programs() if module and not own_passes else ():
-            self.evaluator.emit(program.kernel(self.evaluator.trail, target, is_built=True))
-        call.escape()
-        is_plain = call.complete and not own_passes and "params" not in call.keywords
-        return runtime.built(module) if module and is_plain else UNKNOWN
-
 
 def _wrong_subject(name: str, arguments: Sequence[Value]) -> str | None:
     first = arguments[0] if arguments else None
-    if isinstance(first, Schedule) and name in _BUILDS:
+    if isinstance(first, Schedule) and name in builds.HANDLERS:
         return "takes a module, not a schedule: pass its `mod`"
     if isinstance(first, IRModule) and (found := _PASS.fullmatch(name)):
         return f"makes a pass, and takes no module: write `{found[1]}()(mod)`"
-    if name == "tvm.s_tir.dlight.ApplyDefaultSchedule":
-        classes = (each.name for each in arguments if isinstance(each, External))
-        if rule := next(filter(_RULE.fullmatch, classes), None):
-            return f"takes rules, not their classes: write `{rule.rpartition('.')[2]}()`"
     return None
 
 

@@ -20,9 +20,11 @@ NEWEST = version(TABLE.releases.newest).minor
 RELEASES = frozenset(range(OLDEST, NEWEST + 1))
 
 _LIBRARIES = ("tvm.relax.frontend.nn", "tvm.relax.op", "tvm.s_tir.dlight", "tvm.topi")
+_TILE_SCOPES = ("cluster", "cta", "warpgroup", "wg", "warp", "thread")
 _ALIASES = {
     **dict.fromkeys(("tvm.script.tir", "tvm.script.tirx", "tvm.tirx.script"), "T"),
     **dict.fromkeys(("tvm.script.parser.tir", "tvm.script.parser.tirx"), "T"),
+    **{f"{space}.{scope}": "T.tile" for space in ("T", "T.tile") for scope in _TILE_SCOPES},
     **dict.fromkeys(("tvm.script.relax", "tvm.script.parser.relax"), "R"),
     **dict.fromkeys(("tvm.script.ir", "tvm.script.parser.ir"), "I"),
     **dict.fromkeys(("tvm.script.ir_module", "tvm.script.parser.ir_module"), "I.ir_module"),

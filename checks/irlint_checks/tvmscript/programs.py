@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from irlint_checks.core.facts import Fact, Trail
 from irlint_checks.core.hardware import Target
-from irlint_checks.core.wording import counted
+from irlint_checks.core.wording import counted, listing
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import UNKNOWN, Value, as_str
+from irlint_checks.evaluator.values import UNKNOWN, Unknown, Value, as_str
+from irlint_checks.tvmscript.edits import changed_to
 from irlint_checks.tvmscript.primfunc.expressions import Expr
 from irlint_checks.tvmscript.primfunc.folding import without_folded
 from irlint_checks.tvmscript.primfunc.nodes import Loop, Node, PrimFunc
 from irlint_checks.tvmscript.primfunc.ranges import Resolver
-from irlint_checks.tvmscript.refusals import TENSOR_SHAPE
+from irlint_checks.tvmscript.refusals import TENSOR_SHAPE, UNDEFINED_NAME
 
 _ONLY_PRINT = ("show", "script")
 
@@ -130,6 +131,7 @@ class IRModule(Value):
     def item(self, index: Value, site: Site) -> Value:
         found = self.functions.get(as_str(index) or "")
         if found is None:
+            check_function_name(index, self.functions if self.knows_names else None, site)
             self.escape(site)
         return found or UNKNOWN
 
@@ -140,3 +142,48 @@ class IRModule(Value):
     def escape(self, site: Site) -> None:
         for function in self.functions.values():
             function.escape(site)
+
+
+class RelaxModule(Unknown):
+    """A module that an export, a builder or a pass has made, of which only some names are known."""
+
+    __slots__ = ("computes", "has_kernels", "names")
+
+    def __init__(
+        self, names: Iterable[str] | None, *, computes: bool = False, has_kernels: bool = False
+    ) -> None:
+        super().__init__()
+        self.names = None if names is None else list(names)
+        """Passes add PrimFuncs to these, under names of their own making."""
+        self.computes = computes
+        """It certainly has an operator that legalising turns into a PrimFunc."""
+        self.has_kernels = has_kernels
+        """It certainly has a PrimFunc with neither a schedule nor a target."""
+
+    def attribute(self, name: str, site: Site) -> Value:
+        if name not in _ONLY_PRINT:
+            self.escape(site)
+        return UNKNOWN
+
+    def item(self, index: Value, site: Site) -> Value:
+        check_function_name(index, self.names, site)
+        return UNKNOWN
+
+    def set_item(self, index: Value, value: Value, site: Site) -> None:
+        Call(site, (self, value)).escape()
+
+    def escape(self, site: Site) -> None:
+        self.names, self.computes, self.has_kernels = None, False, False
+
+
+def check_function_name(asked: Value, names: Collection[str] | None, site: Site) -> None:
+    """No pass makes up a function called `main`, and TVM's own functions are not so named."""
+    if names and as_str(asked) == "main" and "main" not in names:
+        others = listing(f"`{name}`" for name in list(names)[:8])
+        only = next(iter(names)) if len(names) == 1 else None
+        UNDEFINED_NAME.note(
+            site,
+            f"the module has no function `main`, only {others}",
+            asked,
+            fixes=lambda: changed_to(asked, only) if only else (),
+        )

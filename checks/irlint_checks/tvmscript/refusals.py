@@ -44,3 +44,15 @@ LOOP_STRUCTURE = Refuser("tvmscript/loop-structure")
 """Loops that do not stand as a primitive needs them to."""
 BLOCK_MOVE = Refuser("tvmscript/block-move")
 """A block that cannot be inlined, or moved to a loop."""
+INVALID_SPEC = Refuser("tvmscript/invalid-spec")
+"""A spec that does not fit the module that it exports."""
+BUILDER_STEP = Refuser("tvmscript/builder-step")
+"""A step of a BlockBuilder that is missing or misplaced."""
+UNUSABLE_PASS = Refuser("tvmscript/unusable-pass")
+"""A pass or pipeline that does not exist, or cannot run as it is given."""
+UNLOWERED_OPERATOR = Refuser("tvmscript/unlowered-operator")
+"""A form of an operator that parses, but that no build can lower."""
+DEVICE_SCOPE = Refuser("tvmscript/device-scope")
+"""Ids of a low-level kernel that do not fit together."""
+REGION_MISMATCH = Refuser("tvmscript/region-mismatch")
+"""Two regions that must have one shape and dtype."""

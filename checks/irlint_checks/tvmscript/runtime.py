@@ -13,7 +13,7 @@ from irlint_checks.tensors.dtypes import parse_dtype
 from irlint_checks.tensors.numpy import Array
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Var
-from irlint_checks.tvmscript.programs import IRModule, Program
+from irlint_checks.tvmscript.programs import IRModule, Program, check_function_name
 from irlint_checks.tvmscript.refusals import TENSOR_DTYPE, TENSOR_SHAPE
 from irlint_checks.tvmscript.relax.calls import Callee
 from irlint_checks.tvmscript.relax.types import Tensor, contradiction, extents_in
@@ -125,6 +125,10 @@ class _Machine(Built):
     """Its `time_evaluator` may take its arguments from `set_input` or `save_function`."""
 
     __slots__ = ()
+
+    def item(self, index: Value, site: Site) -> Value:
+        check_function_name(index, self._functions, site)
+        return super().item(index, site)
 
     def attribute(self, name: str, site: Site) -> Value:
         return UNKNOWN

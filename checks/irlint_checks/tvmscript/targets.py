@@ -33,6 +33,9 @@ class TargetValue(Value):
     def __init__(self, target: Target | None) -> None:
         self.target = target
 
+    def truth(self) -> bool:
+        return True
+
 
 def make_target(call: Call, position: int = 0, *, takes_dict: bool = True) -> TargetValue:
     """The target that a call is given."""

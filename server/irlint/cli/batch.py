@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from irlint.cli.progress import watched
 from irlint.cli.workers import max_workers, worker_pool
 from irlint.engine import Engine
+from irlint.project.echoes import without_echoes
 from irlint.project.modules import Modules
 from irlint.project.result import Result
 from irlint.project.schedule import MAX_UNCOLLECTED, Job, Schedule, is_python, run_and_free, run_job
@@ -37,7 +38,8 @@ def check_files(engine: Engine, paths: Sequence[str], fixes_of: int) -> list[Res
     gc.set_threshold(MAX_UNCOLLECTED)
     modules = engine.modules()
     with ExitStack() as stack:
-        return Schedule(modules, _Jobs(modules, stack).run).results(paths, fixes_of)
+        results = Schedule(modules, _Jobs(modules, stack).run).results(paths, fixes_of)
+    return without_echoes(results)
 
 
 class _Jobs:

@@ -43,17 +43,29 @@ class TirParser(Parser):
         self._from_arms: dict[str, tuple[Value, Site]] = {}
         """What the live arm of an `if` on a Python value has bound."""
 
-    def parse(self, outer: Scope) -> None:
+    def parse(self, outer: Scope, constants: Call | None) -> None:
+        """`constants` is the call that specialises a `T.jit` function."""
         node, result = self.function.node, self.builder.function
         assert isinstance(node, ast.FunctionDef)
         with self.running(self.function, outer, None):
             try:
-                for parameter in node.args.args:
+                fixed = self._specialise(constants) if constants else ()
+                for parameter in (each for each in node.args.args if each.arg not in fixed):
                     site = self.evaluator.site(parameter)
                     self.variables.parameter(parameter.arg, self.annotation(parameter), site)
                 self.evaluator.execute(node.body)
             except PathEnded:
                 result.hidden = True
+
+    def _specialise(self, call: Call) -> set[str]:
+        fixed = set()
+        for parameter in self.function.parameters:
+            name, kind = parameter.arg, ast.unparse(parameter.annotation or ast.Pass())
+            if name in call.keywords or kind.endswith("constexpr"):
+                value = call.get(None, name) or self.function.defaults.get(name, UNKNOWN)
+                self.evaluator.store(name, value)
+                fixed.add(name)
+        return fixed
 
     def macro_body(self, macro: Function) -> Value:
         assert isinstance(macro.node, ast.FunctionDef)

@@ -136,6 +136,13 @@ def launch_thread(builder: Builder, call: Call) -> Value:
     return Opening(enter)
 
 
+def launched(builder: Builder, site: Site, thread: str, extent: Value) -> Var:
+    """An id that holds until the end of the present scope."""
+    made = _loop(builder, site, ZERO, extent)
+    made.kind, made.thread = "launch_thread", Const(thread)
+    return made.var
+
+
 def block(builder: Builder, call: Call) -> Value:
     name = as_str(call.get(0, "name") or Const(""))
     # A macro numbers the blocks of its second and later expansions.

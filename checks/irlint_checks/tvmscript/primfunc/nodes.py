@@ -137,6 +137,18 @@ class Block(Node):
         return any(axis.kind == "reduce" for axis in self.axes)
 
 
+class ScopeId(NamedTuple):
+    """In a low-level kernel, the position of a thread, a warp or the like in a wider scope."""
+
+    outer: str
+    inner: str
+    extent: int | None
+    site: Site
+    owner: Node
+    entry: int
+    """How many device entries come before it."""
+
+
 @dataclass(kw_only=True, eq=False)
 class PrimFunc(Fact):
     """A function as it is written."""
@@ -153,12 +165,24 @@ class PrimFunc(Fact):
     buffers: list[TirBuffer] = field(default_factory=list)
     locals: list[Local] = field(default_factory=list)
     attributes: dict[str, Value] = field(default_factory=dict)
+    entries: list[Site] = field(default_factory=list)
+    """The calls of `T.device_entry`."""
+    ids: list[ScopeId] = field(default_factory=list)
+    tiles: list[Site] = field(default_factory=list)
+    """The operations on tiles."""
     hidden: bool = False
     """Whether it may have statements that the tree lacks."""
     blurred: bool = False
     """Whether it may have loads and stores that the tree lacks."""
     jumps: bool = False
     """Whether it has a `break`, `continue`, `return` or assertion."""
+
+    def first_low_level(self) -> Site | None:
+        """An operation on tiles, or an id that is used."""
+        used = {var.site for node in self.root.walk() for var, _ in node.uses}
+        return next(
+            iter([*(each.site for each in self.ids if each.site in used), *self.tiles]), None
+        )
 
     def notes(self, targets: Sequence[Target]) -> Iterable[Note]:
         for buffer in self.buffers:

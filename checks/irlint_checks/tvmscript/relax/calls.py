@@ -57,6 +57,7 @@ class Callee(Value):
     parameters: dict[str, Value]
     result: Value
     is_pure: bool | None
+    computes: bool = False
 
     def call(self, call: Call) -> Value:
         if self.is_pure is False:
@@ -117,7 +118,7 @@ def _outputs(name: str, call: Call, position: int = 2) -> Sequence[Value] | None
     return outputs
 
 
-def _result(outputs: Sequence[Value] | None) -> Value:
+def result_of(outputs: Sequence[Value] | None) -> Value:
     if not outputs:
         return UNKNOWN
     return as_result(outputs[0] if len(outputs) == 1 else Fields(outputs))
@@ -145,7 +146,7 @@ def _call_tir(name: str, call: Call) -> Value:
             in_place=in_place,
         )
     )
-    return _result(outputs)
+    return result_of(outputs)
 
 
 def _packed(is_pure: bool, call: Call) -> Value:
@@ -155,7 +156,7 @@ def _packed(is_pure: bool, call: Call) -> Value:
     listed = kind.items() if isinstance(kind, (Tuple, List)) else (kind,)
     call.escape()
     known = listed and not any(isinstance(e, Const) and as_int(e) is None for e in extents_in(kind))
-    return _result(listed) if known else UNKNOWN
+    return result_of(listed) if known else UNKNOWN
 
 
 def _effect(name: str, call: Call) -> Value:
@@ -174,7 +175,7 @@ def _match_cast(call: Call) -> Value:
 HANDLERS: dict[str, Callable[[Call], Value]] = {
     **{name: partial(_effect, name) for name in ("print", "assert_op")},
     **{name: partial(_call_tir, name) for name in ("call_tir", "call_tir_inplace")},
-    "call_dps_packed": lambda call: _result(_outputs("call_dps_packed", call)),
+    "call_dps_packed": lambda call: result_of(_outputs("call_dps_packed", call)),
     "call_packed": partial(_packed, False),
     "call_pure_packed": partial(_packed, True),
     "match_cast": _match_cast,

@@ -55,6 +55,8 @@ class RelaxParser(Parser):
     ) -> None:
         super().__init__(function, verified)
         self.module = module
+        self.computes = False
+        """Whether it uses an operator that becomes a PrimFunc."""
         self.trusts_annotation = False
         """While it is set, TVM takes a variable's annotation in place of inferring its type."""
         self.annotated: ast.expr | None = None
@@ -86,6 +88,7 @@ class RelaxParser(Parser):
             if is_pure and self._is_whole:
                 self._check_purity(decorator)
             self.evaluator.emit(self._bindings)
+            callee.computes = self.computes
             if self._is_whole and self._results and not self.function.node.returns:
                 callee.result = self._results[0]
             return callee

@@ -45,12 +45,26 @@ def call_operator(name: str, call: Call) -> Value:
         return call.escape()
     if name in ("dataflow", "output", "func_attr"):
         return parser.directive(name, call)
-    return _attempt(_OPERATORS[name], call) if name in _OPERATORS else call.escape()
+    parser.computes |= name in _OPERATORS and name not in calls.HANDLERS and name != "const"
+    return build_operator(name, call) or call.escape()
+
+
+def infer(name: str, call: Call) -> Value:
+    """An operator that a library calls for the user, with arguments that are not as written."""
+    try:
+        return _OPERATORS[name](call)
+    except Refused as refused:
+        refused.refusal.site = call.site
+        call.site.evaluator.emit(refused.refusal)
+        return UNKNOWN
+
+
+def build_operator(name: str, call: Call) -> Value | None:
+    """In a script or under a BlockBuilder. None for an operator that has no model."""
+    return _attempt(_OPERATORS[name], call) if name in _OPERATORS else None
 
 
 def apply_operator(op: str, operands: Sequence[Value], site: Site) -> Value:
-    if not isinstance(site.evaluator.dialect, RelaxParser):
-        return UNKNOWN
     if op == "@":
         UNSUPPORTED_SYNTAX.note(site, "Relax has no `@`: use `R.matmul`")
     elif len(operands) == 1:
@@ -60,9 +74,9 @@ def apply_operator(op: str, operands: Sequence[Value], site: Site) -> Value:
     return UNKNOWN
 
 
-def _attempt(infer: Callable[[Call], Value], call: Call) -> Value:
+def _attempt(operator: Callable[[Call], Value], call: Call) -> Value:
     try:
-        return infer(call) if call.complete else call.escape()
+        return operator(call) if call.complete else call.escape()
     except Refused as refused:
         parser = call.site.evaluator.dialect
         if not (isinstance(parser, RelaxParser) and parser.trusts_annotation):

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from irlint_checks.core.finding import Severity
 from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_ints, as_str
 from irlint_checks.tvmscript.primfunc.buffers import shown
-from irlint_checks.tvmscript.refusals import TENSOR_SHAPE
+from irlint_checks.tvmscript.refusals import TENSOR_SHAPE, UNLOWERED_OPERATOR
 from irlint_checks.tvmscript.relax.arguments import data, need_multiple, need_rank, tensor
 from irlint_checks.tvmscript.relax.products import result_dtype
 from irlint_checks.tvmscript.relax.types import Shape, Tensor, combined, differ, written
@@ -28,6 +29,11 @@ def _layout(call: Call, name: str, usual: str, default: str | None = None) -> st
     return text if text and sorted(text) == sorted(usual) else None
 
 
+def _note_unlowered(name: str, has: str, needs: str, call: Call) -> None:
+    message = f"this `R.{name}` {has}, but TVM can only lower {needs}"
+    UNLOWERED_OPERATOR.note(call.site, message, severity=Severity.WARNING)
+
+
 def _arranged(shape: Shape, old: str, new: str) -> Shape:
     return [shape[old.index(letter)] for letter in new]
 
@@ -41,6 +47,8 @@ def _through_layout(
     out_layout = layout and _layout(call, "out_layout", usual, layout)
     if not (layout and out_layout):
         return None
+    if out_layout != layout:
+        _note_unlowered(name, f"gives {out_layout} for {layout}", "one layout for both", call)
     shape = _arranged(need_rank(name, data(call), rank + 2, call.site), layout, usual)
     return _arranged(infer(shape), usual, out_layout)
 
@@ -51,6 +59,11 @@ def _convolution(rank: int, transposed: bool, call: Call) -> Value:
     layout = _layout(call, "kernel_layout", ("IO" if transposed else "OI") + spatial)
     if len(call.args) > 6 + transposed or layout is None:
         return Tensor()
+    layouts = [_layout(call, "data_layout", f"NC{spatial}"), layout]
+    if transposed and layouts[0] and layouts != [f"NC{spatial}", f"IO{spatial}"]:
+        _note_unlowered(
+            name, f"has {layouts[0]} and {layout}", f"NC{spatial} and IO{spatial}", call
+        )
     dtype = result_dtype(name, call, None, operands)
     kernel = _arranged(need_rank(name, operands[1], rank + 2, call.site), layout, "OI" + spatial)
     infer = partial(_spread if transposed else _convolved, call, kernel)

@@ -45,7 +45,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
         return
     if any(loop.thread and not _is_virtual(loop) and not loop.is_launched for loop in kernel.loops):
         return
-    if setup.target.family == "cpu":
+    if setup.target.family == "cpu" or function.entries or function.ids:
         return
     is_final = kernel.is_built or kernel.launches or function.target
     for top in _top_level(kernel.root):

@@ -1,0 +1,1 @@
+"""`relax.frontend.nn`, which is a thin layer over the operators of Relax."""
