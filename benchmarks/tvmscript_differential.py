@@ -6,6 +6,7 @@ program's own is no verdict of TVM's, and nor is its silence on a fault that sho
 """
 
 import argparse
+import ast
 import random
 import sys
 import tempfile
@@ -17,11 +18,23 @@ from splicing import applied
 from tvmscript_suite.slips import slips
 from tvmscript_suite.subjects import models, scripts
 
+from irlint.engine import Engine
+from irlint.project.settings import Overrides
 from irlint_checks.core.finding import Severity
+from irlint_checks.tvmscript.relax.results import Result
+from irlint_grammars.python.imports import meaning_of, meanings_in
+from irlint_grammars.python.index import dotted_name
+from irlint_grammars.source import Source
 
 AT_RUN_TIME = {
     f"tvmscript/{name}"
-    for name in ("out-of-bounds", "too-many-threads", "thread-extent-mismatch", "unknown-thread")
+    for name in (
+        "out-of-bounds",
+        "too-many-threads",
+        "thread-extent-mismatch",
+        "unknown-thread",
+        "call-tir",
+    )
 }
 
 
@@ -63,6 +76,26 @@ def edited(subjects, oracle, options):
     return int(bool(counts["false error"]) or share < 0.8)
 
 
+def known_results(subject, release):
+    """Of the calls into `nn` that the model's file has, and those of its layers and tensors."""
+    engine = Engine(Overrides.parse("", toolchains=[f"tvm={release}"], isolated=True))
+    driver = subject.script.read_text().partition("\n")[2]
+    source = Source.from_bytes(str(subject.edited), (subject.text + driver).encode())
+    meanings, last = meanings_in(source), len(subject.text.splitlines())
+    calls = {
+        (node.lineno, node.col_offset): False
+        for node in ast.walk(ast.parse(subject.text))
+        if isinstance(node, ast.Call)
+        and meaning_of(dotted_name(node.func), meanings).startswith("tvm.relax.frontend.nn")
+    }
+    for fact in engine.check(source).report.analysis.facts():
+        if isinstance(fact, Result) and fact.site.location.path == source.path:
+            place = (fact.site.node.lineno, fact.site.node.col_offset)
+            if isinstance(fact.site.node, ast.Call) and place[0] <= last:
+                calls[place] = calls.get(place) or fact.sizes is not None
+    return f"{sum(calls.values())} of {len(calls)} calls have a known result"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tvm", type=Path)
@@ -80,6 +113,8 @@ def main():
         for subject in subjects:
             lines = len(subject.text.splitlines())
             print(f"{subject.edited.name}: {lines} lines {subject.run(oracle) or ''}", flush=True)
+            if subject.script != subject.edited:
+                print(f"  {known_results(subject, oracle.version)}")
         return edited([each for each in subjects if not each.run(oracle)], oracle, options)
 
 

@@ -37,9 +37,10 @@ SPACES = {**SCRIPT_SPACES, **{f"tvm{name}": (f"tvm{name}",) for name in PACKAGES
 LIBRARIES = (
     "relax.frontend.nn", "relax.frontend.nn.op", "relax.frontend.nn.spec", "relax.op",
     "relax.op.image", "relax.op.nn", "s_tir.dlight", "s_tir.dlight.cpu", "s_tir.dlight.gpu", "topi",
-    "topi.image", "topi.nn",
+    "topi.image", "topi.nn", "relax.BlockBuilder", "relax.frontend.nn.Module",
+    "relax.frontend.nn.llm.kv_cache.PagedKVCache",
 )  # fmt: skip
-"""Packages whose names and signatures are all kept. Their source does not show all their names."""
+"""Those whose names and signatures are all kept. Their source does not show all their names."""
 INSTALLED_SPACES = {
     **{f"tvm.{name}": (f"tvm.{name}",) for name in LIBRARIES},
     "T.cuda": ("tvm.script.tirx.cuda",),
@@ -71,6 +72,7 @@ def from_installed():
             for name in (name for name in names if not name.startswith("__")):
                 signature = installed_signature(space, getattr(owner, name, None))
                 row[f"{space}.{name}"] = signature if is_signed(space, name) else []
+    row |= {f"targets.{kind}": [] for kind in imported("tvm.target").Target.list_kinds()}
     for kind, module in PIPELINES.items():
         row |= {f"pipelines.{kind}.{name}": [] for name in imported(module).PIPELINE_MAP}
     return row

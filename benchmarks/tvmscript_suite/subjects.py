@@ -1,6 +1,7 @@
 """The programs that are edited: tutorials, language models, and our own samples of each style."""
 
 import ast
+import re
 import shutil
 from pathlib import Path
 
@@ -59,18 +60,23 @@ def scripts(tvm_source, folder, oracle):
         *sorted(SAMPLES.glob("*_00.py")),
     ):
         if path.stem in OFFLINE or path.parent == SAMPLES:
-            subject = Subject(folder / path.name, ast.unparse(ast.parse(path.read_text())))
+            subject = Subject(folder / path.name, _with_no_device(path.read_text()))
             while line := subject.run(oracle).get("line"):
                 kept = [
                     s for s in ast.parse(subject.text).body if not s.lineno <= line <= s.end_lineno
                 ]
                 subject = Subject(subject.edited, ast.unparse(ast.Module(kept, [])))
-            if not subject.run(oracle):
-                yield subject
+            yield subject
+
+
+def _with_no_device(text):
+    """A target stands in for the GPU. The language model is exported, but not built."""
+    text = re.sub(r"Target\.from_device\(\w+\)", 'Target({"kind": "cuda", "arch": "sm_80"})', text)
+    kept = [each for each in ast.parse(text).body if "relax_pipeline=" not in ast.unparse(each)]
+    return ast.unparse(ast.Module(kept, []))
 
 
 def models(mlc_llm, folder):
-    """The name of one function that 0.27 has moved is brought up to date."""
     shutil.copytree(mlc_llm / "python/mlc_llm", folder / "mlc_llm")
     for name, (model, made) in MODELS.items():
         driver, path = folder / f"run_{name}.py", folder / f"mlc_llm/model/{name}/{name}_model.py"

@@ -26,7 +26,7 @@ def answer(script):
         sys.modules[name].__path__ = [str(script.parent.joinpath(*name.split(".")))]
     try:
         module = runpy.run_path(str(script), run_name="__main__").get("mod")
-        if isinstance(module, tvm.IRModule) and "tirx.is_scheduled" not in module.script():
+        if isinstance(module, tvm.IRModule) and "thread_binding" not in module.script():
             tvm.compile(module, "llvm")
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
@@ -50,6 +50,8 @@ if __name__ == "__main__":
     import tvm.relax.frontend.nn
     import tvm.s_tir.dlight
 
+    # mlc-llm describes its cache with two classes that 0.27 no longer has here.
+    tvm.relax.StringImm = tvm.relax.DataTypeImm = tvm.ir.StringImm
     sys.dont_write_bytecode = True
     for line in sys.stdin:
         print(in_child(answer, Path(line.strip()), TIMEOUT), file=answers, flush=True)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from irlint_checks.core.finding import Related
+from irlint_checks.core.hardware import TARGETS
 from irlint_checks.evaluator.site import Call
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_str
 from irlint_checks.python.edits import with_argument
@@ -17,7 +18,7 @@ from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
 from irlint_checks.tvmscript.programs import IRModule, RelaxModule
 from irlint_checks.tvmscript.refusals import UNUSABLE_PASS
 from irlint_checks.tvmscript.relax.calls import Callee
-from irlint_checks.tvmscript.targets import make_target
+from irlint_checks.tvmscript.targets import has_no_target, make_target
 from irlint_grammars.edits import TextEdit
 
 _TIR_KEYWORDS = {
@@ -39,6 +40,8 @@ def _build(name: str, call: Call) -> Value:
     has_relax = module and any(isinstance(each, Callee) for each in module.functions.values())
     is_relax = name == "tvm.relax.build" or (name == "tvm.compile" and bool(has_relax))
     target = make_target(call, 1, takes_dict=own_passes or not is_relax).target
+    if call.get(1, "target") is None and has_no_target(call.site):
+        target = TARGETS["llvm"]
     for program in module.programs() if module and not own_passes else ():
         evaluator.emit(program.kernel(evaluator.trail, target, is_built=True))
         if pipeline == "default":

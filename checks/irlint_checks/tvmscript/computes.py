@@ -110,10 +110,14 @@ def _reduce_axis(call: Call) -> Value:
     match call.require(0, "dom").items():
         case [start, stop] if as_int(start) == 0:
             return Axis(call.site, "reduce", stop, UNKNOWN)
+        case [_] | [_, _, _, *_]:
+            UNSUPPORTED_SYNTAX.note(call.site, "`te.reduce_axis` takes a pair: `(0, extent)`")
     return UNKNOWN
 
 
 def _reducer(call: Call) -> Value:
+    if "dim" in call.keywords:
+        UNSUPPORTED_SYNTAX.note(call.site_of(None, "dim"), "a reduction takes `axis`, not `dim`")
     given = call.require(1, "axis")
     listed = given.items() if isinstance(given, (Tuple, List)) else (given,)
     axes = [each for each in listed or () if isinstance(each, Axis) and each.kind == "reduce"]

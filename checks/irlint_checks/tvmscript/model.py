@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -10,9 +11,10 @@ from irlint_checks.core.coverage import Grade
 from irlint_checks.core.rule import Refusal
 from irlint_checks.core.toolchains import Release
 from irlint_checks.evaluator.interpreter import Evaluator
-from irlint_checks.evaluator.library import External, Library
+from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import NONE, UNKNOWN, Unknown, Value
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Unknown, Value
+from irlint_checks.evaluator.values.containers import Tuple
 from irlint_checks.evaluator.values.dicts import Dict
 from irlint_checks.tvmscript import builds, computes, names, passes, runtime, topi
 from irlint_checks.tvmscript.decorators import Decorators
@@ -24,7 +26,8 @@ from irlint_checks.tvmscript.primfunc.builder import current_builder
 from irlint_checks.tvmscript.primfunc.expressions import Operation
 from irlint_checks.tvmscript.primfunc.nodes import PrimFunc
 from irlint_checks.tvmscript.primfunc.variables import Let
-from irlint_checks.tvmscript.programs import IRModule, Program
+from irlint_checks.tvmscript.programs import IRModule, Program, RelaxModule
+from irlint_checks.tvmscript.refusals import INDEX_COUNT
 from irlint_checks.tvmscript.relax import builder as relax_builder
 from irlint_checks.tvmscript.relax import elementwise
 from irlint_checks.tvmscript.relax.dialect import RelaxParser
@@ -32,8 +35,8 @@ from irlint_checks.tvmscript.relax.dispatch import apply_operator, call_operator
 from irlint_checks.tvmscript.relax.results import Result
 from irlint_checks.tvmscript.relax.types import Bindings
 from irlint_checks.tvmscript.schedule.schedule import Schedule
-from irlint_checks.tvmscript.targets import make_target
-from irlint_checks.tvmscript.usage import Deprecated, Usage, uses_fork
+from irlint_checks.tvmscript.targets import TargetValue, make_target
+from irlint_checks.tvmscript.usage import Deprecated, UsedLibrary, uses_fork
 
 _STATEMENTS = {**frames.HANDLERS, **declarations.HANDLERS, **device.HANDLERS}
 _DEPRECATED = ("T.var", "T.buffer_decl", "T.Ptr")
@@ -44,10 +47,9 @@ _JUMPS = (
 )  # fmt: skip
 
 
-class Model(Library):
+class Model(UsedLibrary):
     def __init__(self, evaluator: Evaluator) -> None:
         super().__init__(evaluator)
-        self._usage = Usage()
         self._decorators = Decorators()
         self._allowed: frozenset[int] | None = None
         self._schedules: list[Schedule] = []
@@ -69,7 +71,7 @@ class Model(Library):
         }
 
     def resolve(self, name: str, site: Site) -> Value | None:
-        self._usage.note_name(name, site)
+        self.usage.note_name(name, site)
         match names.canonical(name):
             case "T.Buffer":
                 return declarations.BufferType()
@@ -82,9 +84,9 @@ class Model(Library):
     def call(self, name: str, call: Call) -> Value:
         known = names.canonical(name)
         if "." in name:
-            self._usage.note_call(names.members(name)[-1], call)
+            self.usage.note_call(names.members(name)[-1], call)
         if reason := _wrong_subject(known, call.args):
-            self._usage.note_objection(names.members(name)[-1], call, reason)
+            self.usage.note_objection(names.members(name)[-1], call, reason)
         if handler := self._handlers.get(known):
             return handler(call)
         if made := nn.call_front_end(name, call):
@@ -130,7 +132,7 @@ class Model(Library):
         self, name: str, annotation: Value, indirect: Mapping[str, Value] | None, site: Site
     ) -> Value | None:
         if isinstance(annotation, External) and names.canonical(annotation.name) == "Schedule":
-            return Schedule(None, self._usage, site)
+            return Schedule(None, self.usage, site)
         return None
 
     def finish(self) -> None:
@@ -140,11 +142,11 @@ class Model(Library):
                 self.evaluator.emit(program.kernel(program.trail, None, is_built=False))
         for fact in self.evaluator.facts:
             if isinstance(fact, Operation):
-                fact.with_relax = self._usage.imports_relax
+                fact.with_relax = self.usage.imports_relax
         if any(uses_fork(module.source) for module in self.evaluator.modules.values()):
             self._withdraw()
         else:
-            self._allowed, facts = self._usage.settle()
+            self._allowed, facts = self.usage.settle()
             for settled in facts:
                 self.evaluator.emit(settled)
 
@@ -164,7 +166,9 @@ class Model(Library):
 
     def _schedule(self, call: Call) -> Value:
         module = IRModule.holding(call.require(0, "mod"))
-        self._schedules.append(Schedule(module, self._usage, call.site))
+        made = call.get(0, "mod")
+        outline = copy.copy(made) if isinstance(made, RelaxModule) else None
+        self._schedules.append(Schedule(module, self.usage, call.site, outline))
         call.escape()
         return self._schedules[-1]
 
@@ -173,6 +177,12 @@ def _wrong_subject(name: str, arguments: Sequence[Value]) -> str | None:
     first = arguments[0] if arguments else None
     if isinstance(first, Schedule) and name in builds.HANDLERS:
         return "takes a module, not a schedule: pass its `mod`"
+    takes_module = name == "Schedule" or name in builds.HANDLERS
+    if takes_module and isinstance(first, (TargetValue, Const, computes.Stage, Tuple)):
+        return "takes a module or a PrimFunc first"
+    if name == "tvm.IRModule" and isinstance(first, Dict):
+        stages = (each for each in first.keywords().values() if isinstance(each, computes.Stage))
+        return "takes functions: use `te.create_prim_func`" if any(stages) else None
     if isinstance(first, IRModule) and (found := _PASS.fullmatch(name)):
         return f"makes a pass, and takes no module: write `{found[1]}()(mod)`"
     return None
@@ -205,6 +215,8 @@ def _evaluate(call: Call) -> Value:
 def _load(call: Call) -> Value:
     """Code for buffers of any rank spells its subscripts as calls."""
     buffer = call.get(0, "buffer")
+    if isinstance(call.get(1, "indices"), TirBuffer):
+        INDEX_COUNT.note(call.site, "`T.BufferLoad` takes the buffer, and then the indices")
     if not isinstance(buffer, TirBuffer):
         return call.escape()
     indices = call.require(1, "indices").items()

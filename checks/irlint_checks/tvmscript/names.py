@@ -19,7 +19,13 @@ OLDEST = version(TABLE.releases.labels[0]).minor
 NEWEST = version(TABLE.releases.newest).minor
 RELEASES = frozenset(range(OLDEST, NEWEST + 1))
 
-_LIBRARIES = ("tvm.relax.frontend.nn", "tvm.relax.op", "tvm.s_tir.dlight", "tvm.topi")
+_LIBRARIES = (
+    "tvm.relax.frontend.nn",
+    "tvm.relax.op",
+    "tvm.relax.BlockBuilder",
+    "tvm.s_tir.dlight",
+    "tvm.topi",
+)
 _TILE_SCOPES = ("cluster", "cta", "warpgroup", "wg", "warp", "thread")
 _ALIASES = {
     **dict.fromkeys(("tvm.script.tir", "tvm.script.tirx", "tvm.tirx.script"), "T"),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import ast
+import copy
 import re
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.wording import listing, nearest_name
@@ -17,11 +18,12 @@ from irlint_checks.tvmscript import names
 from irlint_checks.tvmscript.programs import IRModule, Program, RelaxModule
 from irlint_checks.tvmscript.refusals import UNUSABLE_PASS
 from irlint_checks.tvmscript.relax.calls import Callee
+from irlint_checks.tvmscript.targets import TargetValue, has_no_target
 from irlint_grammars.python.imports import imports_in
 from irlint_grammars.python.index import index_of_file
 
-_LEGALISE, _KEEP, _SCHEDULE = "legalise", "keep", "schedule"
-_KEEPING = ("AnnotateTIROpPattern", "FoldConstant", "FuseOps", "FuseTIR")
+_LEGALISE, _FUSE, _SCHEDULE = "legalise", "fuse", "schedule"
+_STEPS = {"AnnotateTIROpPattern": (), "FoldConstant": (), "FuseOps": (_FUSE,), "FuseTIR": (_FUSE,)}
 _RULE = re.compile(r"tvm\.s_tir\.dlight\.[cg]pu\.([A-Z]\w+)")
 _REGISTER_NOTHING = {"tvm", "tvm_ffi", "numpy", "torch", *sys.stdlib_module_names}
 
@@ -40,14 +42,18 @@ class Passes(Unknown):
 
     def call(self, call: Call) -> Value:
         given = call.require(0, "mod")
+        if isinstance(given, (Tuple, List, Program, TargetValue)):
+            UNUSABLE_PASS.note(call.site, "a pass takes an `IRModule`, and this is none")
         if not (module := _summary(given)):
             return call.escape()
         for step in self.steps:
-            if step == _SCHEDULE and module.has_kernels and _has_no_target(call.site):
+            if step == _SCHEDULE and module.has_kernels and has_no_target(call.site):
                 UNUSABLE_PASS.note(call.site, "dlight needs a target: call it under `with target:`")
             module.has_kernels |= step == _LEGALISE and module.computes
             module.has_kernels &= step != _SCHEDULE
             module.computes &= step != _LEGALISE
+            module.has_others |= step == _LEGALISE
+            module.has_fused |= step == _FUSE
         if isinstance(given, IRModule):
             given.escape(call.site)
         elif isinstance(given, RelaxModule) and _SCHEDULE in self.steps:
@@ -76,12 +82,13 @@ def check_pipeline(kind: str, given: Value | None, site: Site) -> None:
 
 def _summary(module: Value) -> RelaxModule | None:
     if isinstance(module, RelaxModule):
-        return RelaxModule(module.names, computes=module.computes, has_kernels=module.has_kernels)
+        return copy.copy(module)
     if not isinstance(module, IRModule):
         return None
     functions = module.functions.values()
     return RelaxModule(
         module.functions if module.complete and module.knows_names else None,
+        has_others=False,
         computes=any(isinstance(each, Callee) and each.computes for each in functions),
         has_kernels=any(isinstance(each, Program) and _is_bare(each) for each in functions),
     )
@@ -93,26 +100,14 @@ def _is_bare(program: Program) -> bool:
     return not (is_set or program.function.hidden or program.is_taken)
 
 
-def _has_no_target(site: Site) -> bool:
-    """Whether the file's top level gets here through no `with`, which may enter a target."""
-    module = site.module
-    if module is not site.evaluator.main or index_of_file(module.source).mentions("__enter__"):
-        return False
-    statements = (node for top in module.tree.body for node in ast.walk(top))
-    inside = {node for each in statements if isinstance(each, ast.With) for node in ast.walk(each)}
-    return all(
-        isinstance(call, Site)
-        and call.module is module
-        and isinstance(call.node, ast.Call)
-        and call.node not in inside
-        for call in (*site.evaluator.trail.calls, site)
-    )
-
-
 def _pipeline(call: Call) -> Value:
     name = call.get(0, "name")
     check_pipeline("relax", name, call.site_of(0, "name"))
-    return Passes(_LEGALISE) if name is None or as_str(name) == "zero" else call.escape()
+    return Passes(_LEGALISE, _FUSE) if name is None or as_str(name) == "zero" else call.escape()
+
+
+def _plain(steps: Sequence[str], call: Call) -> Value:
+    return Passes(*steps)
 
 
 def _sequence(call: Call) -> Value:
@@ -143,8 +138,10 @@ def _wrong_rules(rules: Sequence[Value]) -> str | None:
 
 HANDLERS: dict[str, Callable[[Call], Value]] = {
     "tvm.relax.get_pipeline": _pipeline,
-    "tvm.relax.transform.LegalizeOps": lambda call: Passes(_KEEP if call.args else _LEGALISE),
-    **{f"tvm.relax.transform.{name}": lambda call: Passes(_KEEP) for name in _KEEPING},
+    "tvm.relax.transform.LegalizeOps": lambda call: (
+        call.escape() if call.args or call.keywords else Passes(_LEGALISE)
+    ),
+    **{f"tvm.relax.transform.{name}": partial(_plain, steps) for name, steps in _STEPS.items()},
     **dict.fromkeys(("tvm.transform.Sequential", "tvm.ir.transform.Sequential"), _sequence),
     "tvm.s_tir.dlight.ApplyDefaultSchedule": _default_schedule,
     "tvm.s_tir.dlight.gpu.Fallback": lambda call: Fallback(),

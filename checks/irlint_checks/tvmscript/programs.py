@@ -147,18 +147,28 @@ class IRModule(Value):
 class RelaxModule(Unknown):
     """A module that an export, a builder or a pass has made, of which only some names are known."""
 
-    __slots__ = ("computes", "has_kernels", "names")
-
     def __init__(
-        self, names: Iterable[str] | None, *, computes: bool = False, has_kernels: bool = False
+        self,
+        names: Iterable[str] | None,
+        *,
+        computes: bool = False,
+        has_kernels: bool = False,
+        has_others: bool = True,
     ) -> None:
         super().__init__()
         self.names = None if names is None else list(names)
-        """Passes add PrimFuncs to these, under names of their own making."""
         self.computes = computes
         """It certainly has an operator that legalising turns into a PrimFunc."""
         self.has_kernels = has_kernels
         """It certainly has a PrimFunc with neither a schedule nor a target."""
+        self.has_others = has_others
+        """It may have PrimFuncs that TVM has named after their operators."""
+        self.has_fused = False
+
+    def check_name(self, asked: Value, site: Site) -> None:
+        name = as_str(asked) or ""
+        may_be_made = self.has_fused if name.startswith("fused_") else self.has_others
+        check_function_name(asked, self.names, site, is_complete=not may_be_made)
 
     def attribute(self, name: str, site: Site) -> Value:
         if name not in _ONLY_PRINT:
@@ -166,7 +176,7 @@ class RelaxModule(Unknown):
         return UNKNOWN
 
     def item(self, index: Value, site: Site) -> Value:
-        check_function_name(index, self.names, site)
+        self.check_name(index, site)
         return UNKNOWN
 
     def set_item(self, index: Value, value: Value, site: Site) -> None:
@@ -176,14 +186,16 @@ class RelaxModule(Unknown):
         self.names, self.computes, self.has_kernels = None, False, False
 
 
-def check_function_name(asked: Value, names: Collection[str] | None, site: Site) -> None:
+def check_function_name(
+    asked: Value, names: Collection[str] | None, site: Site, *, is_complete: bool = False
+) -> None:
     """No pass makes up a function called `main`, and TVM's own functions are not so named."""
-    if names and as_str(asked) == "main" and "main" not in names:
-        others = listing(f"`{name}`" for name in list(names)[:8])
+    if names and (name := as_str(asked)) and name not in names and (is_complete or name == "main"):
+        others = listing(f"`{each}`" for each in list(names)[:8])
         only = next(iter(names)) if len(names) == 1 else None
         UNDEFINED_NAME.note(
             site,
-            f"the module has no function `main`, only {others}",
+            f"the module has no function `{name}`, only {others}",
             asked,
             fixes=lambda: changed_to(asked, only) if only else (),
         )

@@ -56,3 +56,5 @@ DEVICE_SCOPE = Refuser("tvmscript/device-scope")
 """Ids of a low-level kernel that do not fit together."""
 REGION_MISMATCH = Refuser("tvmscript/region-mismatch")
 """Two regions that must have one shape and dtype."""
+TARGET_STRING = Refuser("tvmscript/target-string")
+"""A target that cannot be made."""

@@ -13,10 +13,11 @@ from irlint_checks.tensors.dtypes import parse_dtype
 from irlint_checks.tensors.numpy import Array
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.expressions import Var
-from irlint_checks.tvmscript.programs import IRModule, Program, check_function_name
-from irlint_checks.tvmscript.refusals import TENSOR_DTYPE, TENSOR_SHAPE
+from irlint_checks.tvmscript.programs import IRModule, Program, RelaxModule, check_function_name
+from irlint_checks.tvmscript.refusals import TARGET_STRING, TENSOR_DTYPE, TENSOR_SHAPE
 from irlint_checks.tvmscript.relax.calls import Callee
 from irlint_checks.tvmscript.relax.types import Tensor, contradiction, extents_in
+from irlint_checks.tvmscript.targets import TargetValue
 
 """Any other may be passed as the integers that store it."""
 
@@ -144,12 +145,21 @@ def built(module: IRModule) -> Value:
     return Built({n: Compiled.of_program(f) for n, f in programs.items() if f.symbol == n})
 
 
+def _need_device(call: Call, position: int, name: str) -> None:
+    given = call.get(position, name)
+    others = (IRModule, RelaxModule, Built, BuiltRelax, Array, TargetValue)
+    if isinstance(given, others) or as_str(given) is not None:
+        TARGET_STRING.note(call.site_of(position, name), "a device is needed here, as `tvm.cpu()`")
+
+
 def _machine(call: Call) -> Value:
+    _need_device(call, 1, "device")
     executable = call.get(0, "rt_mod")
     return executable.machine if isinstance(executable, BuiltRelax) else call.escape()
 
 
 def _tensor(call: Call) -> Value:
+    _need_device(call, 1, "device")
     array = call.get(0, "arr")
     return Array(array.shape, array.dtype) if isinstance(array, Array) else call.escape()
 

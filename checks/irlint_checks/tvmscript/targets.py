@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from dataclasses import dataclass
 
 from irlint_checks.core.facts import Fact
 from irlint_checks.core.hardware import TARGETS, Target, find_target
 from irlint_checks.core.toolchains import TOOLCHAINS
-from irlint_checks.evaluator.site import Call
+from irlint_checks.core.wording import nearest_name
+from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import Value, as_str
 from irlint_checks.evaluator.values.dicts import Dict
+from irlint_checks.tvmscript import names
+from irlint_checks.tvmscript.programs import IRModule, Program, RelaxModule
+from irlint_checks.tvmscript.refusals import TARGET_STRING
+from irlint_grammars.python.index import index_of_file
 
 _OPTION = re.compile(r"--?([\w-]+)(?:=([^\s'\"]+))?")
 TARGET = "tvm.target.Target"
@@ -45,7 +51,39 @@ def make_target(call: Call, position: int = 0, *, takes_dict: bool = True) -> Ta
             evaluator.emit(
                 TargetString(trail=evaluator.trail, value=each, call=call, takes_dict=takes_dict)
             )
+    if problem := _problem(value):
+        site = call.site_of(position, "target", "target_config")
+        TARGET_STRING.note(site, problem, value, since="0.25")
     return TargetValue(target_of(value))
+
+
+def _problem(value: Value) -> str | None:
+    if isinstance(value, (IRModule, Program, RelaxModule)):
+        return "a target is needed here, and this is a program"
+    options = value.keywords() if isinstance(value, Dict) else {"kind": value}
+    kind, arch = as_str(options.get("kind")) or "", as_str(options.get("arch"))
+    if kind.isidentifier() and not (kinds := names.TABLE.members("targets")).get(kind):
+        nearest = nearest_name(kind, kinds)
+        return f"`{kind}`{f' (did you mean `{nearest}`?)' if nearest else ''} is no kind of target"
+    if kind == "cuda" and arch is not None and not arch.startswith("sm_"):
+        return f'the `arch` of a CUDA target is like "sm_80", not "{arch}",'
+    return None
+
+
+def has_no_target(site: Site) -> bool:
+    """Whether the file's top level gets here through no `with`, which may enter a target."""
+    module = site.module
+    if module is not site.evaluator.main or index_of_file(module.source).mentions("__enter__"):
+        return False
+    statements = (node for top in module.tree.body for node in ast.walk(top))
+    inside = {node for each in statements if isinstance(each, ast.With) for node in ast.walk(each)}
+    return all(
+        isinstance(call, Site)
+        and call.module is module
+        and isinstance(call.node, ast.Call)
+        and call.node not in inside
+        for call in (*site.evaluator.trail.calls, site)
+    )
 
 
 def target_of(value: Value) -> Target | None:

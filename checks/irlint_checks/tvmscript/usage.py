@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from irlint_checks.api.signature import Objection
 from irlint_checks.core.facts import Fact, Reach
+from irlint_checks.evaluator.interpreter import Evaluator
+from irlint_checks.evaluator.library import Library, Native
 from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.values import Value
 from irlint_checks.tvmscript import names
 from irlint_checks.tvmscript.names import NEWEST, OLDEST, RELEASES, Member
 from irlint_grammars.python.imports import imports_in
@@ -77,7 +80,8 @@ class Usage:
         self._seen: set[tuple[ast.AST, str, Reach]] = set()
         self._last: NameUse | None = None
         self._elsewhere: dict[Member, None] = {}
-        """What the project's modules that the file cannot load without take from TVM to load."""
+        """What the project's modules that the file cannot load without take from TVM to load, and
+        what their scripts use when the file has them parsed."""
 
     def note_name(self, name: str, site: Site) -> None:
         node, steps = site.node, names.members(name)
@@ -98,7 +102,8 @@ class Usage:
 
     def _note(self, steps: tuple[Member, ...], name: str, site: Site) -> None:
         evaluator = site.evaluator
-        if evaluator.is_needed_import and evaluator.flow.reach is Reach.SURE:
+        is_parsed = evaluator.dialect is not None and site.module is not evaluator.main
+        if is_parsed or (evaluator.is_needed_import and evaluator.flow.reach is Reach.SURE):
             self._elsewhere |= dict.fromkeys(steps)
         if any(map(names.lacking, steps)) and self._is_new(name, site):
             trail = site.evaluator.trail
@@ -161,3 +166,22 @@ class Usage:
                 keyword = next(iter(use.objections.values()))[0].keyword
                 what = f"`{keyword}=`" if keyword else f"this call of `{use.member}`"
                 yield use, use.call.site, what, frozenset(use.objections)
+
+
+class UsedLibrary(Library):
+    def __init__(self, evaluator: Evaluator) -> None:
+        super().__init__(evaluator)
+        self.usage = Usage()
+
+
+def method(space: str, name: str, site: Site, model: Callable[[Call], Value]) -> Value:
+    """A method of one of TVM's classes, whose name and arguments are held against the table."""
+    library, member = site.library("tvm"), Member(space, name)
+    assert isinstance(library, UsedLibrary)
+    library.usage.note_method(member, site)
+
+    def called(call: Call) -> Value:
+        library.usage.note_call(member, call)
+        return model(call)
+
+    return Native(called)

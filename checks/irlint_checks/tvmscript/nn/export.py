@@ -24,6 +24,8 @@ from irlint_checks.tvmscript.refusals import INVALID_SPEC
 from irlint_checks.tvmscript.relax.results import Result
 from irlint_checks.tvmscript.relax.types import Tensor
 
+_MODES = ("plain", "packed", "none")
+
 
 @dataclass(eq=False)
 class TensorSpec(Value):
@@ -61,6 +63,11 @@ def _run(method: Value, specs: Store, site: Site) -> None:
     """TVM passes those arguments that the spec names, by position."""
     if not (isinstance(method, Bound) and isinstance(function := method.callee, Function)):
         return
+    options = specs.get("$")
+    for key, mode in options.keywords().items() if isinstance(options, Dict) else ():
+        if key in ("param_mode", "effect_mode") and as_str(mode) not in (None, *_MODES):
+            message = f"`{key}` is plain, packed or none, not `{as_str(mode)}`"
+            INVALID_SPEC.note(getattr(mode, "site", None) or site, message)
     wanted = [each.arg for each in function.parameters[1:]]
     given = [name for name in wanted if name in specs]
     if any(name not in function.defaults for name in wanted[len(given) :]):

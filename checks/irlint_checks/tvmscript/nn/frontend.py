@@ -10,17 +10,19 @@ from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Value
 from irlint_checks.evaluator.values.classes import Instance
-from irlint_checks.evaluator.values.containers import Tuple
+from irlint_checks.evaluator.values.containers import List, Tuple
+from irlint_checks.evaluator.values.dicts import Dict
 from irlint_checks.tvmscript.nn import modules
-from irlint_checks.tvmscript.nn.caches import Cache, is_cache
+from irlint_checks.tvmscript.nn.caches import METHODS, Cache, is_cache
 from irlint_checks.tvmscript.nn.export import ObjectSpec, TensorSpec, export
 from irlint_checks.tvmscript.nn.layers import LAYERS
 from irlint_checks.tvmscript.nn.operators import call_operator
 from irlint_checks.tvmscript.nn.tensors import NnTensor, Parameter, is_exporting, with_sizes
 from irlint_checks.tvmscript.primfunc.expressions import dtype_argument
-from irlint_checks.tvmscript.refusals import UNDEFINED_NAME
+from irlint_checks.tvmscript.refusals import INVALID_SPEC, UNDEFINED_NAME
 from irlint_checks.tvmscript.relax.results import noted
 from irlint_checks.tvmscript.relax.types import Tensor
+from irlint_checks.tvmscript.usage import method
 
 
 def call_front_end(name: str, call: Call) -> Value | None:
@@ -31,7 +33,7 @@ def call_front_end(name: str, call: Call) -> Value | None:
 
 def inherited(base: str, instance: Value, name: str, site: Site) -> Value | None:
     short = modules.short_name(base)
-    if is_cache(short) and not name.startswith("_"):
+    if is_cache(short) and name in METHODS:
         return Cache().attribute(name, site)
     if short != "Module" and short not in LAYERS:
         return None
@@ -44,7 +46,9 @@ def inherited(base: str, instance: Value, name: str, site: Site) -> Value | None
             forward = instance.attribute("forward", site)
             return Native(lambda call: noted(call.site, forward.call(call)))
         case "export_tvm" | "jit":
-            return Native(partial(_export, instance, name))
+            return method(
+                "tvm.relax.frontend.nn.Module", name, site, partial(_export, instance, name)
+            )
     is_read = isinstance(site.node, ast.Attribute) and site.node.attr == name
     if is_read and is_exporting(site) and modules.lacks(instance, name):
         assert isinstance(instance, Instance)
@@ -79,6 +83,9 @@ def _call(short: str, call: Call) -> Value | None:
         case "spec.Object":
             return ObjectSpec(call.require(0, "object_type"))
         case "spec.ModuleSpec.from_raw":
+            if isinstance(call.get(1, "module"), Dict):
+                INVALID_SPEC.note(site, "`from_raw` takes the spec, and then the module")
+                return UNKNOWN
             return call.require(0, "spec")
         case "ModuleList":
             return modules.ModuleList(call.require(0, "modules").items())
@@ -94,4 +101,4 @@ def _call(short: str, call: Call) -> Value | None:
 def _export(module: Value, name: str, call: Call) -> Value:
     exported = export(module, call.require(0, "spec"), call.site, is_real=True)
     is_pair = name == "export_tvm" and call.get(2, "allow_extern") is None
-    return Tuple((exported, UNKNOWN)) if is_pair else UNKNOWN
+    return Tuple((exported, List(None))) if is_pair else UNKNOWN

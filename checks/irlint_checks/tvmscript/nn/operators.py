@@ -5,11 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.site import Call, Site
+from irlint_checks.evaluator.stdlib.namespace import Namespace
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
+from irlint_checks.evaluator.values.classes import Class, Instance
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tvmscript.computes import computed
+from irlint_checks.tvmscript.nn.caches import Cache
 from irlint_checks.tvmscript.nn.tensors import NnTensor, applied, unwrapped, wrapped
+from irlint_checks.tvmscript.primfunc.expressions import Expr
+from irlint_checks.tvmscript.refusals import NOT_A_TENSOR
 from irlint_checks.tvmscript.relax.calls import CallTir, result_of
 from irlint_checks.tvmscript.relax.types import Tensor
 from irlint_checks.tvmscript.signatures import bound
@@ -17,6 +23,8 @@ from irlint_checks.tvmscript.signatures import bound
 Arguments = Mapping[str, Value]
 _REDUCTION = "x axis=None keepdims=False"
 _WINDOW = "x weight bias=None stride=1 padding=0 dilation=1 groups=1"
+_TENSORS = ("x", "a", "b", "x1", "x2", "ary", "data", "indices", "query", "key", "condition")
+_NUMBERS = ("shape", "axis", "axes", "dim", "dtype", "indices_or_sections", "chunks", "repeats")
 _RENAMED = {
     "permute": ("permute_dims", "x axes"),
     "unsqueeze": ("expand_dims", "x dim"),
@@ -64,7 +72,29 @@ def call_operator(name: str, call: Call) -> Value | None:
         return None
     signature, infer = _OPERATORS[name]
     given = bound(signature, call)
-    return call.escape() if given is None else infer(given, call.site)
+    if given is None:
+        return call.escape()
+    for parameter, value in given.items():
+        if problem := _wrong_kind(name, parameter, value):
+            NOT_A_TENSOR.note(call.site, f"`{parameter}` of `op.{name}` {problem}")
+            return UNKNOWN
+    return infer(given, call.site)
+
+
+def _wrong_kind(name: str, parameter: str, value: Value) -> str | None:
+    if name == "concat" and parameter == "x":
+        return "must be a list of tensors" if isinstance(value, (NnTensor, Const)) else None
+    if parameter in _NUMBERS and isinstance(value, NnTensor):
+        return "cannot be a tensor"
+    is_other = isinstance(value, (Const, Tuple, List, Expr, Namespace, Cache))
+    is_other |= isinstance(value, Instance) and not _may_be_tensor(value)
+    return "must be an `nn.Tensor`" if parameter in _TENSORS and is_other else None
+
+
+def _may_be_tensor(instance: Instance) -> bool:
+    bases = (base for base in instance.kind.order if not isinstance(base, Class))
+    others = ("Module", "PagedKVCache")
+    return any(not (isinstance(base, External) and base.name.endswith(others)) for base in bases)
 
 
 def operator(name: str, site: Site, *arguments: Value) -> Value:

@@ -15,7 +15,12 @@ from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tensors.dtypes import INT64, parse_dtype
 from irlint_checks.tvmscript.parser import check_count
 from irlint_checks.tvmscript.primfunc.expressions import Expr, Var
-from irlint_checks.tvmscript.refusals import NOT_A_TENSOR, TENSOR_SHAPE, UNSUPPORTED_SYNTAX
+from irlint_checks.tvmscript.refusals import (
+    NOT_A_TENSOR,
+    TENSOR_SHAPE,
+    UNPACK_COUNT,
+    UNSUPPORTED_SYNTAX,
+)
 from irlint_checks.tvmscript.relax.dispatch import infer
 from irlint_checks.tvmscript.relax.elementwise import COMPARISONS
 from irlint_checks.tvmscript.relax.results import noted
@@ -41,6 +46,8 @@ _HABITS = {
 class NnTensor(Value):
     def __init__(self, kind: Tensor) -> None:
         self.kind = kind
+        self._others: tuple[str, ...] = ("repeat", "placeholder", "from_const", "from_scalar")
+        """Its attributes that have no model."""
 
     def __str__(self) -> str:
         return str(self.kind)
@@ -59,9 +66,19 @@ class NnTensor(Value):
                 return Const(str(kind.dtype)) if kind.dtype else UNKNOWN
             case "astype" | "reshape" | "permute_dims" | "maximum" | "minimum":
                 return Native(lambda call: noted(call.site, self._method(name, call)))
-        if isinstance(site.node, ast.Attribute) and name in _HABITS:
-            UNSUPPORTED_SYNTAX.note(site, f"an `nn.Tensor` has no `{name}`: use `{_HABITS[name]}`")
+        is_closed = type(self) is NnTensor and not (name.startswith("_") or name in self._others)
+        if isinstance(site.node, ast.Attribute) and (name in _HABITS or is_closed):
+            hint = f": use `{_HABITS[name]}`" if name in _HABITS else ""
+            UNSUPPORTED_SYNTAX.note(site, f"an `nn.Tensor` has no `{name}`{hint}")
         return UNKNOWN
+
+    def set_attribute(self, name: str, value: Value, site: Site) -> None:
+        self._others += (name,)
+        value.escape(site)
+
+    def unpack(self, count: int, site: Site) -> Sequence[Value] | None:
+        UNPACK_COUNT.note(site, "a tensor cannot be unpacked")
+        return None
 
     def item(self, index: Value, site: Site) -> Value:
         NOT_A_TENSOR.note(site, "an `nn.Tensor` has no subscripts: use `op.take` or `op.split`")

@@ -16,7 +16,7 @@ from irlint_checks.tir.indices import bare
 from irlint_checks.tvmscript.primfunc.buffers import Load, Region, TirBuffer
 from irlint_checks.tvmscript.primfunc.builder import Builder
 from irlint_checks.tvmscript.primfunc.expressions import Var, dtype_argument, dtype_of, record
-from irlint_checks.tvmscript.refusals import BLOCK_CLAUSE
+from irlint_checks.tvmscript.refusals import BLOCK_CLAUSE, UNSUPPORTED_SYNTAX
 from irlint_checks.tvmscript.targets import target_of
 from irlint_checks.tvmscript.usage import Deprecated
 
@@ -97,6 +97,9 @@ def _allocate(origin: str, scope: str, builder: Builder, call: Call) -> Value:
 
 def _match(builder: Builder, call: Call) -> Value:
     source, function = call.require(0, "param"), builder.function
+    if isinstance(source, (Tuple, List)):
+        UNSUPPORTED_SYNTAX.note(call.site, "`T.match_buffer` takes the handle, and then the shape")
+        return call.escape()
     buffer = builder.declare(described("region", call, first=1))
     bind_sizes(buffer)
     function.hidden |= buffer.shape is None

@@ -18,7 +18,7 @@ from irlint_checks.tvmscript.parser import Parser
 from irlint_checks.tvmscript.primfunc import frames, misuse
 from irlint_checks.tvmscript.primfunc.buffers import TirBuffer
 from irlint_checks.tvmscript.primfunc.builder import Builder
-from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Var, is_tir, record
+from irlint_checks.tvmscript.primfunc.expressions import Axis, Expr, Var, is_tir
 from irlint_checks.tvmscript.primfunc.frames import Opening
 from irlint_checks.tvmscript.primfunc.intrinsics import choice
 from irlint_checks.tvmscript.primfunc.nodes import Branch, Guard, Node, PrimFunc
@@ -219,8 +219,6 @@ class TirParser(Parser):
 
     def _while(self, site: Site, node: ast.While) -> None:
         condition, test = self.evaluator.evaluate(node.test), site.at(node.test)
-        if isinstance(condition, Expr):
-            record("if", (condition,), test)
         self._arm(node.body, Guard(Expr("call", test, (condition,)), True), test)
 
     def _jump(self, site: Site, node: ast.Break | ast.Continue) -> None:

@@ -220,6 +220,10 @@ def _axis(builder: Builder, call: Call, made: Axis) -> Axis:
         made.dtype = None
     owner = _innermost(builder)
     if isinstance(owner, Block):
+        own = next((part for part in parts(*made.operands) if part in owner.axes), None)
+        if isinstance(own, Axis) and builder.function.verified:
+            message = f"an axis is bound outside its block, where axis `{own.name}` is undefined"
+            BLOCK_AXIS.note(call.site, message, since="0.16")
         owner.axes.append(made)
         builder.consume(owner.parent or owner, made.operands, call.site)
     elif owner:

@@ -5,17 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from irlint_checks.core.finding import Related
-from irlint_checks.evaluator.library import Native
+from irlint_checks.core.finding import Related, Severity
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import NONE, UNKNOWN, Body, Value, as_str
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Body, Unknown, Value, as_str
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tvmscript.computes import computed
 from irlint_checks.tvmscript.programs import RelaxModule
-from irlint_checks.tvmscript.refusals import BUILDER_STEP, DATAFLOW_OUTPUT, UNDEFINED_NAME
+from irlint_checks.tvmscript.refusals import (
+    BUILDER_STEP,
+    DATAFLOW_OUTPUT,
+    NOT_A_TENSOR,
+    UNDEFINED_NAME,
+)
 from irlint_checks.tvmscript.relax.dispatch import build_operator, call_operator
 from irlint_checks.tvmscript.relax.results import noted
 from irlint_checks.tvmscript.relax.types import Fields, Tensor
+from irlint_checks.tvmscript.usage import method
 
 _OPEN = "open function"
 """The key of the library's state for the function that is being made."""
@@ -52,7 +57,7 @@ class Building(Value):
 
     def __init__(self, builder: BlockBuilder, call: Call) -> None:
         self.builder, self.site = builder, call.site
-        self.parameters = _variables(call.get(1, "params"))
+        self.parameters = _variables(call.get(1, "params"), call.site_of(1, "params"))
         self.block: Dataflow | None = None
         self.has_output = False
 
@@ -77,7 +82,7 @@ class Building(Value):
             elif value.block and value.block is not self.block:
                 related = [Related(value.block.site.location, "it ends with this block")]
                 message = "this uses a value of a dataflow block that is not from `emit_output`"
-                DATAFLOW_OUTPUT.note(site, message, related=related)
+                DATAFLOW_OUTPUT.note(site, message, related=related, severity=Severity.WARNING)
             elif value.name and self.parameters is not None and value not in self.parameters:
                 related = [Related(self.site.location, "the function")]
                 message = f"`{value.name}` is not among the parameters of the function"
@@ -91,22 +96,24 @@ class BlockBuilder(Value):
         call.escape()
 
     def attribute(self, name: str, site: Site) -> Value:
+        if name.startswith("_"):
+            return Call(site, (self,)).escape()
+        return method("tvm.relax.BlockBuilder", name, site, partial(self._apply, name))
+
+    def _apply(self, name: str, call: Call) -> Value:
         if name in ("get", "finalize"):
-            return Native(lambda call: RelaxModule(self.names))
+            return RelaxModule(self.names)
         if name in ("function", "add_func"):
-            return Native(partial(self._define, name))
-        if name in _STEPS:
-            return Native(partial(self._step, name))
-        self.escape(site)
-        return UNKNOWN
+            return self._define(name, call)
+        return self._step(name, call) if name in _STEPS else call.with_first(self).escape()
 
     def escape(self, site: Site) -> None:
         self.names = None
 
-    def _define(self, method: str, call: Call) -> Value:
-        name = as_str(call.get(0, "name") if method == "function" else call.get(1, "func_name"))
+    def _define(self, step: str, call: Call) -> Value:
+        name = as_str(call.get(0, "name") if step == "function" else call.get(1, "func_name"))
         self.names = None if self.names is None or not name else [*self.names, name]
-        if method == "function":
+        if step == "function":
             return Building(self, call)
         call.escape()
         return call.require(0, "func")
@@ -142,8 +149,10 @@ def call_relax(name: str, call: Call) -> Value | None:
     return None
 
 
-def _variables(given: Value | None) -> Sequence[Value] | None:
+def _variables(given: Value | None, site: Site) -> Sequence[Value] | None:
     listed = (given,) if isinstance(given, Variable) else given.items() if given else None
+    if not all(isinstance(each, (Tensor, Unknown)) for each in listed or ()):
+        NOT_A_TENSOR.note(site, "each parameter of a function must be a `relax.Var`")
     return listed if all(isinstance(each, Variable) for each in listed or ()) else None
 
 
@@ -161,7 +170,9 @@ def _compute(function: Building, call: Call) -> Value:
 def _output(function: Building, call: Call) -> Value:
     if function.block is None and function.builder.names is not None:
         DATAFLOW_OUTPUT.note(call.site, "`emit_output` must stand in a `with bb.dataflow()` block")
-    return _bound(call.require(0, "output"), None)
+    if isinstance(value := call.require(0, "output"), Variable):
+        value.block = None  # TVM's own tutorials go on to use it in place of the result
+    return _bound(value, None)
 
 
 def _finish(function: Building, call: Call) -> Value:

@@ -15,6 +15,7 @@ from irlint_checks.tvmscript.parsing import parser_at
 from irlint_checks.tvmscript.primfunc.expressions import Var
 from irlint_checks.tvmscript.refusals import (
     INVALID_ANNOTATION,
+    NOT_A_TENSOR,
     TENSOR_DTYPE,
     TENSOR_SHAPE,
     UNDEFINED_NAME,
@@ -125,6 +126,8 @@ def result_of(outputs: Sequence[Value] | None) -> Value:
 
 
 def _call_tir(name: str, call: Call) -> Value:
+    if isinstance(call.get(0, "gvar"), (Tuple, List, Tensor)):
+        raise NOT_A_TENSOR.error(call.site, f"`R.{name}` takes the function, and then its inputs")
     mutates = name == "call_tir_inplace"
     given, outputs = call.require(1, "args"), _outputs(name, call, 2 + mutates)
     inputs = given.items() if isinstance(given, (Tuple, List)) else None

@@ -6,7 +6,7 @@ constant extents, and must give each of its symbolic sizes one value. A `T.Buffe
 float32. The verifier checks this from 0.18; older releases build it, and it fails when it runs. The
 callee cannot be a string or a Relax function. With `R.call_tir_inplace`, an output that is written
 over an input must have its type, and takes no parameter of its own. An input may be symbolic where
-the PrimFunc has a constant, but an output may not.
+the PrimFunc has a constant, but an output may not. `nn.tensor_ir_op` is held to the same.
 
 ## What the toolchain says
 ```text

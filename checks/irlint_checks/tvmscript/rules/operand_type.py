@@ -31,7 +31,7 @@ from irlint_checks.evaluator.values import Const, Value, as_int
 from irlint_checks.python.faults import fault
 from irlint_checks.tensors.dtypes import DType
 from irlint_checks.tir.expressions import LOGICAL
-from irlint_checks.tvmscript.primfunc.expressions import Operation, dtype_of
+from irlint_checks.tvmscript.primfunc.expressions import Operation, dtype_of, parts
 from irlint_checks.tvmscript.primfunc.intrinsics import FLOAT_ONLY
 
 _INTEGER_ONLY = ("//", "%", "<<", ">>", "&", "|", "^", "~")
@@ -48,6 +48,8 @@ def check(operation: Operation, setup: Setup) -> Iterator[Fault]:
 
 def _problem(operation: Operation, setup: Setup) -> str | None:
     op, operands, result = operation.op, operation.operands, operation.dtype
+    if op == "if" and any(each.op in ("load", "local", "call") for each in parts(*operands)):
+        return None  # the simplifier, which is what objects, learns nothing from such a condition
     if op in ("if", "if_then_else", "Select", *LOGICAL):
         tested = map(dtype_of, operands if op in LOGICAL else operands[:1])
         wrong = next(

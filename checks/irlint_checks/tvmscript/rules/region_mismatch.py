@@ -4,6 +4,8 @@
 The dtype must be the same, and each extent must equal the region's. Leading dimensions of the
 region may be left out if their extent is 1.
 
+In a low-level kernel, the same for the two sides of `Tx.copy`. Extents of 1 do not count there.
+
 ## What the toolchain says
 ```text
 MatchBuffer data type mismatch

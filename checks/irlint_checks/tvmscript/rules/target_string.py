@@ -1,9 +1,12 @@
-"""A target written as a command line, which TVM no longer reads.
+"""A target that TVM cannot read, such as one written as a command line.
 
 ## What it finds
 From 0.24, a string with options given to `Target`, `T.target` or a build. A bare kind (`"llvm"`), a
 tag and a dict all work. Only the build of a Relax module takes no dict, in any release: it needs a
 `Target` made of it.
+
+Also a kind of target that does not exist, a CUDA `arch` that is no `sm_` name, and something else
+in the place of a target or a device.
 
 ## What the toolchain says
 ```text

@@ -8,6 +8,9 @@ the symbolic sizes: inner extents of `matmul` and `linear`, broadcasting, the el
 and `resize2d`, the operands of `attention`, the weights of normalisations, and the arguments of
 another Relax function.
 
+The layers and operators of `relax.frontend.nn`, those given to a `BlockBuilder`, and TOPI's common
+ones are checked the same way.
+
 When the file calls a function that it has built, the arguments are counted, and the shapes of
 arrays that come from `np.zeros`, `np.random.rand` and their kin are compared with its parameters.
 

@@ -3,7 +3,8 @@
 ## What it finds
 An import, or an attribute of `T`, `R`, `I` or a `Schedule`, that the release has removed, has not
 yet added, or never had. The same holds for the passes in a `transform` package, and from 0.25 for
-`relax.frontend.nn`, `relax.op`, TOPI and dlight. In TVM's other packages only names that some
+`relax.frontend.nn`, `relax.op`, `BlockBuilder`, TOPI, dlight, `T.cuda` and the tile
+operations. In TVM's other packages only names that some
 other release has are reported.
 Imports under `try` and the commented imports of a printed dump are left alone.
 

@@ -10,7 +10,7 @@ from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value
 from irlint_checks.python.faults import Refused
 from irlint_checks.tvmscript.names import Member
-from irlint_checks.tvmscript.programs import IRModule, Program
+from irlint_checks.tvmscript.programs import IRModule, Program, RelaxModule
 from irlint_checks.tvmscript.schedule import primitives, queries
 from irlint_checks.tvmscript.schedule.handles import path_of
 from irlint_checks.tvmscript.schedule.nest import Unmodelled, copied
@@ -25,7 +25,11 @@ _QUERIES = frozenset(
 
 
 class Schedule(Value):
-    def __init__(self, module: IRModule | None, usage: Usage, site: Site) -> None:
+    def __init__(
+        self, module: IRModule | None, usage: Usage, site: Site, outline: RelaxModule | None = None
+    ) -> None:
+        """`outline` is for a module of which only names are known."""
+        self._outline = outline
         self._state = State(module)
         self._usage = usage
         self._path = path_of(site)
@@ -60,6 +64,8 @@ class Schedule(Value):
 
     def _apply(self, name: str, call: Call) -> Value:
         self._usage.note_call(Member("Schedule", name), call)
+        if self._outline and name == "work_on":
+            self._outline.check_name(call.require(0, "func_name"), call.site_of(0, "func_name"))
         changes = name not in _QUERIES and not name.startswith(("get_", "sample_"))
         self._is_taken &= not changes
         try:

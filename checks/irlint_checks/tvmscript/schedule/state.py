@@ -8,7 +8,7 @@ from typing import TypeVar
 from irlint_checks.core.finding import Related
 from irlint_checks.core.wording import listing, nearest_name
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import UNKNOWN, Value, as_str
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_str
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tvmscript.edits import changed_to
 from irlint_checks.tvmscript.primfunc.nodes import Block, Loop
@@ -83,6 +83,10 @@ class State:
         if isinstance(value, (Tuple, List)) or (isinstance(value, Handle) and value.kind != wanted):
             given = value.kind if isinstance(value, Handle) else "list"
             raise LOOP_STRUCTURE.error(site, f"a {wanted} is needed here, and this is a {given}")
+        if isinstance(value, Const) and not value.is_none():
+            raise LOOP_STRUCTURE.error(
+                site, f"a {wanted} is needed here, and this is {value.value!r}"
+            )
         nest, node = (value.nest, value.node) if isinstance(value, Handle) else (None, None)
         if nest and nest in self.nests.values() and isinstance(node, kind):
             return nest, node
