@@ -22,7 +22,7 @@ from irlint_checks.tvmscript.primfunc.expressions import (
     parts,
     record,
 )
-from irlint_checks.tvmscript.primfunc.nodes import Access, Guard, Node, PrimFunc, Statement
+from irlint_checks.tvmscript.primfunc.nodes import Access, Guard, Loop, Node, PrimFunc, Statement
 from irlint_checks.tvmscript.refusals import INDEX_COUNT
 
 _N = TypeVar("_N", bound=Node)
@@ -44,6 +44,11 @@ class Builder:
         self.function = function
         self.node = function.root
         """Where the next statement goes."""
+
+    @property
+    def is_on_device(self) -> bool:
+        loops = (each for each in (self.node, *self.node.ancestors()) if isinstance(each, Loop))
+        return bool(self.function.entries) or any(loop.is_launched for loop in loops)
 
     def enter(self, node: _N) -> _N:
         """Opens a node until the end of the present scope."""

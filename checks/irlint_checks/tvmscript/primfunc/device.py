@@ -78,7 +78,7 @@ def _scope_id(name: str, builder: Builder, call: Call) -> Value:
     entry = len(function.entries)
     earlier = [each for each in function.ids if each.owner in around and each.entry == entry]
     count = math.prod(numbers) if numbers else None
-    made = ScopeId(*_SCOPES[name], count, call.site, builder.node, entry)
+    made = ScopeId(*_SCOPES[name], count, call.site, builder.node, entry, [])
     if problem := _contradiction(earlier, made):
         related = [Related(each.site.location, "an earlier id") for each in earlier]
         DEVICE_SCOPE.note(call.site, problem, *(extents or ()), related=related)
@@ -88,13 +88,13 @@ def _scope_id(name: str, builder: Builder, call: Call) -> Value:
         return UNKNOWN
     # Ids of one thread depend on each other, so only the first of a kind may range freely.
     is_free = name in _LAUNCHED and not any(each[:2] == made[:2] for each in earlier)
-    ids = [
+    made.variables.extend(
         frames.launched(builder, call.site, f"{_LAUNCHED[name]}.{axis}", extent)
         if is_free and len(call.args) == 1 and not call.keywords
         else _opaque(call)
         for axis, extent in zip("xyz", extents, strict=False)
-    ]
-    return ids[0] if len(ids) == 1 else Tuple(ids)
+    )
+    return made.variables[0] if len(extents) == 1 else Tuple(made.variables)
 
 
 def _opaque(call: Call) -> Var:

@@ -47,6 +47,8 @@ class Operation(Fact):
     """Whether the parser evaluates it. In a helper, Python's operators convert more freely."""
     within: Node | None = None
     """The loop, branch or block around it."""
+    on_device: bool = False
+    """Whether a GPU certainly runs it."""
     with_relax: bool = False
     """Whether the file imports Relax, which changes how orderings are evaluated."""
 
@@ -216,6 +218,7 @@ def record(op: str, operands: Sequence[Value], site: Site, dtype: DType | None =
         trail=evaluator.trail, op=op, operands=operands, site=site, dtype=dtype, direct=direct
     )
     operation.within = builder and builder.node
+    operation.on_device = op == "if" and bool(builder) and builder.is_on_device
     evaluator.emit(operation)
 
 

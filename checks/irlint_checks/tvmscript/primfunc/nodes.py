@@ -147,6 +147,7 @@ class ScopeId(NamedTuple):
     owner: Node
     entry: int
     """How many device entries come before it."""
+    variables: list[Var]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -179,9 +180,9 @@ class PrimFunc(Fact):
 
     def first_low_level(self) -> Site | None:
         """An operation on tiles, or an id that is used."""
-        used = {var.site for node in self.root.walk() for var, _ in node.uses}
+        used = {var for node in self.root.walk() for var, _ in node.uses}
         return next(
-            iter([*(each.site for each in self.ids if each.site in used), *self.tiles]), None
+            iter([*(each.site for each in self.ids if used & {*each.variables}), *self.tiles]), None
         )
 
     def notes(self, targets: Sequence[Target]) -> Iterable[Note]:

@@ -48,8 +48,8 @@ def check(operation: Operation, setup: Setup) -> Iterator[Fault]:
 
 def _problem(operation: Operation, setup: Setup) -> str | None:
     op, operands, result = operation.op, operation.operands, operation.dtype
-    if op == "if" and any(each.op in ("load", "local", "call") for each in parts(*operands)):
-        return None  # the simplifier, which is what objects, learns nothing from such a condition
+    if op == "if" and _is_left_to_c(operation, setup):
+        return None
     if op in ("if", "if_then_else", "Select", *LOGICAL):
         tested = map(dtype_of, operands if op in LOGICAL else operands[:1])
         wrong = next(
@@ -72,6 +72,14 @@ def _problem(operation: Operation, setup: Setup) -> str | None:
     if op in _INTEGER_ONLY and floats:
         return f"`{op}` needs integers, and gets {floats[0]}"
     return _constant_problem(op, operands[-1], result)
+
+
+def _is_left_to_c(operation: Operation, setup: Setup) -> bool:
+    """A GPU's source takes any number as a condition, if the simplifier cannot see into it."""
+    is_opaque = any(each.op in ("load", "local", "call") for each in parts(*operation.operands))
+    return is_opaque and (
+        operation.on_device or bool(setup.selection.targets and setup.target.family != "cpu")
+    )
 
 
 def _is_folded(operation: Operation) -> bool:
