@@ -29,7 +29,7 @@ MODELS = "onnx/backend/test/data"
 
 
 def corpus():
-    if not (FOLDER / MODELS).is_dir():
+    if not any((FOLDER / MODELS).rglob("*.pb")):
         pip = (
             sys.executable,
             "-m",
@@ -43,7 +43,7 @@ def corpus():
         subprocess.run([*pip, *wheel], check=True)
         with zipfile.ZipFile(next(FOLDER.glob("*.whl"))) as archive:
             archive.extractall(
-                FOLDER, [name for name in archive.namelist() if name.endswith(".onnx")]
+                FOLDER, [name for name in archive.namelist() if name.endswith((".onnx", ".pb"))]
             )
     return sorted((FOLDER / MODELS).rglob("*.onnx"))
 

@@ -35,6 +35,11 @@ def loads(path):
     except Exception:
         return False
 
+def formals(side):
+    return [[p.name, p.typeStr, " ".join(sorted(p.types)), p.option.name, p.isHomogeneous]
+            for p in side]
+
+OWN = ("LayerNormalization", "SimplifiedLayerNormalization")
 onnxruntime.set_default_logger_severity(4)
 listed = hasattr(state, "get_all_opkernel_def")
 json.dump({
@@ -42,6 +47,12 @@ json.dump({
     "loads": [os.path.basename(p) for p in glob.glob(sys.argv[1] + "/*") if loads(p)],
     "schemas": listed and [
         [s.domain, s.name, s.since_version, s.deprecated] for s in state.get_all_operator_schema()
+    ],
+    "own": listed and [
+        [s.domain, s.name, formals(s.inputs), formals(s.outputs),
+         [[name, int(a.type), a.required] for name, a in sorted(s.attributes.items())]]
+        for s in sorted(state.get_all_operator_schema(), key=lambda s: s.since_version)
+        if not s.deprecated and (s.domain == "com.microsoft" or s.domain == "" and s.name in OWN)
     ],
     "kernels": listed and [
         [k.domain, k.op_name, *k.version_range, k.type_constraints]
@@ -62,11 +73,20 @@ def main(pythons):
         dumps = [json.loads(subprocess.check_output([p, "-c", DUMP, folder])) for p in pythons]
     dumps = {dump["version"].rpartition(".")[0]: dump for dump in dumps}
     write_limits(dumps)
+    write_signatures(list(dumps.values())[-1])
     # Releases before 1.16 do not list what they have. The first that does stands in for them.
     first = next(dump for dump in dumps.values() if dump["kernels"])
     dumps = {release: dump if dump["kernels"] else first for release, dump in dumps.items()}
     write("operators.tsv", "operator, first opset, withdrawn from opset", dumps, operator_rows)
     write("kernels.tsv", "operator, first and last opset, types", dumps, kernel_rows)
+
+
+def write_signatures(newest):
+    """Later releases only add operands, attributes and types, so the newest allows the most."""
+    rows = {full_name(domain, name): rest for domain, name, *rest in newest["own"]}
+    lines = ",\n".join(json.dumps([op, *rest]) for op, rest in sorted(rows.items()))
+    source = '"source": "Written by scripts/onnxruntime_tables.py."'
+    (DATA / "signatures.json").write_text(f'{{{source}, "operators": [\n{lines}\n]}}\n')
 
 
 def write_limits(dumps):
@@ -94,8 +114,8 @@ def kernel_rows(dump):
         types = {key: frozenset(map(short, value)) for key, value in constraints.items()}
         merged.setdefault((full_name(domain, name), first, min(last, 99)), []).append(types)
     for (op, first, last), kernels in merged.items():
-        if op.startswith("com."):
-            continue  # their signatures are not in `onnx`, so types cannot be matched
+        if op.startswith("com.") and op.rpartition(".")[0] != "com.microsoft":
+            continue  # these are for the optimiser alone
         for types in merge(kernels):
             listed = (f"{key}={'|'.join(sorted(value))}" for key, value in sorted(types.items()))
             yield op, first, last, " ".join(listed)

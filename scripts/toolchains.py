@@ -31,7 +31,9 @@ class Recipe(NamedTuple):
 _TORCH = "torch==2.13.0"
 # A newer apache-tvm-ffi than these either fails to import or crashes when TVM serialises IR.
 USUAL = {
-    "tvm-0.27": Recipe(("apache-tvm==0.27.0.post1 apache-tvm-ffi==0.1.14.post1 pytest",)),
+    "tvm-0.27": Recipe(
+        ("apache-tvm==0.27.0.post1 apache-tvm-ffi==0.1.14.post1 onnx==1.24.0 pytest",)
+    ),
     "tilelang-0.1.16": Recipe((_TORCH, "tilelang==0.1.16 apache-tvm-ffi==0.1.12 pytest")),
     "onnxruntime-1.32": Recipe(("onnxruntime==1.32.0 onnx==1.24.0",)),
 }
@@ -40,6 +42,15 @@ HEAVIER = {
     "tvm-0.25": Recipe(("apache-tvm==0.25.0.post1 apache-tvm-ffi==0.1.12 pytest",)),
     "tilelang-0.1.10": Recipe((_TORCH, "tilelang==0.1.10 apache-tvm-ffi==0.1.11 pytest")),
     "ttnn-0.81.1": Recipe(("ttnn==0.81.1 pytest",), "python=3.10 pip pytorch-cpu=2.10"),
+    # Its own pin of torch would bring a CUDA build.
+    "rknn-2.5.0": Recipe(
+        (
+            f"{_TORCH} tqdm packaging",
+            "--no-deps rknn-toolkit2==2.5.0 numpy==1.26.4 onnx==1.18.0 protobuf==4.25.4"
+            " onnxruntime==1.22.0 psutil ruamel.yaml scipy<1.14 opencv-python-headless<4.11"
+            " fast-histogram setuptools<81",
+        )
+    ),
     "tpu-mlir-1.30.2": Recipe(
         (
             "--no-deps tpu-mlir==1.30.2",

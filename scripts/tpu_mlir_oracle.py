@@ -3,7 +3,7 @@
 Each line of standard input is a JSON job, `{"model": PATH, "chip": NAME, "feed": NPZ or null}`, and
 is answered by one line: `{"stage": ..., "said": ..., "error": ...}`. `stage` is the tool that
 failed, or null. With a feed, `error` is how far the chip's simulator is from onnxruntime, relative
-to the result.
+to the result. With a chip as its argument, it takes paths and answers as `onnx_oracle.py` does.
 
 It needs no hardware, torch or transformers. On a system other than Ubuntu 22.04, first delete
 libc, libm and libpthread from the wheel's `lib/third_party`, and make `bin/*` executable.
@@ -22,6 +22,7 @@ from pathlib import Path
 
 PACKAGE = Path(importlib.util.find_spec("tpu_mlir").origin).parent
 MODES = {"cv186x": "F16", "bm1688": "F16"}
+OUT_OF_TIME = "it ran out of time"
 CAUSES = (
     r"Assertion .*failed",
     r"Op not support:\{'.*",
@@ -42,12 +43,26 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         imported = {}
         for line in sys.stdin:
+            if sys.argv[1:]:
+                print(json.dumps(verdict(line.strip(), sys.argv[1])), file=answers, flush=True)
+                continue
             job = json.loads(line)
             if job["model"] not in imported:
                 work = tempfile.mkdtemp(dir=scratch)
                 flags = {"model_name": "m", "model_def": job["model"], "mlir": "m.mlir"}
                 imported[job["model"]] = work, run("model_transform", work, flags)
             print(json.dumps(answer(job, *imported[job["model"]])), file=answers, flush=True)
+
+
+def verdict(model, chip):
+    with tempfile.TemporaryDirectory() as work:
+        failure = run(
+            "model_transform", work, {"model_name": "m", "model_def": model, "mlir": "m.mlir"}
+        )
+        found = answer({"chip": chip, "feed": None}, work, failure)
+    if found["said"] == OUT_OF_TIME:
+        return {"timeout": True}
+    return {"error": f"{found['stage']}: {found['said'][:300]}"} if found["stage"] else {}
 
 
 def environment():
@@ -117,8 +132,8 @@ def run(tool, work, flags):
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(status)
-    if os.waitpid(child, 0)[1] == 0:
-        return None
+    if (status := os.waitpid(child, 0)[1]) in (0, signal.SIGALRM):
+        return OUT_OF_TIME if status else None
     text = log.read_text(errors="replace")
     causes = (found[0] for pattern in CAUSES if (found := re.search(pattern, text)))
     return " ".join(next(causes, "it crashed").split())

@@ -19,6 +19,7 @@ from pathlib import Path
 
 import numpy
 import onnx
+from onnx_probes import feed, probes
 
 HERE = Path(__file__).parent
 DATA = HERE.parent / "checks/irlint_checks/onnx/back_ends/tpu_mlir/data"
@@ -27,47 +28,6 @@ CHIPS = ("cv181x", "bm1684x")
 NEWEST_ONLY = ("cv184x", "cv186x", "bm1684", "bm1688", "bm1690")
 WRONG = 0.1
 """A relative error far beyond the rounding of BF16."""
-
-
-def probes():
-    """Each probe's model, and whether to simulate it, by name."""
-    found = {}
-    for line in (HERE / "tpu_mlir_probes.txt").read_text().splitlines():
-        if line and not line.startswith("#"):
-            name, _, text = line.partition(":")
-            found[name.rstrip("!")] = model(text or f"y = {name.rstrip('!')}(x)"), name[-1] == "!"
-    return found
-
-
-def model(text):
-    opset, text = re.fullmatch(r"\s*(?:@(\d+))?(.*)", text).groups()
-    inputs, constants, nodes = ["", "", *map(str.strip, text.split("|"))][-3:]
-    inputs = inputs or ", ".join(
-        f"float[1,4,8,8] {n}" for n in "xz" if re.search(rf"\b{n}\b", nodes)
-    )
-
-    def weights(match):
-        count = numpy.prod([int(size) for size in match[2].split(",")])
-        return f"{match[1]}{{{', '.join(f'{0.1 + i % 7 / 10:.1f}' for i in range(count))}}}"
-
-    constants = re.sub(r"(float\[([\d,]+)\] \w+ = )\*", weights, constants)
-    header = f'<ir_version: 8, opset_import: ["" : {opset or 13}]>'
-    text = f"{header} probe ({inputs}) => (y) <{constants}> {{ {nodes.replace(';', ' ')} }}"
-    typed = onnx.shape_inference.infer_shapes(onnx.parser.parse_model(text), strict_mode=True)
-    del typed.graph.value_info[:]
-    return typed
-
-
-def feed(proto):
-    """Positive numbers that BF16 holds exactly."""
-    random = numpy.random.default_rng(0)
-    return {
-        value.name: (random.integers(3, 24, [dim.dim_value for dim in kind.shape.dim]) / 8).astype(
-            onnx.helper.tensor_dtype_to_np_dtype(kind.elem_type)
-        )
-        for value in proto.graph.input
-        for kind in [value.type.tensor_type]
-    }
 
 
 class Oracle:
@@ -111,7 +71,7 @@ def outcome(answer, chip):
 
 
 def write_outcomes(kept, oracles):
-    models = probes()
+    models = probes("tpu_mlir_probes.txt")
 
     @cache
     def measure(name, release, chip):

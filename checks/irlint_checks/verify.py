@@ -207,6 +207,9 @@ class _Edited:
     def data_file(self, reader: str, path: str) -> str | None:
         return self._workspace.data_file(reader, path)
 
+    def python_file(self, reader: str, path: str) -> str | None:
+        return self._workspace.python_file(reader, path)
+
     def checkpoint(self, reader: str, name: str, revision: str) -> Checkpoint:
         return self._workspace.checkpoint(reader, name, revision)
 

@@ -7,17 +7,20 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from irlint_checks.catalog import DOMAINS
+from irlint_checks.core.facts import Fact
 from irlint_checks.core.finding import Finding, Notice, Severity
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.selection import Choice, Request
-from irlint_checks.core.toolchains import BACK_ENDS, TOOLCHAINS, Release, Toolchain
+from irlint_checks.core.toolchains import BACK_ENDS, Release, Toolchain
 from irlint_checks.core.wording import UsageError, unknown_name
-from irlint_checks.onnx.back_ends.tpu_mlir.tables import RELEASES, is_measured
-from irlint_checks.onnx.graph import Model
+from irlint_checks.onnx.back_ends import evidence
+from irlint_checks.onnx.graph import Model, Node
 from irlint_checks.report import Options, Report
 
 NOT_CHECKED = "not checked"
 _ORIGIN = "`irlint compat`"
+_SAID_BY_DOUBT = ("tpu-mlir/dynamic-shape", "rknn/dynamic-shape")
 
 
 class Doubt(NamedTuple):
@@ -38,6 +41,12 @@ class Row(NamedTuple):
     doubt: Doubt | None
 
     @property
+    def evidence(self) -> str:
+        """How irlint knows: `run` or `read`."""
+        back_end = self.toolchain.back_end
+        return "read" if back_end and not back_end.was_run else "run"
+
+    @property
     def result(self) -> str:
         if not self.findings:
             return self.doubt.result if self.doubt else "works"
@@ -51,7 +60,8 @@ class Survey:
         self._model = next((f for f in report.analysis.facts() if isinstance(f, Model)), None)
         self._asked = asked
         self.notices: dict[Notice, None] = dict(report.notices)
-        everywhere = self._judge(("onnx",), Request())
+        self._facts = list(report.analysis.facts())
+        everywhere = self._judge(("onnx",), Request(), self._facts)
         self._invalid = {(f.rule, f.location) for f in everywhere if f.severity is Severity.ERROR}
 
     def check_input_names(self, names: Iterable[str]) -> None:
@@ -69,24 +79,27 @@ class Survey:
             named.update(takers)
         for name in self._report.analysis.domains:
             if name in named or not named:
-                yield from self._rows_of(TOOLCHAINS[name])
+                yield from self._rows_of(DOMAINS[name])
 
     def _rows_of(self, toolchain: Toolchain) -> list[Row]:
         choice = self._asked.toolchains.get(toolchain.name)
         asked = tuple(filter(toolchain.supports, self._asked.targets))
         chips = (asked or toolchain.targets) if toolchain.needs_target else (None,)
+        releases = choice.releases if choice else toolchain.releases
+        facts = self._suspects(toolchain, releases, tuple(filter(None, chips)))
+        doubt = self._doubt_of_model(toolchain)
         rows: dict[object, Row] = {}
         for chip in chips:
             cells = [
                 (
                     release.label,
-                    self._findings(toolchain, release, chip),
-                    self._doubt(toolchain, release, chip),
+                    self._findings(toolchain, release, chip, facts),
+                    _doubt_of_setup(toolchain, release, chip) or doubt,
                 )
-                for release in (choice.releases if choice else toolchain.releases)
+                for release in releases
                 if not chip
                 or choice
-                or is_measured(release.known, chip)
+                or evidence.is_measured(toolchain, release, chip)
                 or release == toolchain.releases[-1]
             ]
             for faults, run in groupby(cells, lambda cell: (_faults(cell[1]), cell[2])):
@@ -98,18 +111,21 @@ class Survey:
                 rows[labels, faults] = row._replace(targets=targets)
         return list(rows.values())
 
-    def _doubt(self, toolchain: Toolchain, release: Release, chip: Target | None) -> Doubt | None:
+    def _suspects(
+        self, toolchain: Toolchain, releases: tuple[Release, ...], chips: tuple[Target, ...]
+    ) -> list[Fact | Notice]:
+        """One pass over all setups spares each of them the nodes at which nothing is wrong."""
+        request = Request(_ORIGIN, {toolchain.name: Choice(releases, _ORIGIN)}, chips)
+        nodes = [each for each in self._facts if isinstance(each, Node)]
+        places = [f.location for f in self._judge((toolchain.name,), request, nodes)]
+        paths = {place.node_path for place in (*places, *(at for _, at in self._invalid))}
+        return [each for each in self._facts if not isinstance(each, Node) or each.path in paths]
+
+    def _doubt_of_model(self, toolchain: Toolchain) -> Doubt | None:
         model = self._model
-        if release.stands_in:
-            return Doubt(NOT_CHECKED, f"irlint knows {toolchain.known[0]} to {toolchain.known[-1]}")
-        if chip and not all(is_measured(known, chip) for known in RELEASES.around(release)):
-            return Doubt(NOT_CHECKED, "this release was not measured on this chip")
         for node in model.nodes if model else ():
-            # ONNX's checker lets the operators of other domains pass.
-            if (toolchain.back_end or not node.domain) and not node.schema and not node.function:
-                return Doubt(NOT_CHECKED, f"irlint's `onnx` does not define `{node.op}` here")
-            if node.function and not node.body:
-                return Doubt(NOT_CHECKED, f"the call of `{node.op}` was not followed")
+            if reason := evidence.unjudged(toolchain, node):
+                return Doubt(NOT_CHECKED, reason)
         fixed_shapes = toolchain.back_end and toolchain.back_end.fixed_shapes
         for value in model.main.inputs if model and fixed_shapes else ():
             if value.type.sizes is None and not value.type.container:
@@ -119,7 +135,11 @@ class Survey:
         return None
 
     def _findings(
-        self, toolchain: Toolchain, release: Release, chip: Target | None
+        self,
+        toolchain: Toolchain,
+        release: Release,
+        chip: Target | None,
+        facts: Sequence[Fact | Notice],
     ) -> tuple[Finding, ...]:
         choices = {toolchain.name: Choice((release,), _ORIGIN)}
         # What makes a model invalid need not stop each back end.
@@ -127,22 +147,33 @@ class Survey:
         request = Request(_ORIGIN, choices, (chip,) if chip else ())
         found = [
             f
-            for f in self._judge((*common, toolchain.name), request)
+            for f in self._judge((*common, toolchain.name), request, facts)
             if f.rule.startswith(f"{toolchain.name}/") or (f.rule, f.location) in self._invalid
         ]
         # The row says where, so the messages need not.
-        plain = (replace(f, message=f.cause) for f in found if f.severity > Severity.INFO)
+        said = (f for f in found if f.severity > Severity.INFO and f.rule not in _SAID_BY_DOUBT)
+        plain = (replace(f, message=f.cause) for f in said)
         return tuple(sorted(plain, key=lambda finding: -finding.severity))
 
-    def _judge(self, domains: tuple[str, ...], request: Request) -> list[Finding]:
+    def _judge(
+        self, domains: tuple[str, ...], request: Request, facts: Sequence[Fact | Notice]
+    ) -> list[Finding]:
         first = self._report
         # What the user chooses not to be told by `check` still stops the model.
         options = Options(request, project=tuple, enabled=lambda rule: True)
-        analysis = replace(first.analysis, domains=domains, comments=())
+        analysis = replace(first.analysis, domains=domains, comments=(), facts=lambda: facts)
         report = Report(first.source, first.context, options, analysis)
         findings = [f for f in report.findings if f.rule.partition("/")[0] in domains]
         self.notices |= report.notices
         return findings
+
+
+def _doubt_of_setup(toolchain: Toolchain, release: Release, chip: Target | None) -> Doubt | None:
+    if not evidence.is_known(toolchain, release):
+        return Doubt(NOT_CHECKED, f"irlint knows {toolchain.known[0]} to {toolchain.known[-1]}")
+    if chip and not evidence.is_measured(toolchain, release, chip):
+        return Doubt(NOT_CHECKED, "this release was not measured on this chip")
+    return None
 
 
 def _faults(findings: Sequence[Finding]) -> tuple[object, ...]:

@@ -46,6 +46,9 @@ class Workspace(Protocol):
     def data_file(self, reader: str, path: str) -> str | None:
         """The data file of the reader's own project that a path in its code means."""
 
+    def python_file(self, reader: str, path: str) -> str | None:
+        """The Python file of the reader's own project that a relative path means."""
+
     def checkpoint(self, reader: str, name: str, revision: str) -> Checkpoint:
         """For a folder, a safetensors file, or a model in the user's Hugging Face cache."""
 
@@ -106,7 +109,7 @@ class Analysis:
     spoilt_by: Callable[[Source], str | None] | None = None
     """For a file that works only as a whole: why it must not get this content, if it must not."""
     embed: Callable[[Finding], Finding] | None = None
-    """For code inside another format, such as a notebook: puts a finding on the outer text."""
+    """Ties a finding to the text that the user wrote: a notebook, or the Python behind a model."""
     notes: Callable[[Fact, Sequence[Target]], Iterable[Note]] = lambda fact, on: fact.notes(on)
     """What an editor shows for a fact."""
     discard: Callable[[], object] = tuple

@@ -29,6 +29,7 @@ class Location(NamedTuple):
     node_path: str | None = None
 
 
+EXPORTED_HERE = "it was exported from here"
 FAILS_HERE = "it fails here"
 CALLED_HERE = "it is called here"
 
@@ -66,6 +67,11 @@ class Finding:
     """Empty until `Verifier.with_fixes` has verified the proposals."""
     cause: str = field(default="", compare=False)
     """The rule's own words: the message without the releases and targets."""
+
+
+def exported_from(finding: Finding) -> Location | None:
+    """For a node of a model, the line of Python that made it."""
+    return next((each.location for each in finding.related if each.message == EXPORTED_HERE), None)
 
 
 class Level(IntEnum):

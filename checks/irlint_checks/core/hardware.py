@@ -67,6 +67,7 @@ _USUAL_PRODUCTS = {
 """A name, its multiprocessors, its memory in GiB and its L2 cache in MiB."""
 _MEASURED_TPUS = "cv180x cv181x cv182x cv183x cv184x cv186x bm1684 bm1684x bm1688 bm1690"
 _TPU_CHIPS = f"{_MEASURED_TPUS} bm1684x2 bm1690e sg2262 sg2380 sgtpuv8"
+_RKNN_CHIPS = "rk3562 rk3566 rk3568 rk3576 rk3588 rv1103 rv1103b rv1106 rv1106b rv1126b"
 _UNMODELLED = ("hexagon", "trn", "ascend", "grayskull", "quasar")
 """The compilers know these. No rule does, so their code is judged as with no target."""
 
@@ -88,6 +89,7 @@ TARGETS = {
         *(Target(name, name) for name in ("vulkan", "webgpu", "opencl")),
         *(Target(name, "cpu") for name in ("llvm", "c")),
         *(Target(name, "tpu") for name in _TPU_CHIPS.split()),
+        *(Target(name, "rknpu") for name in _RKNN_CHIPS.split()),
         *(Target(name, "tenstorrent") for name in ("wormhole_b0", "blackhole")),
         *(Target(name, name) for name in _UNMODELLED),
     )
@@ -97,6 +99,7 @@ _COMMON = {
     "cuda": "sm_70 sm_72 sm_75 sm_80 sm_86 sm_87 sm_89 sm_90 sm_100 sm_103 sm_110 sm_120 sm_121",
     "rocm": "gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1151 gfx1200 gfx1201",
     "tpu": _MEASURED_TPUS,
+    "rknpu": "rk3588",
 }
 _BRANDS = r"(nvidia|geforce|tesla|amd|radeon|instinct|apple|tenstorrent)+"
 _EDITIONS = r"(\d+gb?|sxm\d?|pcie|hbm\de?|nvl|oam|ti|super|laptop|gpu|generation|xtx?|gre)*"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -48,6 +48,8 @@ class BackEnd(NamedTuple):
     """It compiles a model for one size of each input."""
     needs_target: bool
     """It compiles for one chip, and naming such a chip names the tool."""
+    was_run: bool
+    """Its rules come from running it. Otherwise they come from reading its source."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,13 @@ TOOLCHAINS = {
 }
 
 BACK_ENDS = {name: toolchain for name, toolchain in TOOLCHAINS.items() if toolchain.back_end}
+# TVM is a back end only where it meets a model. Its importer knows no target.
+BACK_ENDS["tvm"] = replace(
+    TOOLCHAINS["tvm"],
+    families=(),
+    back_end=BackEnd(fixed_shapes=False, needs_target=False, was_run=True),
+    known=TOOLCHAINS["tvm"].known[TOOLCHAINS["tvm"].known.index("0.25") :],
+)
 
 
 def parse_toolchain(name: str) -> Toolchain:

@@ -9,7 +9,8 @@ from irlint_checks.core.analysis import Analysis, Context
 from irlint_checks.core.directives import MARKER
 from irlint_checks.core.facts import Fact
 from irlint_checks.core.finding import Level, Location, Notice
-from irlint_checks.onnx.graph import Unreadable
+from irlint_checks.onnx.graph import Model, Unreadable
+from irlint_checks.onnx.origins import Origins
 from irlint_grammars.comments import comments
 from irlint_grammars.onnx.document import Document, UnreadableError
 from irlint_grammars.onnx.forms import OWN_SUFFIXES, Form, form_of, read_model
@@ -30,7 +31,9 @@ def analyze(source: Source, context: Context) -> Analysis | None:
             return None  # with no producer's name either, it is some other protobuf
         facts = [Unreadable(location=Location(source.path, error.span), cause=str(error))]
     marked = list(comments(source, MARKER)) if form in (Form.TEXT, Form.TEXTPROTO) else []
-    return Analysis(MODEL_DOMAINS, lambda: facts, marked)
+    model = next((each for each in facts if isinstance(each, Model)), None)
+    embed = Origins(model, context.workspace).added_to if model else None
+    return Analysis(MODEL_DOMAINS, lambda: facts, marked, embed=embed)
 
 
 def _facts(document: Document, context: Context) -> list[Fact | Notice]:

@@ -23,3 +23,8 @@ def runtime_severity(setup: Setup, since: str = "0", *, checked: bool = True) ->
         if deciding.version >= version(since):
             return Severity.ERROR
     return Severity.WARNING
+
+
+def is_left_to_runtime(setup: Setup) -> bool:
+    """Whether onnxruntime is what the user has, so that its own leniency counts."""
+    return "onnxruntime" in setup.selection.back_ends and not setup.selection.requested

@@ -5,7 +5,7 @@ from typing import TextIO
 
 from irlint.output import Read
 from irlint.output.text import BOLD, SEVERITY_COLOURS, Painter, place, printable
-from irlint_checks.core.finding import Finding
+from irlint_checks.core.finding import Finding, exported_from
 
 
 def write(findings: Iterable[Finding], out: TextIO, read: Read) -> None:
@@ -13,4 +13,5 @@ def write(findings: Iterable[Finding], out: TextIO, read: Read) -> None:
     for finding in findings:
         where = paint(printable(place(finding.location)), BOLD)
         label = paint(f"{finding.severity}[{finding.rule}]", SEVERITY_COLOURS[finding.severity])
-        print(f"{where}: {label} {printable(finding.message)}", file=out)
+        origin = f" (from {place(line)})" if (line := exported_from(finding)) else ""
+        print(f"{where}: {label} {printable(finding.message + origin)}", file=out)

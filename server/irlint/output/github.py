@@ -5,14 +5,14 @@ from typing import TextIO
 
 from irlint.output import Read
 from irlint.output.text import printable, repository_path, repository_place
-from irlint_checks.core.finding import Finding, Severity
+from irlint_checks.core.finding import Finding, Severity, exported_from
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
 
 
 def write(findings: Iterable[Finding], out: TextIO, read: Read) -> None:
     for finding in findings:
-        location = finding.location
+        location = exported_from(finding) or finding.location
         properties: dict[str, object] = {
             "title": finding.rule,
             "file": repository_path(location.path),
@@ -22,7 +22,7 @@ def write(findings: Iterable[Finding], out: TextIO, read: Read) -> None:
             if span.line == span.end_line:  # GitHub refuses columns on several lines
                 properties |= {"col": span.column + 1, "endColumn": span.end_column + 1}
         # The place is repeated for those who read the log.
-        lines = [f"{repository_place(location)}: {finding.message}"]
+        lines = [f"{repository_place(finding.location)}: {finding.message}"]
         lines += [
             f"{repository_place(related.location)}: {related.message}"
             for related in finding.related

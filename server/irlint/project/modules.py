@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import islice
@@ -77,11 +77,18 @@ class Modules:
         return sorted({importer for name in names for importer in mentions.get(name, ())})
 
     def data_file(self, reader: str, path: str) -> str | None:
+        return self._own_file(reader, path, _DATA)
+
+    def python_file(self, reader: str, path: str) -> str | None:
+        is_plain = all(part.isprintable() and part.strip(".") for part in path.split("/"))
+        return self._own_file(reader, path, (".py",)) if is_plain else None
+
+    def _own_file(self, reader: str, path: str, suffixes: Collection[str]) -> str | None:
         """A relative path starts beside the reader or at the project's root."""
         folder = Path(reader).parent
         root = self.root(folder)
         for found in (absolute(start / path) for start in (folder, root)):
-            if found.suffix in _DATA and self._exists(str(found)):
+            if found.suffix in suffixes and self._exists(str(found)):
                 real = found.resolve()
                 inside = real.is_relative_to(root.resolve()) and real.relative_to(root.resolve())
                 return str(found) if inside and not any(p[0] == "." for p in inside.parts) else None

@@ -49,6 +49,10 @@ class Recorder:
         found = self._answers["data", reader, path] = self._modules.data_file(reader, path)
         return found
 
+    def python_file(self, reader: str, path: str) -> str | None:
+        found = self._answers["python", reader, path] = self._modules.python_file(reader, path)
+        return found
+
     def checkpoint(self, reader: str, name: str, revision: str) -> Checkpoint:
         found = self._modules.checkpoint(reader, name, revision)
         self._answers["checkpoint", reader, name, revision] = _digest(found)
@@ -78,6 +82,8 @@ def still_hold(reads: Sequence[Read], path: str, modules: Modules) -> bool:
                 return _plain(modules.contact(arguments[0], indirect=arguments[1]))
             case "data":
                 return modules.data_file(*arguments)
+            case "python":
+                return modules.python_file(*arguments)
             case "checkpoint":
                 return _digest(modules.checkpoint(*arguments))
             case "recorded":

@@ -20,7 +20,7 @@ from irlint_checks.core.finding import Level
 from irlint_checks.core.hardware import find_target
 from irlint_checks.core.seed import Seed
 from irlint_checks.core.selection import Request, Selection
-from irlint_checks.core.toolchains import BACK_ENDS, Release, Toolchain
+from irlint_checks.core.toolchains import Release, Toolchain
 from irlint_checks.core.wording import UsageError
 from irlint_checks.formats import analyze
 from irlint_grammars.comments import comments
@@ -28,6 +28,10 @@ from irlint_grammars.source import Source
 
 if TYPE_CHECKING:
     from irlint.runner.models import Convert, Model
+
+
+_UNASKED = ("onnxruntime", "migraphx", "tensorrt")
+"""The back ends that get a model if none is named. TVM is as likely to be there for scripts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +134,7 @@ def _for_back_ends(job: Job, named: Sequence[Request], every: Sequence[Request])
     asked = [
         domain for domain in MODEL_DOMAINS if Selection.resolve(DOMAINS[domain], named).requested
     ]
-    for domain in asked or [name for name, each in BACK_ENDS.items() if not each.needs_target]:
+    for domain in asked or _UNASKED:
         yield from for_each_setup(replace(job, domain=domain, optional=not asked), named, every)
 
 

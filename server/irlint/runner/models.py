@@ -25,6 +25,7 @@ _NODE_NAMES = re.compile(
 )
 _OPERATORS = re.compile(
     r'"top\.(\w+)"|Op not support:\{\'(\w+)|Unknown operator: (\w+)|op_type:(\w+)'
+    r"|frontend ONNX: (\w+)|registered for op: (\w+)|The (\w+)\(.*dynamic graph"
     r"|implementation for (\w+)\(|No Op registered for (\w+)|:(\w+)\(-?\d+\) is not a registered"
 )
 _VALUES = re.compile(

@@ -95,14 +95,14 @@ def _device(job: Job, machine: Machine) -> str | None:
         target = parse_target(job.target)
         if target.is_family:
             return next((name for name in accelerators if _family(name) == target.family), None)
-        if target.family in ("cpu", "tpu"):  # a TPU is simulated
+        if target.family in ("cpu", "tpu", "rknpu"):  # these chips are simulated
             return "cpu"
         if job.target in _ANY_GPU:
             return next(iter(accelerators), "cpu")
         return target.name if target.name in accelerators else None
     families = {"onnxruntime": ("cuda", "rocm")}.get(job.domain, job.toolchain.families)
     own = (name for name in accelerators if _family(name) in families)
-    return next(own, None if job.domain in ("ttnn", "migraphx") else "cpu")
+    return next(own, None if job.domain in ("ttnn", "migraphx", "tensorrt") else "cpu")
 
 
 def _family(device: str) -> str:
@@ -115,8 +115,8 @@ def _family(device: str) -> str:
 def _task(job: Job, runner: Runner, machine: Machine, found: Installation, run: bool) -> Task:
     bundle = job.bundle
     device = _device(job, machine) or "cpu"
-    if job.domain == "migraphx":
-        device = next((name for name in machine.devices if name.startswith("gfx")), "cpu")
+    if maker := {"migraphx": "gfx", "tensorrt": "sm_"}.get(job.domain):
+        device = next((name for name in machine.devices if name.startswith(maker)), "cpu")
     target = job.target or (device if device != "cpu" and job.domain in _SETS_TARGET else None)
     if target in _USUAL:
         target = _USUAL[target] if device == "cpu" else device
@@ -135,7 +135,7 @@ def _task(job: Job, runner: Runner, machine: Machine, found: Installation, run: 
     if job.domain == "ttnn" and not run:
         target, options["cluster"] = _mock_cluster(runner, job.target)
     return Task(
-        driver=job.domain.replace("-", "_"),
+        driver="tvm_onnx" if job.domain == "tvm" else job.domain.replace("-", "_"),
         program=found.program,
         build=found.build,
         file=bundle.name(bundle.main.path),

@@ -13,6 +13,9 @@ _EXACT = ("ArgMin", "Einsum", "ReduceL1")
 
 
 def spelt_out(node: Node) -> list[Rewrite]:
+    if guard := _nan_guard(node):
+        title = "Remove the guard against a row that is masked whole"
+        return [Rewrite(title, False, lambda new: new.bypass(guard))]
     if node.op not in _FORMULAS or node.input_type(0).element not in FLOATS:
         return []
     if node.op.startswith("Reduce") and not reduced_axes(node):
@@ -22,6 +25,18 @@ def spelt_out(node: Node) -> list[Rewrite]:
     formula, build = _FORMULAS[node.op]
     safe = node.op in _EXACT or keeps_precision(node)
     return [Rewrite(f"Write `{node.op}` as {formula}", safe, build)]
+
+
+def _nan_guard(node: Node) -> Node | None:
+    """The `Where(IsNaN(p), 0, p)` that torch's exporter puts after the softmax of an attention."""
+    if node.op != "IsNaN" or not node.source(0, "Softmax") or len(node.readers) != 1:
+        return None
+    guard = node.readers[0]
+    is_guard = guard.op == "Where" and guard.inputs[::2] == [node.result, node.input(0)]
+    is_inner = guard.graph is node.graph and node.result not in node.graph.outputs
+    return (
+        guard if is_guard and is_inner and (zero := guard.input(1)) and zero.scalar == 0 else None
+    )
 
 
 def _gelu(new: Builder) -> None:

@@ -26,6 +26,7 @@ class Builder:
         self._taken = taken
         self._nodes: list[NodeProto] = []
         self._others: list[Change] = []
+        self._result: str | None = None
 
     def operand(self, index: int) -> str:
         return self.node.proto.input[index]
@@ -68,10 +69,23 @@ class Builder:
 
     def changes(self) -> list[Change]:
         last = self._nodes[-1]
-        last.output[0] = self.node.proto.output[0]
+        last.output[0] = self._result or self.node.proto.output[0]
         if self.node.name:
             last.name = self.node.name
+        for made in self._nodes:
+            made.metadata_props.extend(self.node.proto.metadata_props)
+            if isinstance(text := self.node.proto.doc_string, str) and text:
+                made.doc_string = text
         return [Replace(self.node.path, self._nodes), *self._others]
+
+    def bypass(self, reader: Node) -> None:
+        """This node becomes a copy of its operand, and so does its only reader."""
+        from onnx import helper
+
+        self._result = copy = self.add("Identity", self.operand(0))
+        through = helper.make_node("Identity", [copy], reader.proto.output, reader.name or None)
+        through.metadata_props.extend(reader.proto.metadata_props)
+        self._others.append(Replace(reader.path, [through]))
 
     def _fresh(self, stem: str) -> str:
         names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
@@ -108,7 +122,7 @@ def rewriting(node: Node, rewrites: Rewrites) -> Proposals:
             safe = rewrite.safe and not model.assumes_ranks
             kind = node.op, rewrite.title, rewrite.safe
             if len(model.nodes) <= MAX_NODES_FIXED_SINGLY and model.document.span(node.path):
-                yield from fix(model, rewrite.title, safe, _changes([(node, rewrite)]))
+                yield from fix(model, rewrite.title, safe, changes_for([(node, rewrite)]))
                 continue
             if kind not in model.fixes:
                 alike = {
@@ -118,7 +132,7 @@ def rewriting(node: Node, rewrites: Rewrites) -> Proposals:
                     for theirs in rewrites(other)
                     if (other.op, theirs.title, theirs.safe) == kind
                 }
-                changes = _changes(list(alike.values()))
+                changes = changes_for(list(alike.values()))
                 model.fixes[kind] = list(fix(model, rewrite.title, safe, changes))
             yield from model.fixes[kind]
 
@@ -130,8 +144,8 @@ def fix(model: Model, title: str, safe: bool, changes: Sequence[Change]) -> Iter
         yield Fix(title, safe, edits)
 
 
-def _changes(pairs: Sequence[tuple[Node, Rewrite]]) -> list[Change]:
-    taken = set(pairs[0][0].model.names)
+def changes_for(pairs: Sequence[tuple[Node, Rewrite]]) -> list[Change]:
+    taken = set(pairs[0][0].model.names if pairs else ())
     changes = []
     for node, rewrite in pairs:
         builder = Builder(node, taken)

@@ -13,7 +13,7 @@ _WINDOWS = (
     "AveragePool", "Conv", "ConvInteger", "ConvTranspose", "LpPool", "MaxPool", "MaxUnpool",
     "QLinearConv",
 )  # fmt: skip
-_CHOICES: dict[tuple[str, str], str] = {
+CHOICES: dict[tuple[str, str], str] = {
     **{(op, "auto_pad"): _PADDING for op in _WINDOWS},
     **{(op, "direction"): _DIRECTIONS for op in ("GRU", "LSTM", "RNN")},
     ("BitShift", "direction"): "LEFT RIGHT",
@@ -47,7 +47,7 @@ def bad_values(node: Node) -> Iterator[tuple[str, str]]:
     if padded and node.text("auto_pad") in _PADDING.split()[1:]:
         yield "auto_pad", "`NOTSET` where `pads` is given"
     for name, value in node.attributes.items():
-        choices = _CHOICES.get((node.op, name), "").split()
+        choices = CHOICES.get((node.op, name), "").split()
         if (node.op, name) == ("GridSample", "mode"):
             choices = _GRID_MODES[(node.opset or 0) >= 20].split()
         if choices and isinstance(value, str) and value and value not in choices:

@@ -6,10 +6,10 @@ import re
 
 from onnx import TensorProto, checker, helper, numpy_helper, shape_inference
 
-from irlint_checks.onnx.graph import UNKNOWN, Node, Type, Value, protos
+from irlint_checks.onnx.graph import UNKNOWN, Node, Type, Value, fused, protos
 from irlint_checks.onnx.graph.attributes import bad_values
 from irlint_checks.onnx.graph.leniency import is_disputed
-from irlint_checks.onnx.graph.signature import ill_typed, paired, signature
+from irlint_checks.onnx.graph.signature import ill_typed, paired, signature_of
 
 _MAX_SIZE = 1 << 40
 _MAX_RANK = 64
@@ -26,7 +26,8 @@ class Inference:
     def output_types(self, node: Node) -> list[Type]:
         """Also sets the node's `conflict`."""
         if node.schema is None:
-            return []
+            shapes = fused.shapes_of(node) if signature_of(node) else {}
+            return [Type(t.element, shapes.get(i)) for i, t in enumerate(_elements(node))]
         if next(ill_typed(node), None):
             return _elements(node)
         if node.op == "Constant" and any(value and value.tensor for value in node.outputs):
@@ -83,8 +84,8 @@ def _fit_to_ask(node: Node) -> bool:
 
 def _elements(node: Node) -> list[Type]:
     """The element types that follow from the operator's signature alone."""
-    assert node.schema is not None
-    formals = signature(node.schema)
+    if not (formals := signature_of(node)):
+        return []
     bound: dict[str, str | None] = {}
     for _, formal, value in paired(formals.inputs, node.inputs):
         if value.type.name in formal.allowed:

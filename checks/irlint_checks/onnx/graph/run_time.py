@@ -192,6 +192,15 @@ def _quantisation(node: Node, own: Shape) -> str | None:
     return None
 
 
+def _heads(node: Node, own: Shape) -> str | None:
+    keys = node.input_type(1).shape or ()
+    ours: Dim = own[1] if len(own) == 4 else node.integer("q_num_heads", 0)
+    theirs: Dim = keys[1] if len(keys) == 4 else node.integer("kv_num_heads", 0)
+    if isinstance(ours, int) and isinstance(theirs, int) and theirs > 0 and ours % theirs:
+        return f"the {ours} query heads of `Attention` cannot share {theirs} heads of keys"
+    return None
+
+
 def _scattered(node: Node, own: Shape) -> str | None:
     indices, updates = node.input_type(1).shape, node.input_type(2).shape
     if not indices or updates is None:
@@ -216,6 +225,7 @@ _CHECKS: dict[str, list[_Check]] = {
     **{op: [_recurrent_operands] for op in _GATES},
     **{op: [_quantisation] for op in ("DequantizeLinear", "QuantizeLinear")},
     **{op: [_spatial] for op in ("GlobalAveragePool", "GlobalMaxPool")},
+    "Attention": [_heads],
     "Einsum": [_einsum_letters],
     "GatherElements": [_axis, _gathered],
     "Gemm": [_inner_sizes, lambda node, _: _broadcast(node, 2, "bias", node.result_type.shape)],

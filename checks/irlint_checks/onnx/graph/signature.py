@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, cast
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from irlint_checks.core.data import read_data
 from irlint_checks.onnx.graph import Node, Value
 
 if TYPE_CHECKING:
@@ -48,6 +50,28 @@ def signature(schema: OpSchema) -> Signature:
     return Signature(inputs, outputs, attributes)
 
 
+def signature_of(node: Node) -> Signature | None:
+    """For a standard operator, or one of onnxruntime's own."""
+    if node.schema:
+        return signature(node.schema)
+    return None if node.function else _of_onnxruntime().get(node.op)
+
+
+@cache
+def _of_onnxruntime() -> dict[str, Signature]:
+    def formals(listed: list[list[Any]]) -> tuple[Formal, ...]:
+        return tuple(
+            Formal(n, t, tuple(allowed.split()), o, same) for n, t, allowed, o, same in listed
+        )
+
+    return {
+        op: Signature(formals(inputs), formals(outputs), {n: (t, r) for n, t, r in attributes})
+        for op, inputs, outputs, attributes in json.loads(
+            read_data("irlint_checks.onnx.back_ends.onnxruntime", "signatures.json")
+        )["operators"]
+    }
+
+
 def paired(
     formals: Sequence[Formal], values: Sequence[Value | None]
 ) -> Iterator[tuple[int, Formal, Value]]:
@@ -61,7 +85,7 @@ def paired(
 def ill_typed(node: Node) -> Iterator[tuple[int, Formal, Value, Value | None]]:
     """Operands of a type that is not allowed, or that differs from an earlier operand's."""
     first: dict[str, Value] = {}
-    formals = signature(node.schema).inputs if node.schema else ()
+    formals = known.inputs if (known := signature_of(node)) else ()
     for index, formal, value in paired(formals, node.inputs):
         if name := value.type.name:
             if name not in formal.allowed:

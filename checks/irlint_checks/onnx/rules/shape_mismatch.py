@@ -41,7 +41,7 @@ from irlint_checks.core.wording import listing
 from irlint_checks.onnx.graph import Node
 from irlint_checks.onnx.graph.leniency import is_tolerated
 from irlint_checks.onnx.graph.run_time import run_time_conflict
-from irlint_checks.onnx.severities import checker_severity, runtime_severity
+from irlint_checks.onnx.severities import checker_severity, is_left_to_runtime, runtime_severity
 
 _MAX_SHOWN = 4
 _NEGATIVE_PADS_REFUSED = "1.28"
@@ -57,6 +57,8 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
         severity = runtime_severity(setup, _NEGATIVE_PADS_REFUSED if cropped else "0")
         if node.op == "MatMul" and node.computed:  # compilers check this one too
             severity = Severity.ERROR
+        elif is_tolerated(node) and is_left_to_runtime(setup):
+            return
         elif is_tolerated(node):
             severity, message = checker_severity(setup), f"{message}; onnxruntime may run it"
         yield Fault(node.location, message, severity=severity, guessed=node.graph.conditional)

@@ -45,7 +45,7 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
             if one.type.element and two.type.element not in (None, one.type.element):
                 message = f"the branches of `If` give {_kind(one)} and {_kind(two)} for one result"
                 yield Fault(node.location, message, severity=runtime_severity(setup))
-    for index, formal, value, other in ill_typed(node):
+    for index, formal, value, other in ill_typed(node) if node.schema else ():
         if other:
             message = (
                 f"`{node.op}` needs operands of one type, "

@@ -2,9 +2,9 @@
 
 ## What it finds
 A standard operator that is misspelt, came in a later opset or was withdrawn, and a domain that is
-missing from `opset_import`. Back ends add operators of their own (onnxruntime takes
-`LayerNormalization` at any opset, TensorRT has plug-ins), so this is a warning unless `onnx` is a
-named toolchain, and each back end has a rule of the same name.
+missing from `opset_import`. Back ends add operators of their own, so this is a warning unless
+`onnx` is a named toolchain, and each back end has a rule of the same name. The normalisations that
+onnxruntime takes at any opset are reported only if `onnx` is named.
 
 ## What the toolchain says
 ```text
@@ -30,6 +30,7 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.onnx.graph import Node
+from irlint_checks.onnx.graph.signature import signature_of
 from irlint_checks.onnx.severities import checker_severity
 
 _EXPERIMENTAL = (
@@ -48,5 +49,7 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
     if node.opset is None and node.graph.opsets:
         message = f"`opset_import` lacks the domain `{node.domain or 'ai.onnx'}` of `{node.op}`"
         yield Fault(node.location, message, severity=checker_severity(setup))
+    elif signature_of(node) and not (node.schema or setup.selection.requested):
+        return  # onnxruntime has it, and each other back end says so if it has not
     elif reason := why_absent(node):
         yield Fault(node.location, reason, severity=checker_severity(setup))

@@ -8,7 +8,8 @@ the code is written, and warns if:
 - the output of a reduction is sized by the name of the axis that is reduced, not of the one left;
 - a reduction has a value for each row of a tile, and a loop over that tile indexes it by column, or
   the other way round;
-- the two sides of a copy are sized by the same two names, the other way round.
+- the two sides of a copy are sized by the same two names, the other way round, and their values
+  are unknown.
 
 ## What the toolchain says
 
@@ -83,7 +84,7 @@ def _other_dim(reduction: Reduce, axis: int) -> Iterator[Fix]:
 
 def _copies(kernel: Kernel) -> Iterator[Fault]:
     for copy in kernel.all(Copy):
-        if len(copy.source.extents or ()) != 2 or copy.maybe or not _may_be_square(copy):
+        if len(copy.source.extents or ()) != 2 or copy.maybe or as_ints(copy.source.extents):
             continue
         one, other = (names_of(kernel, each) for each in (copy.source, copy.destination))
         if one and other and one[::-1] == other != one and _are_names(one):

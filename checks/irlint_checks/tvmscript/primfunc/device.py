@@ -97,6 +97,11 @@ def _scope_id(name: str, builder: Builder, call: Call) -> Value:
     return made.variables[0] if len(extents) == 1 else Tuple(made.variables)
 
 
+def _other_id(builder: Builder, call: Call) -> Value:
+    builder.function.hidden = True
+    return call.escape()
+
+
 def _opaque(call: Call) -> Var:
     var = Var(call.site, None if len(call.args) > 1 or call.keywords else INT32)
     var.bound = True
@@ -144,5 +149,6 @@ def _check_copy(target: Value, source: Value, keeps_dtype: bool, site: Site) -> 
 
 HANDLERS: dict[str, Callable[[Builder, Call], Value]] = {
     "device_entry": _entry,
+    **dict.fromkeys(("scope_id", "cta_id_in_pair"), _other_id),
     **{name: partial(_scope_id, name) for name in _SCOPES},
 }

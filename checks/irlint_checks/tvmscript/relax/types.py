@@ -64,6 +64,8 @@ class Tensor(Value):
         return UNKNOWN
 
     def item(self, index: Value, site: Site) -> Value:
+        if site.evaluator.dialect is None:
+            return UNKNOWN  # Python only notes the subscript, which fails if it is ever emitted
         NOT_A_TENSOR.note(
             site, "a Relax tensor has no subscripts: use `R.take` or `R.strided_slice`"
         )

@@ -1,60 +1,88 @@
-"""Show on which back ends, releases and chips an ONNX model works."""
+"""Show on which back ends, releases and chips ONNX models work."""
 
 from __future__ import annotations
 
 import argparse
 import json
+import sys
+import textwrap
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irlint.cli import options
 from irlint.engine import Engine
 from irlint.output.text import printable, shown_path
 from irlint.project.files import absolute, file_source
-from irlint_checks.core.finding import Finding
+from irlint.project.settings import Overrides
+from irlint_checks.core.finding import Finding, exported_from
 from irlint_checks.core.wording import UsageError
 
 if TYPE_CHECKING:
     from irlint.compat import Row
 
-_HEADINGS = ("Back end", "Releases", "Chips", "Result", "What stops it")
+_HEADINGS = ("Back end", "Releases", "Evidence", "Result", "Chips")
+_WIDTH = 100
 _MAX_CAUSES = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("models", nargs="+", metavar="MODEL")
     options.add_setup_arguments(parser)
     parser.add_argument("--output-format", choices=("full", "json"), default="full")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    overrides = options.overrides(arguments)
+    records, statuses = [], set()
+    for position, name in enumerate(arguments.models):
+        try:
+            rows, failed = _survey(absolute(name), overrides, is_alone=len(arguments.models) == 1)
+        except UsageError as error:
+            if len(arguments.models) == 1:
+                raise
+            print(f"irlint: {printable(str(error))}", file=sys.stderr)
+            rows, failed = [], True
+        statuses.add(2 if failed else _status_of_model(rows, overrides))
+        records += [{"file": shown_path(str(absolute(name))), **_record(row)} for row in rows]
+        if rows and arguments.output_format == "full":
+            if len(arguments.models) > 1:
+                print("\n" * bool(position) + printable(shown_path(str(absolute(name)))))
+            _print_table(rows)
+    if records and arguments.output_format == "json":
+        print(json.dumps(records, indent=2))
+    return 1 if 1 in statuses else max(statuses)
+
+
+def _survey(path: Path, overrides: Overrides, *, is_alone: bool) -> tuple[list[Row], bool]:
+    """Its rows, and whether the check itself failed. Among several, a shape may be for another."""
     from irlint.compat import Survey
 
-    overrides = options.overrides(arguments)
-    source = file_source(absolute(arguments.model))
-    checked = Engine(overrides).check(source)
+    checked = Engine(overrides).check(source := file_source(path))
     if checked.failure:
         options.print_notices(checked.notices)
-        return 2
+        return [], True
     if not checked.report or "onnx" not in checked.report.analysis.domains:
         raise UsageError(f"{shown_path(source.path)}: not an ONNX model")
     survey = Survey(checked.report, overrides.request)
-    survey.check_input_names(overrides.input_shapes)
-    rows = list(survey.rows())
-    if not rows:
+    survey.check_input_names(overrides.input_shapes if is_alone else ())
+    if not (rows := list(survey.rows())):
         raise UsageError("none of the named toolchains reads ONNX models")
-    if arguments.output_format == "json":
-        print(json.dumps([_record(row) for row in rows], indent=2))
-    else:
-        _print_table(rows)
-    if options.print_notices(survey.notices):
-        return 2
+    return rows, bool(options.print_notices(survey.notices))
+
+
+def _status_of_model(rows: Sequence[Row], overrides: Overrides) -> int:
     # What was named must all work. Otherwise one back end that takes the model is enough.
     if overrides.request.toolchains or overrides.request.targets:
         statuses = {_status(row) for row in rows}
         return 1 if 1 in statuses else max(statuses)
-    statuses = {_status(row) for row in rows if row.toolchain.back_end}
+    statuses = {_status(row) for row in rows if row.toolchain.back_end and not _is_unsure(row)}
     return 0 if 0 in statuses else max(statuses)
+
+
+def _is_unsure(row: Row) -> bool:
+    """A back end that was only read has nothing but warnings to give."""
+    return row.evidence == "read" and row.result == "warning"
 
 
 def _status(row: Row) -> int:
@@ -62,18 +90,30 @@ def _status(row: Row) -> int:
 
 
 def _print_table(rows: Sequence[Row]) -> None:
+    """What stops a row stands below it, unless an earlier row of its back end has said so."""
     lines = [_HEADINGS]
     for row in rows:
-        first, *others = [*_causes(row.findings), *_doubts(row)] or [""]
         releases = _run(row.releases, row.toolchain.known)
         chips = _run(row.targets, [target.name for target in row.toolchain.targets])
         title = row.toolchain.title if row.toolchain.back_end else "onnx.checker"
-        lines.append((title, releases, chips, row.result, first))
-        lines += [("", "", "", "", cause) for cause in others]
+        lines.append((title, releases, row.evidence, row.result, chips))
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
+    said: set[tuple[str, str]] = set()
+    for line, listed in zip(lines, (None, *rows), strict=True):
         cells = (cell.ljust(width) for cell, width in zip(line, widths, strict=True))
-        print(printable("  ".join(cells).rstrip()))
+        _print_wrapped("  ".join(cells).rstrip(), "", " " * (sum(widths[:-1]) + 8))
+        causes = [*_causes(listed.findings), *_doubts(listed)] if listed else []
+        new = [cause for cause in causes if (line[0], cause) not in said]
+        said.update((line[0], cause) for cause in causes)
+        repeats = [f"{'and ' * bool(new)}{len(causes) - len(new)} as above"] * (new != causes)
+        for cause in (*new, *repeats):
+            _print_wrapped(cause, "    ", "      ")
+
+
+def _print_wrapped(text: str, first: str, others: str) -> None:
+    indent = others[: _WIDTH * 2 // 3]
+    wrapper = textwrap.TextWrapper(_WIDTH, first, indent, break_on_hyphens=False)
+    print(wrapper.fill(printable(text)))
 
 
 def _doubts(row: Row) -> list[str]:
@@ -97,6 +137,8 @@ def _causes(findings: Sequence[Finding]) -> list[str]:
         place = (
             f"line {span.line}" if span else f"node {node}" if node else first.location.node_path
         )
+        if origin := exported_from(first):
+            place = f"{shown_path(origin.path)}:{origin.span.line if origin.span else 1}"
         more = f" and {len(others):,} more" if others else ""
         lines.append(f"{message} ({place}{more})" if place else message)
     if len(lines) > _MAX_CAUSES:
@@ -123,6 +165,7 @@ def _record(row: Row) -> dict[str, object]:
         "releases": row.releases,
         "targets": row.targets,
         "result": row.result,
+        "evidence": row.evidence,
         "unchecked": row.doubt and row.doubt.reason,
         "findings": findings,
     }

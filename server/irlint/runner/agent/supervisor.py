@@ -21,6 +21,7 @@ from . import processes
 from .devices import SELECTORS
 from .lacks import lack_in
 from .messages import CRASHES, KEPT_OUTPUT, REJECTED, UNABLE, Outcome, Task, encode
+from .survey import COMMANDS
 
 MAX_OUTPUT = 64 << 20
 _START = "import sys; sys.path[0] = sys.argv[1]; from irlint_agent.host import serve; serve()"
@@ -113,13 +114,13 @@ class _Host:
         self.setup = _setup(task)
         self._child: int | None = None
         self._unread = b""
-        python = sys.executable if task.driver == "migraphx" else task.program
+        python = sys.executable if task.driver in COMMANDS else task.program
         (root / "tmp").mkdir(exist_ok=True)
         environment = {**os.environ, **task.environment, "TMPDIR": str(root / "tmp")}
         environment["PATH"] = f"{Path(python).parent}:{environment.get('PATH', os.defpath)}"
         environment["PYTHONUNBUFFERED"] = "1"
         environment.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        if not task.run and task.driver != "migraphx":
+        if not task.run and task.driver not in COMMANDS:
             environment.update(dict.fromkeys(SELECTORS[:3], "-1"))
         self._events, writer = os.pipe()
         try:

@@ -16,8 +16,10 @@ from .devices import find_devices, find_program, output_of
 
 MODULES = {
     "tilelang": "tilelang", "tvm": "tvm", "ttnn": "ttnn", "onnx": "onnx",
-    "onnxruntime": "onnxruntime", "tpu-mlir": "tpu_mlir",
+    "onnxruntime": "onnxruntime", "tpu-mlir": "tpu_mlir", "rknn": "rknn",
 }  # fmt: skip
+COMMANDS = {"migraphx": "migraphx-driver", "tensorrt": "trtexec"}
+"""The toolchains that are programs, not Python packages."""
 _PROBE = (
     "import sys; sys.path[0] = sys.argv[1]; import irlint_agent.survey as s; s.print_versions()"
 )
@@ -33,14 +35,15 @@ def survey(
     named: Mapping[str, Sequence[str]],
     others: Sequence[str],
     environment: Any,
-    wanted: Sequence[str] = (*MODULES, "migraphx"),
+    wanted: Sequence[str] = (*MODULES, *COMMANDS),
 ) -> dict[str, Any]:
     """`named` has the programs of some toolchains; the rest are looked for in `others`."""
     environment = {**os.environ, **environment}
 
     def found_in(program: str, toolchain: str) -> tuple[str, str] | None:
-        if toolchain == "migraphx":
-            version = _migraphx_version(program, environment)
+        if toolchain in COMMANDS:
+            ask = _migraphx_version if toolchain == "migraphx" else _tensorrt_version
+            version = ask(program, environment)
             return (version, build_of([program], None, environment)) if version else None
         said = _probe(program, root, environment)
         if toolchain not in said:
@@ -50,7 +53,7 @@ def survey(
 
     toolchains, problems = [], []
     for toolchain in wanted:
-        usual = ["migraphx-driver"] if toolchain == "migraphx" else [*others, sys.executable]
+        usual = [COMMANDS[toolchain]] if toolchain in COMMANDS else [*others, sys.executable]
         for name in named.get(toolchain, usual):
             program = _resolve(name, environment)
             if found := program and found_in(program, toolchain):
@@ -90,6 +93,13 @@ def _migraphx_version(program: str, environment: Mapping[str, str]) -> str | Non
         if found := re.search(r"Version: (\d+(\.\d+){1,2})", said):
             return found[1]
     return None
+
+
+def _tensorrt_version(program: str, environment: Mapping[str, str]) -> str | None:
+    """It writes 8.6.1 as `v8601`, and 10.1.0 as `v100100`."""
+    said = output_of([program, "--help"], environment, errors_too=True)
+    found = re.search(r"TensorRT v(?:(\d)(\d)(\d\d)|(\d\d)(\d\d)(\d\d))\b", said)
+    return ".".join(str(int(part)) for part in found.groups() if part) if found else None
 
 
 def print_versions() -> None:

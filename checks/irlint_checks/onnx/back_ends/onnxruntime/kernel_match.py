@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from irlint_checks.onnx.back_ends.onnxruntime.tables import Kernel, kernels
 from irlint_checks.onnx.graph import Node
-from irlint_checks.onnx.graph.signature import paired, signature
+from irlint_checks.onnx.graph.signature import paired, signature_of
 
 
 class Need(NamedTuple):
@@ -29,8 +29,8 @@ class Need(NamedTuple):
 
 
 def need(node: Node) -> Need:
-    assert node.schema is not None
-    formals = signature(node.schema)
+    formals = signature_of(node)
+    assert formals is not None
     types: dict[str, str] = {}
     for side, values in ((formals.inputs, node.inputs), (formals.outputs, node.outputs)):
         for _, formal, value in paired(side, values):
@@ -38,7 +38,7 @@ def need(node: Node) -> Need:
                 short = re.sub(r"\btensor\((\w+)\)", r"\1", name) if "(" in name else name
                 types.setdefault(formal.variable, short)
                 types.setdefault(formal.name, short)
-    return Need(node.op, node.schema.since_version, tuple(types.items()))
+    return Need(node.op, node.schema.since_version if node.schema else 1, tuple(types.items()))
 
 
 @lru_cache(maxsize=8192)

@@ -10,10 +10,12 @@ from irlint_checks.core.data import read_rows
 from irlint_checks.core.releases import Measured
 from irlint_checks.core.rule import Setup
 from irlint_checks.core.toolchains import TOOLCHAINS, Release
+from irlint_checks.onnx.back_ends.probed import Forms
 from irlint_checks.onnx.graph import Node
 
 KNOWN = TOOLCHAINS["onnxruntime"].known
 _RELEASES = Measured(KNOWN)
+FORMS = Forms(__package__)
 OPEN_END = 99
 _CPU_BUILDS = frozenset(
     ("onnxruntime", "onnxruntime-azure", "onnxruntime-training-cpu", "ort-nightly")

@@ -7,6 +7,8 @@ and `Erf`, int64 for `Relu`, bool for `Where`, bfloat16 for nearly everything, i
 an operator that ONNX defines by a function works if all of that function does. Most such
 definitions lapse at opset 19, so `Elu` and `Softplus` in double load at opset 18 and not at 20.
 
+onnxruntime's own `com.microsoft` operators count too: several have kernels only for a GPU.
+
 The kernels are those that each release lists on x86-64; 1.16's stand in for older ones. Other
 providers have other kernels, so where the environment has `onnxruntime-gpu` this is a warning.
 
@@ -33,7 +35,7 @@ from irlint_checks.core.toolchains import Release
 from irlint_checks.onnx.back_ends.onnxruntime.kernel_match import need
 from irlint_checks.onnx.back_ends.onnxruntime.tables import can_judge, has_gpu, opsets_of
 from irlint_checks.onnx.graph import Node
-from irlint_checks.onnx.graph.signature import ill_typed
+from irlint_checks.onnx.graph.signature import ill_typed, signature_of
 
 _REMOVED = ("Dropout", "Identity")
 _MAX_DEPTH = 4
@@ -55,12 +57,12 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
         return None if _runs(node, release.known) else wanted.blame(release.known)
 
     if (types := setup.ask(missing)) is not None:
-        what = f"for {types}" if types else f"at opset {node.opset}"
-        yield Fault(node.location, f"`{node.op}` has no CPU kernel {what}", guessed=has_gpu(setup))
+        what = f" for {types}" if types else "" if not node.schema else f" at opset {node.opset}"
+        yield Fault(node.location, f"`{node.op}` has no CPU kernel{what}", guessed=has_gpu(setup))
 
 
 def _needs_kernel(node: Node) -> bool:
-    if node.schema is None or node.op == "Constant":
+    if not signature_of(node) or node.op == "Constant":
         return False
     if node.op == "If" and (condition := node.input(0)) and condition.constant:
         return False  # the branch that is taken takes its place
@@ -70,6 +72,8 @@ def _needs_kernel(node: Node) -> bool:
 def _runs(node: Node, release: str, depth: int = 0) -> bool:
     if not _needs_kernel(node) or depth > _MAX_DEPTH or need(node).met(release):
         return True
+    if not node.schema:
+        return False
     from irlint_checks.onnx.graph.expand import expansion
 
     parts = expansion(node)

@@ -22,19 +22,16 @@ Opset 24 is under development and support for this is limited.
 ```
 
 ## Fix
-Export at a lower opset, or convert with `onnx.version_converter`. If no operator of the model has a
-newer version than the limit, the number can simply be lowered, which is a safe fix.
+Export at a lower opset, or convert with `onnx.version_converter`. If each operator of the model
+means the same at the limit, or can be written out, the fix lowers the opset.
 """
 
 from collections.abc import Iterator
-from functools import partial
 
-from irlint_checks.core.finding import Fix
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.onnx.back_ends.onnxruntime.tables import beyond, limits
-from irlint_checks.onnx.fixes.rewrite import fix
+from irlint_checks.onnx.fixes.opset import lowering
 from irlint_checks.onnx.graph import Model
-from irlint_grammars.onnx.document import SetNumber
 
 
 @rule("onnxruntime/opset-version", Model)
@@ -49,13 +46,5 @@ def check(model: Model, setup: Setup) -> Iterator[Fault]:
             yield Fault(
                 model.locate(path),
                 f"the model imports {name} {entry.version}, but {highest} is the highest",
-                fixes=partial(_lower, model, path, domain, lowest),
+                fixes=lowering(model, index, lowest),
             )
-
-
-def _lower(model: Model, path: str, domain: str, opset: int) -> Iterator[Fix]:
-    nodes = (node for node in model.nodes if node.domain == domain)
-    unchanged = all(node.schema and node.schema.since_version <= opset for node in nodes)
-    if unchanged and not model.document.model.functions:
-        change = SetNumber(f"{path}.version", opset)
-        yield from fix(model, f"Import opset {opset}", True, [change])

@@ -6,6 +6,10 @@ or in double, a pool whose padding is as large as its window, `Mod` of floats wi
 `Resize` over the batch or the channels (as after an edit of the batch size), and a shape or axes
 operand that is kept as external data, which shape inference cannot read while the model loads.
 
+More forms come from running each release on small models: a dilated convolution with `SAME_UPPER`
+padding, cubic `Resize` of another rank than 4, and what the optimiser makes of a valid model, as of
+a quantised convolution whose result has a scale for each channel.
+
 ## What the toolchain says
 ```text
 Batchwise recurrent operations (layout == 1) are not supported.
@@ -27,8 +31,11 @@ Transpose around a recurrent layer instead of setting `layout`. Save external da
 from collections.abc import Callable, Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.onnx.back_ends.onnxruntime.tables import beyond
+from irlint_checks.onnx.back_ends.onnxruntime.tables import FORMS, beyond, has_gpu
+from irlint_checks.onnx.back_ends.probed import Form
 from irlint_checks.onnx.graph import Node
+from irlint_checks.onnx.graph.leniency import is_tolerated
+from irlint_checks.onnx.graph.run_time import run_time_conflict
 from irlint_checks.onnx.graph.shapes import dims_in
 
 _READ_BY_INFERENCE = {
@@ -42,6 +49,14 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
     form = node.schema and node.op in _FORMS and _FORMS[node.op](node)
     if form and not setup.ask(beyond):
         yield Fault(node.location, f"`{node.op}` {form} is not supported")
+    elif node.certain and (not node.conflict or is_tolerated(node)) and not run_time_conflict(node):
+        sure = not has_gpu(setup)
+        yield from FORMS.faults(node, setup, "is not supported", sure=sure, only=_is_no_type)
+
+
+def _is_no_type(form: Form) -> bool:
+    """The list of kernels knows more of those."""
+    return not any(trait.startswith("type=") for trait in form)
 
 
 def _recurrent(node: Node) -> str | None:

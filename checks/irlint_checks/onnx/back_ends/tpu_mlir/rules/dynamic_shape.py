@@ -25,14 +25,10 @@ from collections.abc import Iterator
 
 from irlint_checks.core.finding import Severity
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.onnx.back_ends.fixed_shapes import unsized_input
 from irlint_checks.onnx.graph import Model
 
 
-@rule("tpu-mlir/dynamic-shape", Model, Severity.INFO)
+@rule("tpu-mlir/dynamic-shape", Model, Severity.WARNING)
 def check(model: Model, setup: Setup) -> Iterator[Fault]:
-    # Most models have a dynamic batch, which is worth a line only to those who use TPU-MLIR.
-    for value in model.main.inputs if setup.selection.requested else ():
-        if value.shape is not None and value.type.sizes is None:
-            message = f"`{value.name}` is {value.type}, so `model_transform` needs `--input_shapes`"
-            yield Fault(value.location, message)
-            return
+    return unsized_input(model, setup, "`model_transform` needs `--input_shapes`")

@@ -1,0 +1,1 @@
+"""TensorRT's ONNX parser, as read in its source."""

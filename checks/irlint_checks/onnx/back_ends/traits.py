@@ -1,0 +1,134 @@
+"""The traits of a node, in which the tables of what each back end refuses are written.
+
+A trait is a word: `type=int64`, `rank=3` and `since=13` for the first operand and the operator's
+version, `mode=cubic` for an attribute, and `has:`, `no:`, `computed:`, `constant:`, `gives:` or
+`omits:` before the name of an attribute, an operand or a result. `_DERIVED` has the others.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from irlint_checks.onnx.graph import Node
+from irlint_checks.onnx.graph.shapes import dims_in
+from irlint_checks.onnx.graph.signature import signature_of
+
+_WORDING = {
+    "type=": "of {}",
+    "rank=": "of rank {}",
+    "since=": "in its version {}",
+    "operands=": "of {} operands",
+    "has:": "with `{}`",
+    "no:": "without `{}`",
+    "computed:": "with a computed `{}`",
+    "constant:": "with a constant `{}`",
+    "gives:": "with the result `{}`",
+    "omits:": "with the result `{}` left out",
+}
+
+
+def traits(node: Node) -> set[str]:
+    derived = (name for name, (_, holds) in _DERIVED.items() if holds(node))
+    return {*_plain(node), *derived}
+
+
+def described(trait: str) -> str:
+    """As it follows an operator's name."""
+    for prefix, wording in _WORDING.items():
+        if trait.startswith(prefix):
+            return wording.format(trait.removeprefix(prefix))
+    return _DERIVED[trait][0] if trait in _DERIVED else f"with `{trait.replace('=', ' = ')}`"
+
+
+def _plain(node: Node) -> Iterator[str]:
+    first = node.input_type(1 if node.op == "Where" else 0)
+    if first.element:
+        yield f"type={first.element}"
+    if first.shape is not None:
+        yield f"rank={len(first.shape)}"
+    if node.schema:
+        yield f"since={node.schema.since_version}"
+    if not (formals := signature_of(node)):
+        return
+    for name in formals.attributes:
+        value = node.attributes.get(name)
+        yield f"no:{name}" if value is None else f"has:{name}"
+        if isinstance(value, (str, int)):
+            yield f"{name}={value}"
+    for index, formal in enumerate(formals.inputs):
+        if formal.option == "Variadic":
+            yield f"operands={len(node.inputs) - index}"
+        elif operand := node.input(index):
+            yield f"has:{formal.name}"
+            yield f"{'constant' if operand.constant else 'computed'}:{formal.name}"
+        else:
+            yield f"no:{formal.name}"
+    for formal, result in zip(formals.outputs, node.outputs, strict=False):
+        yield f"{'gives' if result else 'omits'}:{formal.name}"
+
+
+def _beyond_one(name: str) -> Callable[[Node], bool]:
+    return lambda node: max(node.integers(name) or [node.integer(name, 1)]) > 1
+
+
+def _scales(node: Node) -> list[float | None]:
+    """Those of a `Resize`, or what its `sizes` amount to."""
+    if node.op != "Resize" or "axes" in node.attributes:
+        return []
+    if (operand := node.input(2)) and operand.numbers:
+        return operand.numbers
+    pairs = zip(node.input_type(0).shape or (), dims_in(node.input(3)) or (), strict=False)
+    return [
+        new / old if isinstance(old, int) and isinstance(new, int) and old else None
+        for old, new in pairs
+    ]
+
+
+def _is_spatial(node: Node) -> bool:
+    scales = _scales(node)
+    return len(scales) > 2 and scales[:2] == [1, 1] and any(s not in (1, None) for s in scales)
+
+
+def _is_between_transposes(node: Node) -> bool:
+    before, after = node.source(0, "Transpose"), node.readers
+    is_from_last = before is not None and before.integers("perm") == (0, 3, 1, 2)
+    return is_from_last and [each.integers("perm") for each in after] == [(0, 2, 3, 1)]
+
+
+def _is_per_axis(node: Node) -> bool:
+    sizes = node.input_type(1).sizes if node.op.endswith("uantizeLinear") else None
+    return bool(sizes and len(sizes) == 1 and sizes[0] > 1)
+
+
+def _is_fused_per_axis(node: Node) -> bool:
+    """With quantised operands, it becomes one integer operator with the node that follows."""
+    is_quantised = all(node.source(index, "DequantizeLinear") for index in (0, 1))
+    readers = node.readers if node.result not in node.graph.outputs else []
+    return is_quantised and len(readers) == 1 and _is_per_axis(readers[0])
+
+
+def _is_dynamic(node: Node) -> bool:
+    return any(isinstance(size, str) for size in node.input_type(0).shape or ())
+
+
+_DERIVED: dict[str, tuple[str, Callable[[Node], bool]]] = {
+    "dilated": ("with dilation", _beyond_one("dilations")),
+    "strided": ("with strides", _beyond_one("strides")),
+    "grouped": ("in groups", _beyond_one("group")),
+    "padded": ("with padding", lambda node: any(node.integers("pads") or ())),
+    "complex": (
+        "of complex numbers",
+        lambda node: node.op in ("DFT", "STFT") and (node.input_type(0).shape or ())[-1:] == (2,),
+    ),
+    "spatial": ("over its last axes", _is_spatial),
+    "per-axis": ("with a scale for each channel", _is_per_axis),
+    "dynamic": ("of a dynamic shape", _is_dynamic),
+    "between-transposes": (
+        "between two transposes, which the optimiser moves through it,",
+        _is_between_transposes,
+    ),
+    "fused-per-axis": (
+        "whose result is quantised for each channel, once the optimiser has fused it,",
+        _is_fused_per_axis,
+    ),
+}

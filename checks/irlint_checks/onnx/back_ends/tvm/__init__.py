@@ -1,0 +1,1 @@
+"""TVM's importer for Relax."""

@@ -1,0 +1,6 @@
+"""What it did with the probes."""
+
+from irlint_checks.onnx.back_ends.probed import Forms, Names
+
+FORMS = Forms(__package__)
+CONVERTERS = Names(__package__)

@@ -1,0 +1,76 @@
+"""Says whether a real back end takes a model. Run it with the interpreter that has the back end.
+
+    python scripts/onnx_oracle.py onnxruntime|tvm|rknn
+
+Each line of standard input is a model's path, and is answered by a line of JSON that has `error` if
+the model is refused. onnxruntime also runs it, on `MODEL.npz` if that is there.
+"""
+
+import os
+import runpy
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+TIMEOUT = 240
+PRELOADED = {
+    "onnxruntime": ("onnxruntime",),
+    "tvm": ("tvm.relax.frontend.onnx",),
+    "rknn": ("rknn.api",),
+}
+
+
+def onnxruntime(path):
+    import numpy
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    if Path(f"{path}.npz").exists():
+        session.run(None, dict(numpy.load(f"{path}.npz")))
+
+
+def tvm(path):
+    import onnx
+    import tvm
+    from tvm.relax.frontend.onnx import from_onnx
+
+    module = from_onnx(onnx.load(path))
+    tvm.compile(tvm.relax.transform.DecomposeOpsForInference()(module), "llvm")
+
+
+def rknn(path):
+    from rknn.api import RKNN
+
+    toolkit = RKNN(verbose=False)
+    toolkit.config(target_platform="rk3588")
+    if toolkit.load_onnx(path) or toolkit.build(do_quantization=False):
+        raise RuntimeError("it gives a status other than 0")
+
+
+def answer(path):
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        os.chdir(folder)
+        try:
+            globals()[sys.argv[1]](path)
+        except Exception as error:
+            words = " ".join(str(error).split())
+            return {
+                "error": f"{type(error).__name__}: {words if len(words) < 300 else words[-300:]}"
+            }
+    return {}
+
+
+if __name__ == "__main__":
+    in_child = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/forking.py"))["in_child"]
+    answers = os.fdopen(os.dup(1), "w")
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    os.environ.update(ORT_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1", TVM_NUM_THREADS="1")
+    for name in PRELOADED[sys.argv[1]]:
+        import_module(name)
+    with tempfile.TemporaryDirectory() as scratch:
+        for line in sys.stdin:
+            print(in_child(answer, line.strip(), TIMEOUT), file=answers, flush=True)
