@@ -4,7 +4,8 @@
     python benchmarks/onnx_back_ends.py MODELS onnxruntime=PYTHON tvm=PYTHON rknn=PYTHON ...
 
 onnxruntime loads and runs each model, TVM imports it and builds it for the CPU, RKNN builds it for
-rk3588, and TPU-MLIR for bm1684x. A rejection is predicted if `compat` says `fails`.
+rk3588, and TPU-MLIR for bm1684x. A rejection is predicted if `compat` says `fails`. What
+compiles to wrong results is not run here, so that finding is not judged.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from irlint.compat import Survey
 from irlint.engine import Engine
 from irlint.project.files import file_source
 from irlint.project.settings import Overrides
+from irlint_checks.core.finding import Severity
 
 SCRIPTS = Path(__file__).absolute().parents[1] / "scripts"
 PACKAGES = {"tvm": "apache-tvm", "rknn": "rknn-toolkit2"}
@@ -50,7 +52,9 @@ def compare(name, oracle, title, paths):
     for path in paths:
         answer = oracle.judge(path)
         row = row_for(path, name, oracle.version)
-        counts[result := outcome(answer, row.result)] += 1
+        errors = {each.rule for each in row.findings if each.severity is Severity.ERROR}
+        is_miscompiled = not answer and errors == {"tpu-mlir/wrong-result"}
+        counts[result := "accepted" if is_miscompiled else outcome(answer, row.result)] += 1
         if result not in ("accepted", "predicted"):
             said = [finding.message for finding in row.findings[:2]]
             print(

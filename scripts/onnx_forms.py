@@ -22,12 +22,12 @@ import numpy
 from onnx_probes import feed, probes
 from onnx_variations import variations
 
-from irlint.engine import Engine
-from irlint.project.settings import Overrides
 from irlint_checks.core.releases import Measured
 from irlint_checks.onnx.back_ends.probed import PROBED
 from irlint_checks.onnx.back_ends.traits import traits
-from irlint_checks.onnx.graph import Node
+from irlint_checks.onnx.graph.infer import infer
+from irlint_checks.onnx.graph.link import Linker
+from irlint_grammars.onnx.forms import read_model
 from irlint_grammars.source import Source
 
 HERE = Path(__file__).absolute().parent
@@ -36,7 +36,8 @@ from oracle import Oracle  # noqa: E402
 
 PACKAGES = {"onnxruntime": "onnxruntime", "tvm": "apache-tvm", "rknn": "rknn-toolkit2"}
 OTHER_RULES = re.compile(
-    "Could not find an implementation|onnx opset|IR version|is not a registered|No Op registered"
+    "^NotImplemented: .*Could not find an implementation|onnx opset|IR version"
+    "|is not a registered|No Op registered"
     "|is under development|not supported for frontend|input shape .* is not support"
 )
 """Faults that are not about a form."""
@@ -64,8 +65,9 @@ def models():
 
 def traits_of(model, op):
     source = Source.from_bytes("/probe.onnx", model.SerializeToString())
-    facts = Engine(Overrides(isolated=True)).check(source).report.analysis.facts()
-    return traits(next(each for each in facts if isinstance(each, Node) and each.op == op))
+    linked = Linker(read_model(source), lambda path: None).link()
+    infer(linked, {})
+    return traits(next(each for each in linked.nodes if each.op == op))
 
 
 def outcome(oracle, probe, folder):
@@ -90,9 +92,7 @@ def narrowed(form, op, base, judge):
     """With the exceptions that a second change shows. One for a type keeps it to its own type."""
     exceptions = []
     for trait, model, inputs in variations(base, op, form):
-        is_worth_trying = (
-            not trait.startswith(("rank=", "type=", "dynamic")) or trait in OTHER_TYPES
-        )
+        is_worth_trying = not trait.startswith(("rank=", "type=")) or trait in OTHER_TYPES
         is_pair = is_worth_trying and trait != form and {trait, form} <= traits_of(model, op)
         if is_pair and trait not in traits_of(base, op) and judge((model, inputs)) == TAKEN:
             own = next(each for each in traits_of(base, op) if each.startswith("type="))

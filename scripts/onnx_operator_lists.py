@@ -18,7 +18,8 @@ LISTED = "from tvm.relax.frontend.onnx import onnx_frontend as f; print(*f._get_
 
 
 def tvm(python):
-    return set(subprocess.check_output([python, "-c", LISTED], text=True).split())
+    """It deals with `If` before it looks at its list."""
+    return {"If", *subprocess.check_output([python, "-c", LISTED], text=True).split()}
 
 
 def tensorrt(folder):

@@ -44,12 +44,13 @@ def model(text):
 
 
 def feed(proto):
-    """Positive numbers that BF16 holds exactly."""
+    """Positive numbers that BF16 holds exactly. As integers, they are 1 or 2."""
     random = numpy.random.default_rng(0)
-    return {
-        value.name: numpy.asarray(
-            random.integers(3, 24, [d.dim_value or 2 for d in kind.shape.dim]) / 8
-        ).astype(onnx.helper.tensor_dtype_to_np_dtype(kind.elem_type))
-        for value in proto.graph.input
-        for kind in [value.type.tensor_type]
-    }
+    found = {}
+    for value in proto.graph.input:
+        kind = value.type.tensor_type
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(kind.elem_type)
+        shape = [dim.dim_value or 2 for dim in kind.shape.dim]
+        numbers = random.integers(3 if dtype.kind == "f" else 8, 24, shape) / 8
+        found[value.name] = numpy.asarray(numbers).astype(dtype)
+    return found

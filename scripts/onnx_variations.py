@@ -11,9 +11,10 @@ from onnx_probes import feed
 
 from irlint_checks.onnx.graph.attributes import CHOICES
 
-TYPES = ("float16", "double", "int32", "int64", "uint8", "bool")
+TYPES = ("float16", "double", "int32", "int64", "int8", "uint8", "bool")
 SHAPES = ((), (8,), (4, 8), (4, 8, 8), (1, 2, 4, 8, 8))
 USUAL_SHAPE = [1, 4, 8, 8]
+NO_SWITCHES = ("axis", "batch_axis", "time_axis", "sample_size", "sampling_ratio")
 OPTIONAL = onnx.defs.OpSchema.FormalParameterOption.Optional
 
 
@@ -70,9 +71,12 @@ def _changes(base, op):
     constants = {tensor.name for tensor in base.graph.initializer}
     for name in TYPES:
         yield f"type={name}", lambda model, node, name=name: _retype(model, node, name)
-    for shape in SHAPES if all(_shape(each) == USUAL_SHAPE for each in base.graph.input) else ():
+    has_weights = any(
+        each.dims and each.data_type == TensorProto.FLOAT for each in base.graph.initializer
+    )
+    is_usual = all(_shape(each) == USUAL_SHAPE for each in base.graph.input)
+    for shape in SHAPES if is_usual and not has_weights else ():
         yield f"rank={len(shape)}", lambda model, node, shape=shape: _reshape(model, shape)
-    yield "dynamic", lambda model, node: _make_dynamic(model)
     for other in onnx.defs.get_all_schemas_with_history():
         if (other.name, other.domain) == (op, "") and 7 <= (since := other.since_version) <= 23:
             yield f"since={since}", lambda model, node, since=since: _import(model, since)
@@ -93,7 +97,11 @@ def _attributes(node, schema):
         yield given.name, None
     for name, attribute in sorted(schema.attributes.items()):
         default = attribute.default_value
-        if default.type == onnx.AttributeProto.INT and default.i in (0, 1) and "axis" not in name:
+        if (
+            default.type == onnx.AttributeProto.INT
+            and default.i in (0, 1)
+            and name not in NO_SWITCHES
+        ):
             own = next((each.i for each in node.attribute if each.name == name), default.i)
             yield name, int(not own)
         yield from ((name, choice) for choice in CHOICES.get((node.op_type, name), "").split())
@@ -119,14 +127,6 @@ def _retype(model, node, name):
 def _reshape(model, shape):
     for value in model.graph.input:
         value.type.CopyFrom(helper.make_tensor_type_proto(value.type.tensor_type.elem_type, shape))
-
-
-def _make_dynamic(model):
-    inputs = feed(model)
-    for value in model.graph.input:
-        for dim in value.type.tensor_type.shape.dim[:1]:
-            dim.dim_param = f"n{dim.dim_value}"
-    return inputs
 
 
 def _import(model, opset):

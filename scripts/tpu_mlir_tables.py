@@ -5,6 +5,7 @@ usage: python scripts/tpu_mlir_tables.py CACHE PYTHON RELEASE=FOLDER...
 PYTHON is a Python 3.10 with what TPU-MLIR needs for ONNX, and each FOLDER holds one release's
 `tpu_mlir` package, oldest first. Verdicts are kept in the file CACHE, since a full run takes half
 an hour. The releases between the two ends are run only on the probes where the ends differ.
+With the same releases as before, only the probes that the table lacks are run.
 """
 
 import json
@@ -83,7 +84,13 @@ def write_outcomes(kept, oracles):
         return outcome(kept[key], chip)
 
     oldest, *between, newest = oracles
-    rows = {name: {} for name in models}
+    columns = [(r, chip) for chip in CHIPS for r in oracles] + [(newest, c) for c in NEWEST_ONLY]
+    heading = ["probe", *map(":".join, columns)]
+    _, written, *old = (
+        line.split("\t") for line in (DATA / "outcomes.tsv").read_text().splitlines()
+    )
+    kept_rows = [row for row in old if row[0] in models and written == heading]
+    rows = {name: {} for name in models if name not in {row[0] for row in kept_rows}}
     for release in (newest, oldest, *between):
         for name, row in rows.items():
             for chip in CHIPS:
@@ -93,9 +100,8 @@ def write_outcomes(kept, oracles):
         for chip in NEWEST_ONLY:
             imported = row[newest, "bm1684x"] not in ("unknown", "import")
             row[newest, chip] = measure(name, newest, chip) if imported else row[newest, "bm1684x"]
-    columns = [(r, chip) for chip in CHIPS for r in oracles] + [(newest, c) for c in NEWEST_ONLY]
-    lines = [["probe", *map(":".join, columns)]]
-    lines += [[name, *(row[column] for column in columns)] for name, row in sorted(rows.items())]
+    made = [[name, *(row[column] for column in columns)] for name, row in rows.items()]
+    lines = [heading, *sorted([*kept_rows, *made])]
     (DATA / "outcomes.tsv").write_text(NOTE + "".join("\t".join(line) + "\n" for line in lines))
 
 

@@ -51,8 +51,14 @@ class Forms:
             if severity is not None and not setup.ask(lambda release: release.stands_in):
                 words = [described(trait) for trait in form if not trait.startswith("!")]
                 message = " ".join((f"`{node.op}`", *words, verb))
+                # If its own model failed but another worked, or it had only one, the cause is open.
+                is_vague = not words and bool(form or node.domain)
                 yield Fault(
-                    node.location, message, severity=severity, guessed=not sure, fixes=fixes
+                    node.location,
+                    message,
+                    severity=severity,
+                    guessed=is_vague or not sure,
+                    fixes=fixes,
                 )
                 return
 

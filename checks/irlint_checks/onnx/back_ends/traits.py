@@ -107,8 +107,19 @@ def _is_fused_per_axis(node: Node) -> bool:
     return is_quantised and len(readers) == 1 and _is_per_axis(readers[0])
 
 
-def _is_dynamic(node: Node) -> bool:
-    return any(isinstance(size, str) for size in node.input_type(0).shape or ())
+def _is_dynamic_size(node: Node) -> bool:
+    content = operand.content if (operand := node.input(0)) else None
+    return content is not None and content.ndim == 0 and isinstance(content.item(), str)
+
+
+def _is_retyped(node: Node) -> bool:
+    types = {node.input_type(0).element, node.result_type.element}
+    return "dtype" in node.attributes and len(types) == 2 and None not in types
+
+
+def _is_uneven(node: Node) -> bool:
+    sizes = {result.type.sizes for result in node.outputs if result}
+    return "num_outputs" in node.attributes and len(sizes) > 1 and None not in sizes
 
 
 _DERIVED: dict[str, tuple[str, Callable[[Node], bool]]] = {
@@ -122,7 +133,13 @@ _DERIVED: dict[str, tuple[str, Callable[[Node], bool]]] = {
     ),
     "spatial": ("over its last axes", _is_spatial),
     "per-axis": ("with a scale for each channel", _is_per_axis),
-    "dynamic": ("of a dynamic shape", _is_dynamic),
+    "dynamic-size": ("of one dynamic size", _is_dynamic_size),
+    "retyped": ("to another type", _is_retyped),
+    "uneven": ("into uneven parts", _is_uneven),
+    "depth:float": (
+        "with a `depth` in float",
+        lambda node: node.op == "OneHot" and node.input_type(1).element == "float",
+    ),
     "between-transposes": (
         "between two transposes, which the optimiser moves through it,",
         _is_between_transposes,

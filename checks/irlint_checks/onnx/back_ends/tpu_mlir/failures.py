@@ -34,7 +34,12 @@ def failure(node: Node, setup: Setup, kind: str, say: Callable[[Form], str]) -> 
             faulty = any(each.probe == probe for each in _suspects(other, kind))
             return rewrites(other, probe) if faulty else []
 
-        unsure = form.unsure or node.graph.conditional or chip not in ("cv181x", ANY_CHIP)
+        unsure = (
+            form.unsure
+            or kind == "other"
+            or node.graph.conditional
+            or chip not in ("cv181x", ANY_CHIP)
+        )
         fixes = rewriting(node, alike)
         yield Fault(node.location, say(form), severity=severity, guessed=unsure, fixes=fixes)
         return

@@ -8,6 +8,7 @@ from math import prod
 from typing import NamedTuple
 
 from irlint_checks.onnx.back_ends.tpu_mlir.fusions import is_fused
+from irlint_checks.onnx.fixes.formulas import FLOATS
 from irlint_checks.onnx.graph import Model, Node, Value
 
 _RESHAPES = ("Flatten", "Reshape", "Squeeze", "Unsqueeze")
@@ -15,7 +16,7 @@ _STORE_CONSTANTS = ("Add", "Max", "Min", "Mul")
 _NEED_A_TENSOR = (
     "Abs", "Clip", "Cos", "CumSum", "Flatten", "Identity", "Log", "Neg", "Reciprocal", "ReduceL2",
     "ReduceMax", "ReduceSum", "Relu", "Reshape", "Sigmoid", "Sin", "Softmax", "Softplus", "Split",
-    "Sqrt", "Squeeze", "Tanh", "Trilu",
+    "Sqrt", "Squeeze", "Tanh", "Trilu", "QuantizeLinear",
 )  # fmt: skip
 _PIXEL_SHUFFLES = ((0, 1, 4, 2, 5, 3), (0, 3, 4, 1, 5, 2), (0, 1, 3, 5, 2, 4), (0, 3, 5, 1, 2, 4))
 _MAX_POOL_STRIDE = 15
@@ -32,12 +33,36 @@ def forms(node: Node) -> list[Form]:
     """Nothing for a node that is folded, dropped or fused before it could fail."""
     if node.op == "Constant":
         return list(_plain_constant(node))
+    if form := _bare_output(node):
+        return [form]
     if not node.computed or is_fused(node):
         return list(_unfolded(node))
     found = list(_SPECIAL[node.op](node)) if node.op in _SPECIAL else []
     if not found and node.op != "Cast":
         found = [Form(node.op, f"`{node.op}`")]
     return [*_unfolded(node), *_copied_constant(node), *found]
+
+
+def _bare_output(node: Node) -> Form | None:
+    """An output that no operator is left to give, once the importer has dropped those it can."""
+    main = node.model.main
+    if not node.result or node.result not in main.outputs:
+        return None
+    if node.op == "Shape":
+        return _form(node, "output", "as an output")
+    value: Value | None = node.result
+    while value and value.producer and _is_dropped(value.producer):
+        value = value.producer.input(0)
+    if value is node.result or value not in main.inputs:
+        return None
+    probe = "Cast/output" if node.op == "Cast" else "Identity/output"
+    return Form(probe, f"`{node.op}` straight from an input to an output")
+
+
+def _is_dropped(node: Node) -> bool:
+    if node.op == "Cast":
+        return {node.input_type(0).element, node.result_type.element} <= set(FLOATS)
+    return node.op in ("Identity", "Dropout") or (node.op == "Sum" and len(node.inputs) == 1)
 
 
 def folds(model: Model) -> bool:
@@ -77,9 +102,12 @@ def _plain_constant(node: Node) -> Iterator[Form]:
 
 def _unfolded(node: Node) -> Iterator[Form]:
     """What the importer can take only once the constant parts of the graph are worked out."""
-    if not node.live or folds(node.model):
+    has_no_kernel = node.input_type(0).element == "bfloat16"
+    if not node.live or (folds(node.model) and not has_no_kernel):
         return
     why = "in a model too new for constant folding,"
+    if has_no_kernel:
+        why = "in bfloat16, which is not folded,"
     if node.op in _NEED_A_TENSOR and (value := node.input(0)) and value.tensor:
         yield Form("Sqrt/unfolded", f"`{node.op}` of a constant, {why}", unsure=True)
     elif node.op == "Pad" and (pads := node.input(1)) and pads.constant and not pads.tensor:
@@ -150,7 +178,11 @@ def _resize(node: Node) -> Iterator[Form]:
     operand = node.input(2)
     scales = (operand and operand.numbers) or ()
     aligned = node.text("coordinate_transformation_mode") == "align_corners"
-    if node.text("mode") == "cubic":
+    if "axes" in node.attributes and len(node.integers("axes") or ()) < len(
+        node.input_type(0).shape or ()
+    ):
+        yield _form(node, "axes", "with `axes`")
+    elif node.text("mode") == "cubic":
         yield _form(node, "cubic", "in `cubic` mode")
     elif len(scales) == 3 and scales[2] > 1 and not scales[2] % 1 and not aligned:
         yield _form(node, "whole-1d", "of one axis by a whole factor")
@@ -183,6 +215,8 @@ def _cast(node: Node) -> Iterator[Form]:
     result = node.result_type.element
     if node.input_type(0).element == "float" and result in ("int32", "int64"):
         yield _form(node, "to-integer", f"from float to {result}", unsure=node.model.ir_version > 9)
+    elif (node.input_type(0).element, result) == ("int64", "float") and node.source(0, "Unsqueeze"):
+        yield _form(node, "from-reshaped-integer", "from int64 to float, after `Unsqueeze`,")
 
 
 def _clip(node: Node) -> Iterator[Form]:
@@ -258,6 +292,8 @@ def _convolution(node: Node) -> Iterator[Form]:
 
 
 def _norm(node: Node) -> Iterator[Form]:
+    if node.op == "LayerNormalization" and (_is_used(node, 1) or _is_used(node, 2)):
+        yield _form(node, "statistics", "whose mean or deviation is used")
     if any(map(_is_computed, node.inputs[1:])):
         yield _form(node, "computed-parameter", "with parameters that are not constant")
 
@@ -269,7 +305,9 @@ def _divide(node: Node) -> Iterator[Form]:
 
 
 def _extreme(node: Node) -> Iterator[Form]:
-    if len(node.inputs) > 2:
+    if len(node.inputs) == 1:
+        yield _form(node, "one", "of one operand")
+    elif len(node.inputs) > 2:
         yield _form(node, "not-two", f"of {len(node.inputs)} operands")
     elif any(map(_is_scalar, node.inputs)):
         yield _form(node, "scalar", "with a constant")
@@ -337,12 +375,20 @@ _SPECIAL: dict[str, Callable[[Node], Iterator[Form]]] = {
         lambda n: n.integer("reverse", 0) or n.integer("exclusive", 0),
     ),
     "Div": _divide,
+    "Dropout": _when("mask", "whose mask is used", lambda n: _is_used(n, 1)),
     "Gather": _gather,
     "Gemm": _gemm,
     "GridSample": _grid_sample,
+    "GroupNormalization": _when("per-group", "of opset 18", lambda n: (n.opset or 0) < 21),
+    "If": _when(
+        "captured-value",
+        "whose branches read a value from around them",
+        lambda n: any(value.producer and not value.constant for value in n.captured),
+    ),
     "InstanceNormalization": _instance_norm,
     "LayerNormalization": _norm,
     "Mul": _product,
+    "OneHot": _when("axis", "with an `axis`", lambda n: n.integer("axis", -1) != -1),
     "Pad": _pad,
     "Pow": _power,
     "QuantizeLinear": _when("no-zero-point", "without a zero point", lambda n: len(n.inputs) < 3),

@@ -29,5 +29,6 @@ from irlint_checks.onnx.graph import Model
 @rule("rknn/constant-output", Model)
 def check(model: Model, setup: Setup) -> Iterator[Fault]:
     outputs = model.main.outputs
-    if outputs and all(value.constant and value.producer for value in outputs):
+    makers = [value.producer for value in outputs if value.constant and value.producer]
+    if outputs and len(makers) == len(outputs) and all(each.op != "Size" for each in makers):
         yield Fault(outputs[0].location, "every output is a constant, so nothing is left to build")

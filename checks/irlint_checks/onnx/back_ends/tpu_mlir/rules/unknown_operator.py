@@ -49,6 +49,6 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
             node.location,
             f"there is no converter for `{node.op}`",
             severity=severity,
-            guessed=not node.computed or node.graph.conditional,
+            guessed=not (node.computed or node.op == "Size") or node.graph.conditional,
             fixes=rewriting(node, spelt_out),
         )

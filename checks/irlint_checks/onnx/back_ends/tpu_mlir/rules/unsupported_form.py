@@ -14,6 +14,9 @@ that, as at the older exporter's default opset of 20, an `Identity` or a functio
 the one that TPU-MLIR pins may fold them. Each form was compiled on the oldest and newest known
 releases, and on those between where the two differ.
 
+An output needs an operator that stays: an input that reaches it only through `Identity`, `Dropout`
+or a `Cast` between floats fails, and so does a `Shape`.
+
 ## What the toolchain says
 ```text
 RuntimeError: Unsupport opset for ReduceMean

@@ -27,6 +27,7 @@ Export at opset 20 or lower, and simplify the model first so that shapes and axe
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
+from irlint_checks.onnx.back_ends.probed import Form
 from irlint_checks.onnx.back_ends.tvm.tables import FORMS
 from irlint_checks.onnx.fixes.formulas import spelt_out
 from irlint_checks.onnx.fixes.rewrite import rewriting
@@ -35,6 +36,13 @@ from irlint_checks.onnx.graph import Node
 
 @rule("tvm/unsupported-form", Node)
 def check(node: Node, setup: Setup) -> Iterator[Fault]:
-    if node.computed and not node.graph.is_function:
-        fixes = rewriting(node, spelt_out)
-        yield from FORMS.faults(node, setup, "cannot be imported", sure=node.certain, fixes=fixes)
+    if not node.live or node.graph.is_function:
+        return
+
+    def applies(form: Form) -> bool:
+        return node.computed or "dynamic-size" in form
+
+    fixes = rewriting(node, spelt_out)
+    yield from FORMS.faults(
+        node, setup, "cannot be imported", sure=node.certain, fixes=fixes, only=applies
+    )
