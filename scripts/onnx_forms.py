@@ -100,6 +100,13 @@ def narrowed(form, op, base, judge):
     return " ".join(dict.fromkeys((form, *exceptions)))
 
 
+def spared(form, outcomes):
+    """With an exception for each model that has this form and more, and worked."""
+    own = set(form.split())
+    wider = [set(other.split()) for other, each in outcomes.items() if each == TAKEN]
+    return [f"!{min(other - own)}" for other in wider if own and own < other]
+
+
 def measured(forms, oracles, folder, *, is_slow):
     """By release, the outcome of each form."""
     *older, newest = oracles
@@ -131,15 +138,15 @@ def main(name, cache, *pairs):
     with tempfile.TemporaryDirectory() as scratch:
         for op, forms in every.items():
             refusing = {}
-            for release, found in measured(
-                forms, oracles, Path(scratch), is_slow=name == "rknn"
-            ).items():
+            outcomes = measured(forms, oracles, Path(scratch), is_slow=name == "rknn")
+            for release, found in outcomes.items():
                 for form in [PROBED] * bool(found[""]) + refused_forms(found):
                     refusing.setdefault(form, []).append(release)
             for form, some in refusing.items():
                 is_varied = form in forms and form and f"{op}/{form}" not in FURTHER
                 judge = partial(outcome, oracles[some[-1]], folder=Path(scratch))
                 final = narrowed(form, op, forms[""][0], judge) if is_varied else form
+                final = " ".join((final, *spared(form, outcomes[some[-1]])))
                 lines.append(f"{op}\t{final}\t{releases.write(some)}")
             print(op, *(f"[{form}]" for form in refusing if form != PROBED), flush=True)
     data = HERE.parent / "checks/irlint_checks/onnx/back_ends" / name / "data"

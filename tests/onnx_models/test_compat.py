@@ -11,15 +11,39 @@ def test_the_table(irlint, tmp_path):
     run = irlint("compat", save(WAVE, tmp_path / "net.onnx"))
     rows = [" ".join(line.split()) for line in run.out.splitlines()]
     assert run.status == 0
-    assert rows[0] == "Back end Releases Chips Result What stops it"
+    assert rows[0] == "Back end Releases Evidence Result Chips"
     assert {
-        "onnxruntime 1.14 to 1.17 fails "
-        "the model has IR version 10, but 9 is the highest (ir_version)",
-        "onnxruntime 1.18 to 1.32 works",
-        "MIGraphX 2.9 to 2.16 works",
-        "TPU-MLIR 1.6 to 1.30.2 cv180x to cv183x fails `Cos` has no lowering (node wave)",
-        "TPU-MLIR 1.6 to 1.30.2 bm1684x works",
+        "onnxruntime 1.14 to 1.17 run fails",
+        "[1] the model has IR version 10, but 9 is the highest (ir_version)",
+        "[1] as above",
+        "onnxruntime 1.18 to 1.32 run works",
+        "MIGraphX 2.9 to 2.16 read works",
+        "TPU-MLIR 1.6 to 1.30.2 run fails cv180x to cv183x",
+        "TPU-MLIR 1.6 to 1.30.2 run works bm1684x",
+        "TensorRT 8.4 to 10.1 read works",
+        "TVM 0.25 to 0.27 run works",
     } <= set(rows)
+    assert any(row.endswith("] `Cos` has no lowering (node wave)") for row in rows)
+
+
+def test_repeats_are_grouped_within_100_columns(irlint, tmp_path):
+    nodes = " ".join(f"[{'long_' * 12}{i}] v{i + 1} = Cos(v{i})" for i in range(30))
+    path = save(model(f"net (float[4] v0) => (float[4] v30) {{ {nodes} }}"), tmp_path / "net.onnx")
+    out = irlint("compat", path).out
+    assert max(map(len, out.splitlines())) <= 100
+    assert (out.count("`Cos` has no lowering"), "and 29 more" in " ".join(out.split())) == (1, True)
+
+
+def test_several_models(irlint, tmp_path):
+    save(WAVE, tmp_path / "wave.onnx")
+    save(model("net (float[4] x) => (float[4] y) { y = Relu(x) }"), tmp_path / "plain.onnx")
+    flags = "--toolchain=tpu-mlir=1.30.2", "--target=cv181x", "--output-format=json"
+    run = irlint("compat", "wave.onnx", "absent.onnx", "plain.onnx", *flags)
+    assert (run.status, "absent.onnx" in run.err) == (1, True)
+    assert [(row["file"], row["result"], row["evidence"]) for row in run.json] == [
+        ("wave.onnx", "fails", "run"),
+        ("plain.onnx", "works", "run"),
+    ]
 
 
 def test_what_is_named_must_work(irlint, tmp_path):
@@ -78,7 +102,7 @@ def test_silence_is_not_called_working(irlint, tmp_path, flags, status, result):
 
 
 @pytest.mark.parametrize(
-    ("flag", "cause"), [("--target=H100", "no back end for `sm_90`"), ("--input-shape=z=4", "`z`")]
+    ("flag", "cause"), [("--target=n150", "knows of no back end"), ("--input-shape=z=4", "`z`")]
 )
 def test_what_cannot_apply_is_refused(irlint, tmp_path, flag, cause):
     run = irlint("compat", save(WAVE, tmp_path / "net.onnx"), flag)
@@ -93,8 +117,8 @@ def test_a_gpu_names_the_back_end_that_takes_it(irlint, tmp_path):
 
 def test_an_operator_with_no_schema_is_not_checked(irlint, tmp_path):
     (tmp_path / "net.onnxtxt").write_text(
-        '<ir_version: 8, opset_import: ["" : 17, "com.microsoft" : 1]>\n'
-        "net (float[2,3] x) => (float[2,2] y) { y = com.microsoft.FusedMatMul(x, x) }"
+        '<ir_version: 8, opset_import: ["" : 17, "com.example" : 1]>\n'
+        "net (float[2,3] x) => (float[2,2] y) { y = com.example.FusedMatMul(x, x) }"
     )
-    run = irlint("compat", "net.onnxtxt", "--toolchain=onnxruntime=1.22", "--output-format=json")
+    run = irlint("compat", "net.onnxtxt", "--toolchain=rknn=2.5.0", "--output-format=json")
     assert (run.status, [row["result"] for row in run.json]) == (2, ["not checked"])

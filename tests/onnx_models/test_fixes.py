@@ -129,7 +129,7 @@ def test_safe_fix_keeps_the_numbers(tmp_path, name, suffix):
 
 @pytest.mark.parametrize("op", ["Sin", "Cos"])
 def test_polynomial_holds_in_its_range(tmp_path, op):
-    proto = one(f"a = Identity(x) y = {op}(a)")
+    proto = one(f"a = Neg(x) b = {op}(a) y = Neg(b)")
     [after] = [after for title, after in each_fix(proto, tmp_path).items() if "-pi to pi" in title]
     assert abs(run(after, -numpy.pi, numpy.pi) - run(proto, -numpy.pi, numpy.pi)).max() < 0.002
 

@@ -5,7 +5,12 @@ import json
 import onnx
 import pytest
 
-CODE = "import torch\n\nclass Net(torch.nn.Module):\n    def forward(self, t):\n        return t.cos()\n"
+CODE = """import torch
+
+class Net(torch.nn.Module):
+    def forward(self, t):
+        return t.cos()
+"""
 FLAGS = ("--isolated", "--toolchain", "tpu-mlir=1.30.2", "--target", "cv181x")
 KEY = "pkg.torch.onnx.stack_trace"
 

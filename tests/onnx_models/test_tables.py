@@ -18,11 +18,12 @@ from support.models import engine, model
 from support.paths import REFERENCE, ROOT
 
 SWEEPS = REFERENCE / "onnx/sweeps"
-PROBES = runpy.run_path(str(ROOT / "scripts/tpu_mlir_tables.py"))["probes"]()
+PROBES = runpy.run_path(str(ROOT / "scripts/onnx_probes.py"))["probes"]("tpu_mlir_probes.txt")
 TPU_RULES = {
     "unknown": "tpu-mlir/unknown-operator",
     "import": "tpu-mlir/unsupported-form",
     "lowering": "tpu-mlir/missing-lowering",
+    "other": "tpu-mlir/missing-lowering",
     "wrong": "tpu-mlir/wrong-result",
 }
 

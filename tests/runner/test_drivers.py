@@ -1,4 +1,4 @@
-"""Each driver against its real toolchain. MIGraphX, which cannot be installed, has a stand-in."""
+"""Each driver against its real toolchain. MIGraphX and TensorRT have stand-ins."""
 
 import os
 import re
@@ -281,3 +281,43 @@ def test_migraphx_with_a_stand_in(configure, irlint, tmp_path, behaviour, status
     (tmp_path / "m.onnxtxt").write_text(RELU)
     run = irlint("validate", "m.onnxtxt", "--toolchain=migraphx=2.15", "--run")
     assert run.status == status and words in run.out + run.err
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "device", "status", "words"),
+    [
+        ("print('&&&& PASSED TensorRT.trtexec')", "sm_90", 0, "built an engine"),
+        ("print('[E] No importer registered for op: Relu'); exit(1)", "sm_90", 1, "m.onnxtxt:3:7"),
+        ("print('[E] Unknown option: --skipInference'); exit(1)", "sm_90", 2, "did not take"),
+        ("print('&&&& PASSED TensorRT.trtexec')", "cpu", 2, "no NVIDIA GPU"),
+    ],
+)
+def test_tensorrt_with_a_stand_in(configure, irlint, tmp_path, behaviour, device, status, words):
+    program = tmp_path / "trtexec"
+    program.write_text(
+        f"#!{sys.executable}\nimport os, sys\nprint('&&&& RUNNING [TensorRT v100100]')\n"
+        "if not sys.argv[1].startswith('--onnx='): exit()\n"
+        f"assert os.path.exists(sys.argv[1][7:])\n{behaviour}\n"
+    )
+    program.chmod(0o755)
+    configure(local={"toolchains": {"tensorrt": program}, "device": device})
+    (tmp_path / "m.onnxtxt").write_text(RELU)
+    run = irlint("validate", "m.onnxtxt", "--toolchain=tensorrt=10.1")
+    assert run.status == status and words in run.out + run.err
+
+
+@needs("tvm")
+def test_tvm_imports_and_runs_a_model(tmp_path):
+    texts = [RELU, RELU.replace("Relu", "Celu")]
+    found = answers(tmp_path, "tvm", texts, "m.onnxtxt", run=True)
+    assert [(answer.verdict, answer.line) for answer in found] == [
+        ("accepted", None),
+        ("rejected", 3),
+    ]
+
+
+@needs("rknn")
+def test_rknn(tmp_path):
+    texts = [RELU, RELU.replace('"": 17', '"": 20')]
+    found = answers(tmp_path, "rknn", texts, "m.onnxtxt", target="rk3588")
+    assert [answer.verdict for answer in found] == ["accepted", "rejected"]

@@ -7,6 +7,7 @@ import json
 import sys
 import textwrap
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -90,7 +91,7 @@ def _status(row: Row) -> int:
 
 
 def _print_table(rows: Sequence[Row]) -> None:
-    """What stops a row stands below it, unless an earlier row of its back end has said so."""
+    """What stops a row stands below it, with a number by which later rows refer to it."""
     lines = [_HEADINGS]
     for row in rows:
         releases = _run(row.releases, row.toolchain.known)
@@ -98,16 +99,16 @@ def _print_table(rows: Sequence[Row]) -> None:
         title = row.toolchain.title if row.toolchain.back_end else "onnx.checker"
         lines.append((title, releases, row.evidence, row.result, chips))
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    said: set[tuple[str, str]] = set()
+    numbers: dict[str, str] = {}
     for line, listed in zip(lines, (None, *rows), strict=True):
         cells = (cell.ljust(width) for cell, width in zip(line, widths, strict=True))
         _print_wrapped("  ".join(cells).rstrip(), "", " " * (sum(widths[:-1]) + 8))
         causes = [*_causes(listed.findings), *_doubts(listed)] if listed else []
-        new = [cause for cause in causes if (line[0], cause) not in said]
-        said.update((line[0], cause) for cause in causes)
-        repeats = [f"{'and ' * bool(new)}{len(causes) - len(new)} as above"] * (new != causes)
-        for cause in (*new, *repeats):
-            _print_wrapped(cause, "    ", "      ")
+        if repeats := [numbers[cause] for cause in causes if cause in numbers]:
+            print(f"    {' '.join(repeats)} as above")
+        for cause in (each for each in causes if each not in numbers):
+            numbers[cause] = number = f"[{len(numbers) + 1}]"
+            _print_wrapped(cause, f"    {number} ", " " * (len(number) + 5))
 
 
 def _print_wrapped(text: str, first: str, others: str) -> None:
@@ -121,9 +122,14 @@ def _doubts(row: Row) -> list[str]:
 
 
 def _run(names: Sequence[str], order: Sequence[str]) -> str:
-    """`a to d` for three or more neighbours of one series."""
-    neighbours = ",".join(names) in ",".join(order) and len({name[0] for name in names}) == 1
-    return f"{names[0]} to {names[-1]}" if len(names) > 2 and neighbours else ", ".join(names)
+    """`a to d` for three or more neighbours. The chips of a series share their first letter."""
+
+    def run_of(name: str) -> object:
+        offset = order.index(name) - names.index(name) if name in order else name
+        return offset, name[0].isalpha() and name[0]
+
+    runs = (list(run) for _, run in groupby(names, run_of))
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs)
 
 
 def _causes(findings: Sequence[Finding]) -> list[str]:

@@ -16,7 +16,7 @@ from .devices import find_devices, find_program, output_of
 
 MODULES = {
     "tilelang": "tilelang", "tvm": "tvm", "ttnn": "ttnn", "onnx": "onnx",
-    "onnxruntime": "onnxruntime", "tpu-mlir": "tpu_mlir", "rknn": "rknn",
+    "onnxruntime": "onnxruntime", "tpu-mlir": "tpu_mlir", "rknn": "rknn.api",
 }  # fmt: skip
 COMMANDS = {"migraphx": "migraphx-driver", "tensorrt": "trtexec"}
 """The toolchains that are programs, not Python packages."""
@@ -108,7 +108,7 @@ def print_versions() -> None:
 
     versions: dict[str, Any] = {"path": sys.path[1:]}
     for toolchain, module in MODULES.items():
-        spec = find_spec(module)
+        spec = find_spec(module.partition(".")[0]) and find_spec(module)
         if spec and spec.origin:
             package = Path(spec.origin).parent
             versions[toolchain] = _version(module, package), str(package)
@@ -119,8 +119,9 @@ def _version(module: str, package: Path) -> str:
     """From the distribution that installed a package, or else from a source tree's own files."""
     from importlib import metadata
 
-    for distribution in metadata.distributions(path=[str(package.parent)]):
-        if f"\n{module}/__init__.py," in "\n" + (distribution.read_text("RECORD") or ""):
+    listed = f"\n{module.replace('.', '/')}/__init__.py,"
+    for distribution in metadata.distributions(path=[str(package.parents[module.count(".")])]):
+        if listed in "\n" + (distribution.read_text("RECORD") or ""):
             return distribution.version
     for name in ("_version.py", "version.py", "libinfo.py", "__init__.py"):
         text = (package / name).read_text(errors="replace") if (package / name).is_file() else ""

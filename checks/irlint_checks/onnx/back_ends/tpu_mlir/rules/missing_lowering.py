@@ -8,9 +8,9 @@ group norms as torch exports them, the indices of `TopK`, a `Transpose` of more 
 axes, a pool with a stride above 15, a recurrent layer without a bias, and more. What feeds the node
 makes no difference. cv184x and cv186x have another lowering, despite their names.
 
-On every chip, `QuantizeLinear` and `DequantizeLinear` of a computed value have no lowering, so a QDQ
-model fails: give TPU-MLIR the float model. Where the probe crashed later, as `LRN` and `Loop` do on
-bm1684x, the finding is a warning, since sizes may matter.
+On every chip, `QuantizeLinear` and `DequantizeLinear` of a computed value have no lowering, so a
+QDQ model fails: give TPU-MLIR the float model. Where the probe crashed later, as `LRN` and `Loop`
+do on bm1684x, the finding is a warning, since sizes may matter.
 
 A node is exempt if all its operands are constant, if no output depends on it, or if it is the `Erf`
 of a GELU in a spelling that TPU-MLIR fuses. The table comes from compiling one small model for each
