@@ -72,10 +72,11 @@ def main():
     parser.add_argument("models", type=Path)
     parser.add_argument("back_ends", nargs="+", metavar="NAME=PYTHON")
     parser.add_argument("--cache", type=Path, help="a folder for the back ends' answers")
+    parser.add_argument("--skip", type=int, default=0, help="pass over each operator's first tests")
     options, failed = parser.parse_args(), False
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        tests = list(operator_tests(folder))
+        tests = list(operator_tests(folder, options.skip))
         for name, python in (pair.split("=", 1) for pair in options.back_ends):
             worker = (
                 ["tpu_mlir_oracle.py", CHIPS[name]]

@@ -15,7 +15,7 @@ LENGTH = 16
 """Of each dynamic dimension but the first, which is 1."""
 
 
-def operator_tests(folder):
+def operator_tests(folder, skip=0):
     """Single nodes on tensors. Shapes, scalars and weights after the first input are constants."""
     taken = Counter()
     for path in corpus():
@@ -25,9 +25,11 @@ def operator_tests(folder):
         graph, op = model.graph, model.graph.node[0].op_type
         kinds = [each.type.tensor_type.elem_type for each in (*graph.input, *graph.output)]
         is_plain = all(0 < kind < 16 and kind != onnx.TensorProto.STRING for kind in kinds)
-        if not (is_plain and graph.input) or graph.node[0].domain or taken[op] == PER_OPERATOR:
+        if not (is_plain and graph.input) or graph.node[0].domain:
             continue
         taken[op] += 1
+        if not skip < taken[op] <= skip + PER_OPERATOR:
+            continue
         inputs = {}
         for index, value in enumerate(list(graph.input)):
             tensor = onnx.load_tensor(path.parent / f"test_data_set_0/input_{index}.pb")

@@ -107,9 +107,16 @@ def _is_fused_per_axis(node: Node) -> bool:
     return is_quantised and len(readers) == 1 and _is_per_axis(readers[0])
 
 
-def _is_dynamic_size(node: Node) -> bool:
-    content = operand.content if (operand := node.input(0)) else None
-    return content is not None and content.ndim == 0 and isinstance(content.item(), str)
+def _is_dynamic_size(node: Node, index: int = 0) -> bool:
+    """The operand is one size of an input, or that size with a constant added or multiplied."""
+    content = operand.content if (operand := node.input(index)) else None
+    if content is not None and content.ndim == 0 and isinstance(content.item(), str):
+        return True
+    step = node.source(index, "Add") or node.source(index, "Sub") or node.source(index, "Mul")
+    if step is None or step.result_type.shape != ():
+        return False
+    varying = [i for i, each in enumerate(step.operands) if each.numbers is None]
+    return len(varying) == 1 and _is_dynamic_size(step, varying[0])
 
 
 def _is_retyped(node: Node) -> bool:
