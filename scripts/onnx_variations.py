@@ -32,7 +32,7 @@ def variations(base, op, first=None):
         except (
             onnx.checker.ValidationError,
             onnx.shape_inference.InferenceError,
-            IndexError,
+            LookupError,
             StopIteration,
             ValueError,
         ):
@@ -86,6 +86,8 @@ def _changes(base, op):
     for index, (formal, given) in enumerate(zip(schema.inputs, node.input, strict=False)):
         if given in constants:
             yield f"computed:{formal.name}", lambda model, node, i=index: _compute(model, node, i)
+        elif index and node.input[:].count(given) == 1 and given in feed(base):
+            yield f"constant:{formal.name}", lambda model, node, i=index: _fix(model, node, i)
         if given and formal.option == OPTIONAL and op != "Loop":  # that would never end
             yield f"no:{formal.name}", lambda model, node, i=index: _leave_out(node, i)
     for formal in schema.outputs[len(node.output) :][:1]:
@@ -147,6 +149,12 @@ def _compute(model, node, index):
     if not any(tensor.name in each.input for each in model.graph.node):
         model.graph.initializer.remove(tensor)
     return {"given": numbers}
+
+
+def _fix(model, node, index):
+    name = node.input[index]
+    model.graph.initializer.append(numpy_helper.from_array(feed(model)[name], name))
+    model.graph.input.remove(next(each for each in model.graph.input if each.name == name))
 
 
 def _leave_out(node, index):
