@@ -37,6 +37,7 @@ def against_onnx(model):
             "--toolchain=onnxruntime=1.32",
             model,
         ),
+        "irlint compat": (*IRLINT, "compat", "--isolated", model),
     }
     costs = side_by_side(commands.values(), RUNS)
     for name, (seconds, memory) in zip(commands, costs, strict=True):

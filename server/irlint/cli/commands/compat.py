@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import json
 import sys
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +17,9 @@ from irlint.cli import options
 from irlint.engine import Engine
 from irlint.output.text import printable, shown_path
 from irlint.project.files import absolute, file_source
+from irlint.project.schedule import MAX_UNCOLLECTED
 from irlint.project.settings import Overrides
+from irlint_checks.catalog import OWN_DOMAIN
 from irlint_checks.core.finding import Finding, exported_from
 from irlint_checks.core.wording import UsageError
 
@@ -35,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     overrides = options.overrides(arguments)
+    gc.set_threshold(MAX_UNCOLLECTED)
     records, statuses = [], set()
     for position, name in enumerate(arguments.models):
         try:
@@ -59,7 +64,9 @@ def _survey(path: Path, overrides: Overrides, *, is_alone: bool) -> tuple[list[R
     """Its rows, and whether the check itself failed. Among several, a shape may be for another."""
     from irlint.compat import Survey
 
-    checked = Engine(overrides).check(source := file_source(path))
+    # The survey runs the rules itself, and needs only the analysis.
+    engine = Engine(replace(overrides, select=(OWN_DOMAIN,)))
+    checked = engine.check(source := file_source(path))
     if checked.failure:
         options.print_notices(checked.notices)
         return [], True
@@ -103,12 +110,15 @@ def _print_table(rows: Sequence[Row]) -> None:
     for line, listed in zip(lines, (None, *rows), strict=True):
         cells = (cell.ljust(width) for cell, width in zip(line, widths, strict=True))
         _print_wrapped("  ".join(cells).rstrip(), "", " " * (sum(widths[:-1]) + 8))
-        causes = [*_causes(listed.findings), *_doubts(listed)] if listed else []
+        every = [*_causes(listed.findings), *_doubts(listed)] if listed else []
+        causes = every[:_MAX_CAUSES]
         if repeats := [numbers[cause] for cause in causes if cause in numbers]:
             print(f"    {' '.join(repeats)} as above")
         for cause in (each for each in causes if each not in numbers):
             numbers[cause] = number = f"[{len(numbers) + 1}]"
             _print_wrapped(cause, f"    {number} ", " " * (len(number) + 5))
+        if others := len(every) - len(causes):
+            print(f"    and {others:,} more; see `irlint check`")
 
 
 def _print_wrapped(text: str, first: str, others: str) -> None:
@@ -147,10 +157,6 @@ def _causes(findings: Sequence[Finding]) -> list[str]:
             place = f"{shown_path(origin.path)}:{origin.span.line if origin.span else 1}"
         more = f" and {len(others):,} more" if others else ""
         lines.append(f"{message} ({place}{more})" if place else message)
-    if len(lines) > _MAX_CAUSES:
-        lines[_MAX_CAUSES - 1 :] = [
-            f"and {len(lines) - _MAX_CAUSES + 1:,} more; see `irlint check`"
-        ]
     return lines
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from weakref import WeakKeyDictionary
 
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.onnx.back_ends.tpu_mlir.forms import Form, forms
@@ -18,6 +19,9 @@ from irlint_checks.onnx.back_ends.tpu_mlir.tables import (
 )
 from irlint_checks.onnx.fixes.rewrite import Rewrite, rewriting
 from irlint_checks.onnx.graph import Node
+
+_forms: WeakKeyDictionary[Node, list[Form]] = WeakKeyDictionary()
+"""Each rule asks again for each release and chip."""
 
 
 def failure(node: Node, setup: Setup, kind: str, say: Callable[[Form], str]) -> Iterator[Fault]:
@@ -52,4 +56,6 @@ def _came_to(kind: str, probe: str, chip: str, release: str) -> bool:
 def _suspects(node: Node, kind: str) -> list[Form]:
     if node.graph.is_function or node.domain:
         return []
-    return [form for form in forms(node) if kind in outcomes(form.probe)]
+    if node not in _forms:
+        _forms[node] = forms(node)
+    return [form for form in _forms[node] if kind in outcomes(form.probe)]
