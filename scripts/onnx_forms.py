@@ -1,11 +1,14 @@
 """Regenerates the table of the forms that onnxruntime, TVM or RKNN refuses.
 
-usage: python scripts/onnx_forms.py onnxruntime|tvm|rknn CACHE RELEASE=PYTHON...
+usage: python scripts/onnx_forms.py onnxruntime|tvm|tvm_results|rknn CACHE RELEASE=PYTHON...
 
 Each operator has a small model, in which one thing at a time is changed: the type, the rank, the
 opset, an attribute, an operand. If the model works and a variation does not, the change is the
 cause, but for those pairs of changes that work again. If the model itself fails, the operator is
 refused in all forms but those that worked.
+
+`tvm_results` is the table of the forms that TVM builds and computes wrongly. There a model counts
+only if onnxruntime and ONNX's reference implementation agree on its results.
 
 The releases come oldest first. Those between the ends are run only where the ends differ. For RKNN,
 which is slow, so is the oldest on the variations that the newest takes. CACHE is a folder that
@@ -20,7 +23,7 @@ from pathlib import Path
 
 import numpy
 from onnx_probes import feed, probes
-from onnx_variations import variations
+from onnx_variations import agreed_results, variations
 
 from irlint_checks.core.releases import Measured
 from irlint_checks.onnx.back_ends.probed import PROBED
@@ -74,10 +77,20 @@ def outcome(oracle, probe, folder):
     path = folder / "probe.onnx"
     path.write_bytes(probe[0].SerializeToString())
     numpy.savez(f"{path}.npz", **probe[1])
+    if oracle.command[-1] == "tvm_results":
+        return compared(oracle, probe, path)
     answer = oracle.judge(path)
     if "error" not in answer:
         return None if answer else TAKEN
     return None if OTHER_RULES.search(answer["error"]) else REFUSED
+
+
+def compared(oracle, probe, path):
+    if (expected := agreed_results(*probe)) is None:
+        return None
+    numpy.savez(f"{path}.results.npz", *expected)
+    answer = oracle.judge(path)
+    return REFUSED if "other results" in answer.get("error", "") else None if answer else TAKEN
 
 
 def refused_forms(outcomes):
@@ -128,8 +141,9 @@ def measured(forms, oracles, folder, *, is_slow):
 
 
 def main(name, cache, *pairs):
+    back_end, _, table = name.partition("_")
     oracles = {
-        release: Oracle([python, HERE / "onnx_oracle.py", name], PACKAGES[name], cache)
+        release: Oracle([python, HERE / "onnx_oracle.py", name], PACKAGES[back_end], cache)
         for release, python in (pair.split("=", 1) for pair in pairs)
     }
     releases, every = Measured(list(oracles)), models()
@@ -149,9 +163,9 @@ def main(name, cache, *pairs):
                 final = " ".join((final, *spared(form, outcomes[some[-1]])))
                 lines.append(f"{op}\t{final}\t{releases.write(some)}")
             print(op, *(f"[{form}]" for form in refusing if form != PROBED), flush=True)
-    data = HERE.parent / "checks/irlint_checks/onnx/back_ends" / name / "data"
+    data = HERE.parent / "checks/irlint_checks/onnx/back_ends" / back_end / "data"
     data.mkdir(parents=True, exist_ok=True)
-    (data / "forms.tsv").write_text("\n".join(lines) + "\n")
+    (data / f"{table or 'forms'}.tsv").write_text("\n".join(lines) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """Says whether a real back end takes a model. Run it with the interpreter that has the back end.
 
-    python scripts/onnx_oracle.py onnxruntime|tvm|rknn
+    python scripts/onnx_oracle.py onnxruntime|tvm|tvm_results|rknn
 
 Each line of standard input is a model's path, and is answered by a line of JSON that has `error` if
 the model is refused. onnxruntime also runs it, on `MODEL.npz` if that is there.
+`tvm_results` runs what TVM builds, and fails unless it gives the results in `MODEL.results.npz`.
 """
 
 import os
@@ -17,6 +18,7 @@ TIMEOUT = 240
 PRELOADED = {
     "onnxruntime": ("onnxruntime",),
     "tvm": ("tvm.relax.frontend.onnx",),
+    "tvm_results": ("tvm.relax.frontend.onnx",),
     "rknn": ("rknn.api",),
 }
 
@@ -38,7 +40,19 @@ def tvm(path):
     from tvm.relax.frontend.onnx import from_onnx
 
     module = from_onnx(onnx.load(path))
-    tvm.compile(tvm.relax.transform.DecomposeOpsForInference()(module), "llvm")
+    return tvm.compile(tvm.relax.transform.DecomposeOpsForInference()(module), "llvm")
+
+
+def tvm_results(path):
+    import numpy
+    from tvm import cpu, relax, runtime
+
+    feed, expected = numpy.load(f"{path}.npz"), list(numpy.load(f"{path}.results.npz").values())
+    results = relax.VirtualMachine(tvm(path), cpu())["main"](*map(runtime.tensor, feed.values()))
+    for got, wanted in zip([results] if len(expected) == 1 else results, expected, strict=True):
+        numbers = got.numpy().astype(float)
+        if numbers.shape != wanted.shape or not numpy.allclose(numbers, wanted, 0.02, 0.01, True):
+            raise ArithmeticError("other results")
 
 
 def rknn(path):

@@ -1,6 +1,7 @@
 """Changes one thing at a time in an operator's small model."""
 
 import copy
+import os
 import warnings
 
 import numpy
@@ -40,6 +41,23 @@ def variations(base, op, first=None):
         inputs = feed(model) | inputs
         if not is_run or _runs(model, inputs):
             yield trait, model, inputs
+
+
+def agreed_results(model, inputs):
+    """None unless two implementations give the same, which also leaves out what is random."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.set_default_logger_severity(4)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            first = ReferenceEvaluator(model).run(None, inputs)
+        second = onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)
+        pairs = zip(first, second, strict=True)
+        same = all(a.shape == b.shape and numpy.allclose(a, b, 0.005, 0.002) for a, b in pairs)
+    except Exception:
+        return None
+    return second if same else None
 
 
 def _runs(model, inputs):

@@ -13,7 +13,7 @@ from irlint_checks.core.finding import Finding, Notice, Severity
 from irlint_checks.core.hardware import Target
 from irlint_checks.core.selection import Choice, Request
 from irlint_checks.core.toolchains import BACK_ENDS, Release, Toolchain
-from irlint_checks.core.wording import UsageError, unknown_name
+from irlint_checks.core.wording import UsageError, listing
 from irlint_checks.onnx.back_ends import evidence
 from irlint_checks.onnx.graph import Model, Node
 from irlint_checks.report import Options, Report
@@ -37,7 +37,7 @@ class Row(NamedTuple):
     releases: tuple[str, ...]
     targets: tuple[str, ...]
     findings: tuple[Finding, ...]
-    """Errors first, in the words of the newest release."""
+    """Errors first."""
     doubt: Doubt | None
 
     @property
@@ -68,7 +68,7 @@ class Survey:
         inputs = [value.name for value in self._model.main.inputs] if self._model else None
         for name in names:
             if inputs is not None and name not in inputs:
-                raise UsageError(unknown_name("input", name, inputs))
+                raise UsageError(f"the model has no input `{name}`, only {listing(inputs)}")
 
     def rows(self) -> Iterator[Row]:
         named = set(self._asked.toolchains)
@@ -177,4 +177,4 @@ def _doubt_of_setup(toolchain: Toolchain, release: Release, chip: Target | None)
 
 
 def _faults(findings: Sequence[Finding]) -> tuple[object, ...]:
-    return tuple((finding.rule, finding.severity, finding.location) for finding in findings)
+    return tuple((each.rule, each.severity, each.location, each.message) for each in findings)

@@ -13,7 +13,7 @@ def test_the_table(irlint, tmp_path):
     assert run.status == 0
     assert rows[0] == "Back end Releases Evidence Result Chips"
     assert {
-        "onnxruntime 1.14 to 1.17 run fails",
+        "onnxruntime 1.15 to 1.17 run fails",
         "[1] the model has IR version 10, but 9 is the highest (ir_version)",
         "[1] as above",
         "onnxruntime 1.18 to 1.32 run works",
@@ -122,3 +122,12 @@ def test_an_operator_with_no_schema_is_not_checked(irlint, tmp_path):
     )
     run = irlint("compat", "net.onnxtxt", "--toolchain=rknn=2.5.0", "--output-format=json")
     assert (run.status, [row["result"] for row in run.json]) == (2, ["not checked"])
+
+
+def test_a_folder_stands_for_its_models(irlint, tmp_path):
+    (tmp_path / "models").mkdir()
+    assert "no ONNX model" in irlint("compat", "models").err
+    save(WAVE, tmp_path / "models/wave.onnx")
+    (tmp_path / "models/config.json").write_text("{}")
+    run = irlint("compat", "models", "--output-format=json")
+    assert (run.status, {row["file"] for row in run.json}) == (0, {"models/wave.onnx"})

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 MODEL = """\
 from tvm.relax.frontend import nn
 
@@ -36,6 +38,34 @@ def test_the_default_spec_is_an_entry(irlint, tmp_path):
     (tmp_path / "model.py").write_text(text)
     said = irlint("check", "--output-format", "concise").out
     assert "model.py:11:16: error[tvmscript/tensor-shape] cannot multiply (n, 16) by (8, 8)" in said
+
+
+def test_stated_values_count_beside_a_caller_that_has_none(irlint, tmp_path):
+    text = MODEL.replace("INNER", "width").replace("STATED", "irlint: values width=8")
+    (tmp_path / "model.py").write_text(text)
+    (tmp_path / "loader.py").write_text(
+        "from model import Net\n\ndef load(width):\n    net = Net(width)\n"
+        "    return net.export_tvm(net.get_default_spec())\n"
+    )
+    assert "cannot multiply (n, 16) by (8, 8)" in irlint("check").out
+
+
+def test_a_layer_of_unknown_width_is_not_checked(irlint, tmp_path):
+    (tmp_path / "model.py").write_text(MODEL.replace("INNER", "elsewhere()"))
+    (tmp_path / "run.py").write_text(DRIVER)
+    units = json.loads(irlint("coverage", "--output-format", "json").out)
+    assert [unit["status"] for unit in units] == ["partial"]
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [("Sizes(widht=8)", "did you mean `width`?"), ("Siezs(width=8)", "cannot be worked out")],
+)
+def test_a_slip_in_stated_values_gets_a_notice(irlint, tmp_path, value, words):
+    sizes = "from dataclasses import dataclass\n@dataclass\nclass Sizes:\n    width: int\n"
+    text = MODEL.replace("INNER", "width").replace("STATED", f"irlint: values width={value}")
+    (tmp_path / "model.py").write_text(sizes + text)
+    assert words in irlint("check").err
 
 
 def test_a_fault_that_owes_nothing_to_its_callers_is_listed_once(irlint, tmp_path):

@@ -19,7 +19,10 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
 def nearest_name(name: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     from difflib import get_close_matches
 
-    return next(iter(get_close_matches(name, list(known), n=1, cutoff=cutoff)), None)
+    names = list(known)
+    # `Conv2d` is nearer to `conv2d`, but one who writes a capital means `Conv2D`.
+    recased = [each for each in names if each.lower() == name.lower() and each[:1] == name[:1]]
+    return next(iter(recased or get_close_matches(name, names, n=1, cutoff=cutoff)), None)
 
 
 def listing(items: Iterable[object], last: str = "and") -> str:

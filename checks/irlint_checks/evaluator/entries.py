@@ -234,9 +234,10 @@ def _some_instance(owner: Class) -> Value:
     site = owner.site
     classes = [each for each in owner.order if isinstance(each, Class)]
     maker = next((c.members["__init__"] for c in classes if "__init__" in c.members), None)
+    stated = site.evaluator.stated
     if isinstance(maker, Function):
-        own = [] if site.evaluator.stated.values else stated_values(maker)
-        with site.evaluator.stating(own[0] if own else site.evaluator.stated):
+        stated = stated if stated.values else next(iter(stated_values(maker)), stated)
+        with site.evaluator.stating(stated):
             call = _call_for(maker, Case(_left_out(maker)), skip=1)
     else:
         call = Call(site, more_keywords=True)
@@ -245,8 +246,9 @@ def _some_instance(owner: Class) -> Value:
     site.evaluator.flow.survives(lambda: made.append(owner.call(call)), Reach.SURE)
     owner.is_made = was_made
     instance = made[0] if made and isinstance(made[0], Instance) else Instance(owner)
-    if not was_made and owner.node not in site.evaluator.explored:
-        site.evaluator.explored.add(owner.node)
+    # Whoever else makes it may not have had the values that a comment states.
+    if (stated.line or not was_made) and (owner.node, stated.line) not in site.evaluator.entered:
+        site.evaluator.entered.add((owner.node, stated.line))
         for library in list(site.evaluator.libraries.values()):
             with site.evaluator.flow.isolated():
                 library.explore(instance, site)

@@ -56,6 +56,8 @@ class Evaluator:
         self.defined: list[Function] = []
         self.called: set[ast.AST] = set()
         self.explored: set[ast.AST] = set()
+        self.entered: set[tuple[ast.AST, int | None]] = set()
+        """The classes that libraries have explored, each with the line of its stated values."""
         self.stated = Stated({})
         """The values from a comment or a recording, for the function that is being run."""
         self.targets: Sequence[Target] = ()

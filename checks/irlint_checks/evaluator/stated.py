@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from irlint_checks.core.finding import Level, Location, Notice, Related
-from irlint_checks.core.wording import listing
-from irlint_checks.evaluator.values import Role, Value
+from irlint_checks.core.wording import listing, unknown_name
+from irlint_checks.evaluator.values import Role, Unknown, Value
+from irlint_checks.evaluator.values.classes import Instance
 from irlint_checks.evaluator.values.provenance import is_guessed
 from irlint_grammars.comments import comments
 from irlint_grammars.python.tree import first_line
@@ -106,6 +107,10 @@ def stated_values(function: Function) -> list[Stated]:
         if isinstance(call, ast.Call) and not call.args and all(map(_is_value, call.keywords)):
             module.comment_nodes.update(ast.walk(call))
             values = {str(k.arg): function.evaluate(k.value) for k in call.keywords}
+            for keyword in call.keywords if match["own"] else ():
+                if doubt := _doubt(keyword, values[str(keyword.arg)]):
+                    where = Location(module.source.path, Span(line, 0, line, len(match.string)))
+                    module.evaluator.emit(Notice(Level.NOTICE, doubt, where))
             named = {name: value.named(name, Role.ARGUMENT) for name, value in values.items()}
             origin = Related(Location(module.source.path, Span(line, 0, line, 0)), "stated")
             sets.append(Stated(named, line if match["own"] else None, origin=origin))
@@ -118,6 +123,17 @@ def stated_values(function: Function) -> list[Stated]:
             module.stated.append(Stated({}, line))
     module.stated += sets
     return sets
+
+
+def _doubt(keyword: ast.keyword, value: Value) -> str | None:
+    """A slip in a comment stops no program, so nothing else would tell of it."""
+    if type(value) is Unknown:
+        return f"the value of `{keyword.arg}` in this comment cannot be worked out"
+    if isinstance(value, Instance) and value.kind.is_record and isinstance(keyword.value, ast.Call):
+        given = (each.arg for each in keyword.value.keywords if each.arg)
+        if odd := next((name for name in given if name not in value.attributes), None):
+            return f"in this comment: {unknown_name('field', odd, value.attributes)}"
+    return None
 
 
 def _is_value(keyword: ast.keyword) -> bool:

@@ -44,8 +44,12 @@ def grade_of_relax(bindings: Bindings) -> Grade:
 def grades_of_methods(results: Iterable[Result]) -> Iterator[Grade]:
     """One for each run of a method, which is known by the calls that lead to it."""
     runs: dict[object, list[Result]] = {}
-    for result in (each for each in results if each.within and each.within.owner):
-        runs.setdefault((result.within, result.trail.calls), []).append(result)
+    own = [each for each in results if each.within and each.within.owner]
+    # What an export returns speaks only for a method that has no operation of its own.
+    operating = {each.within for each in own if not isinstance(each.site.node, ast.FunctionDef)}
+    for result in own:
+        if result.within not in operating or not isinstance(result.site.node, ast.FunctionDef):
+            runs.setdefault((result.within, result.trail.calls), []).append(result)
     for first, *others in runs.values():
         assert first.within is not None
         missing = [

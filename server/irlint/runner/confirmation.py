@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from irlint.engine import Engine
+from irlint.project.checking import Checked
 from irlint.runner.agent.messages import WRONG
 from irlint.runner.dispatch import Reply
 from irlint.runner.key_line import key_line
@@ -18,6 +19,8 @@ from irlint_checks.core.finding import Finding, Location, Related, Severity
 from irlint_checks.core.hardware import find_target
 from irlint_checks.core.selection import Request
 from irlint_checks.core.wording import UsageError
+
+Failure = tuple[Reply, tuple[Finding, Place]]
 
 _QUOTE = re.compile(r"## What the toolchain says\n(.*?)(?=\n## |\Z)", re.DOTALL)
 MIN_PHRASES = 3
@@ -33,6 +36,8 @@ def confirmed(
     wordless = bool(
         reply.outcome.signal or not reply.outcome.error or reply.outcome.verdict == WRONG
     )
+    # A bare `KeyError` has fewer words than that.
+    needed = min(MIN_PHRASES, len(_phrases(key_line(reply.outcome)))) or MIN_PHRASES
     scored = []
     for finding in predictions:
         spots = [finding.location, *(related.location for related in finding.related)]
@@ -40,7 +45,7 @@ def confirmed(
         is_error = finding.severity is Severity.ERROR
         here = place.exact and _within(finding.location, place.location)
         near = not place.region or any(_within(a, b) for a in spots for b in place.region)
-        if (here and is_error) or (near and (shared >= MIN_PHRASES or (wordless and is_error))):
+        if (here and is_error) or (near and (shared >= needed or (wordless and is_error))):
             scored.append(((here, shared, is_error), finding))
     if not scored:
         return None
@@ -61,7 +66,26 @@ def shared_phrases(rule: str, said: str) -> int:
     return len(_phrases(said) & _phrases(quote[1] if quote else ""))
 
 
-def predictions_for(engine: Engine, reply: Reply) -> list[Finding]:
+def explained(engine: Engine, failures: Sequence[Failure]) -> Iterator[tuple[Finding, bool]]:
+    """Each failure as it is shown, and whether a rule predicted it."""
+    if not failures:
+        return
+    job = failures[0][0].job
+    checked = _checked_for(engine, failures[0][0])
+    domains = (job.domain, "onnx") if job.model else (job.domain,)
+    predictions = [
+        checked.with_fixes(finding)
+        for finding in checked.findings
+        if finding.severity > Severity.INFO and finding.rule.partition("/")[0] in domains
+    ]
+    with_origin = checked.report.analysis.embed if job.model and checked.report else None
+    for reply, (failure, place) in failures:
+        predicted = confirmed(predictions, reply, failure, place)
+        shown = predicted or (with_origin(failure) if with_origin else failure)
+        yield replace(shown, proposals=None), bool(predicted)
+
+
+def _checked_for(engine: Engine, reply: Reply) -> Checked:
     """What the rules say of this very release and target."""
     job, target = reply.job, reply.outcome.target
     known = [target] if target and find_target(target) else []
@@ -71,13 +95,7 @@ def predictions_for(engine: Engine, reply: Reply) -> list[Finding]:
     except UsageError:
         request = Request()
     checker = Engine(replace(engine.settings.overrides, request=request), engine.files.unsaved)
-    checked = checker.check(job.source, job.seeds)
-    domains = (job.domain, "onnx") if job.model else (job.domain,)
-    return [
-        checked.with_fixes(finding)
-        for finding in checked.findings
-        if finding.severity > Severity.INFO and finding.rule.partition("/")[0] in domains
-    ]
+    return checker.check(job.source, job.seeds)
 
 
 def _within(location: Location, region: Location) -> bool:

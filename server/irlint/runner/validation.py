@@ -15,7 +15,7 @@ from irlint.project.schedule import Schedule
 from irlint.runner import results
 from irlint.runner.agent.messages import ACCEPTED, REJECTED, Outcome
 from irlint.runner.config import Runner, choose_runner
-from irlint.runner.confirmation import confirmed, predictions_for
+from irlint.runner.confirmation import explained
 from irlint.runner.conversion import ParseError
 from irlint.runner.dispatch import Reply, dispatch
 from irlint.runner.figures import Compiled, kernels_of
@@ -244,11 +244,9 @@ def _report(engine: Engine, reply: Reply, named: bool, validation: Validation) -
     # An instance's finding has the values, so it stands for the same one of the program's.
     parts = sorted(reply.parts, key=lambda part: part.instance is None)
     failures = [(part, failed) for part in parts if (failed := results.failure(part))]
-    predictions = predictions_for(engine, failures[0][0]) if failures else []
-    for part, failed in failures:
-        predicted = confirmed(predictions, part, *failed)
-        validation.findings.append(replace(predicted or failed[0], proposals=None))
-        validation.confirmed += validation.findings[-1:] if predicted else []
+    for finding, is_predicted in explained(engine, failures):
+        validation.findings.append(finding)
+        validation.confirmed += [finding] * is_predicted
     for kernel in kernels_of(reply):
         validation.kernels.append(kernel)
         validation.findings += kernel.findings()

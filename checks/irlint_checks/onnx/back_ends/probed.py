@@ -19,12 +19,12 @@ PROBED = "*"
 
 
 class Forms:
-    def __init__(self, package: str | None) -> None:
-        self._package = package
+    def __init__(self, package: str | None, file: str = "forms.tsv") -> None:
+        self._package, self._file = package, file
 
     @cached_property
     def releases(self) -> Measured:
-        return Measured(read_rows(self._package, "forms.tsv")[0][2].split())
+        return Measured(read_rows(self._package, self._file)[0][2].split())
 
     def was_probed(self, op: str) -> bool:
         return op in self._refused
@@ -65,7 +65,7 @@ class Forms:
     @cached_property
     def _refused(self) -> dict[str, list[tuple[Form, Labels]]]:
         table: dict[str, list[tuple[Form, Labels]]] = {}
-        for op, form, runs in read_rows(self._package, "forms.tsv")[1:]:
+        for op, form, runs in read_rows(self._package, self._file)[1:]:
             rows = table.setdefault(op, [])
             if form != PROBED:
                 rows.append((tuple(form.split()), self.releases.read(runs)))

@@ -89,6 +89,17 @@ def _is_spatial(node: Node) -> bool:
     return len(scales) > 2 and scales[:2] == [1, 1] and any(s not in (1, None) for s in scales)
 
 
+def is_shrinking(node: Node) -> bool:
+    return any(scale is not None and scale < 1 for scale in _scales(node))
+
+
+def _has_one_mask_row(node: Node) -> bool:
+    """As a padding mask has, for all the queries of an `Attention`."""
+    mask, queries = (node.input_type(index).shape or () for index in (3, 0))
+    rows = queries[-2] if node.op == "Attention" and len(queries) > 2 else 1
+    return mask[-2:-1] == (1,) and isinstance(rows, int) and rows > 1
+
+
 def _is_between_transposes(node: Node) -> bool:
     before, after = node.source(0, "Transpose"), node.readers
     is_from_last = before is not None and before.integers("perm") == (0, 3, 1, 2)
@@ -139,6 +150,8 @@ _DERIVED: dict[str, tuple[str, Callable[[Node], bool]]] = {
         lambda node: node.op in ("DFT", "STFT") and (node.input_type(0).shape or ())[-1:] == (2,),
     ),
     "spatial": ("over its last axes", _is_spatial),
+    "shrinking": ("to a smaller size", is_shrinking),
+    "one-mask-row": ("with one row of `attn_mask` for all its queries", _has_one_mask_row),
     "per-axis": ("with a scale for each channel", _is_per_axis),
     "dynamic-size": ("of one dynamic size", _is_dynamic_size),
     "retyped": ("to another type", _is_retyped),

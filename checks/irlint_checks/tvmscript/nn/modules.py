@@ -14,7 +14,7 @@ from irlint_checks.evaluator.values.classes import Class, Instance
 from irlint_checks.evaluator.values.containers import List
 from irlint_checks.tvmscript.nn.layers import LAYERS, Kind
 from irlint_checks.tvmscript.nn.tensors import Parameter
-from irlint_checks.tvmscript.relax.results import noted
+from irlint_checks.tvmscript.relax.results import Result, noted
 
 _NAME = re.compile(r"tvm\.relax\.frontend\.nn\.(?:(?:core|modules|op)\.)?(.+)")
 _LISTINGS = ("named_parameters", "parameters", "state_dict")
@@ -90,6 +90,9 @@ def _forward(module: Value, kind: Kind, call: Call) -> Value:
     if not call.complete or len(call.args) + len(call.keywords) != 1:
         return noted(call.site, UNKNOWN)
     held = partial(module.attribute, site=call.site)
+    weight = dict(_members(module)).get("weight")
+    if isinstance(weight, Parameter) and Result.of(call.site, weight, None).sizes is None:
+        noted(call.site, UNKNOWN)  # the result may have a shape, but the input is not checked
     return noted(call.site, kind.forward(held, call.require(0, "x"), call.site))
 
 

@@ -35,7 +35,7 @@ _HABITS = {
     **{name: f"op.{name}" for name in ("squeeze", "unsqueeze", "split", "chunk", "sigmoid")},
     **dict.fromkeys(("T", "t", "transpose", "permute"), "permute_dims"),
     **dict.fromkeys(("view", "flatten"), "reshape"),
-    **dict.fromkeys(("float", "half", "type"), "astype"),
+    **dict.fromkeys(("float", "half", "type", "to"), "astype"),
     "size": "shape",
     "dim": "ndim",
     "expand": "op.broadcast_to",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from itertools import pairwise, zip_longest
+from itertools import accumulate, pairwise, zip_longest
 
 from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.limits import MAX_ITEMS
@@ -222,6 +222,8 @@ def _lengths(extent: Value, cuts: Value, count: int, site: Site) -> Sequence[Val
         return [combined("//", extent, cuts)] * count
     if indices and any(low >= high for low, high in pairwise((0, *indices))):
         message = f"the positions to split at must rise from above 0, and are {list(indices)}"
+        if sum(indices) == whole:
+            message += f"; for torch's sizes, write {list(accumulate(indices[:-1]))}"
         raise TENSOR_SHAPE.error(site, message)
     ends = [0, *(indices or ()), whole or 0]
     if whole is not None and indices is not None and ends == sorted(ends):

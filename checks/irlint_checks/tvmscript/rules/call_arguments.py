@@ -42,7 +42,7 @@ from irlint_checks.tvmscript.usage import ArgumentUse
 
 _FROM_TORCH = {
     "dim": "axis", "dims": "axes", "keepdim": "keepdims", "eps": "epsilon", "stride": "strides",
-    "num_embeddings": "num", "embedding_dim": "dim",
+    "num_embeddings": "num", "embedding_dim": "dim", "kernel_size": "pool_size", "axis": "dim",
 }  # fmt: skip
 
 

@@ -57,6 +57,12 @@ def check(use: NameUse, setup: Setup) -> Iterator[Fault]:
         )
 
 
+_FROM_TORCH = {
+    "cat": "concat", "transpose": "permute_dims", "view": "reshape", "bmm": "matmul",
+    "Sequential": "ModuleList",
+}  # fmt: skip
+
+
 class _Verdict(NamedTuple):
     member: Member
     message: str
@@ -78,7 +84,8 @@ def _verdict(use: NameUse, release: Release) -> _Verdict | None:
     elif release.is_dev and member.name == "relax":
         return None  # it lived on a branch whose builds had these numbers
     if not having:
-        nearest = nearest_name(member.name, names.names_in(member.space, number))
+        present, habit = list(names.names_in(member.space, number)), _FROM_TORCH.get(member.name)
+        nearest = habit if habit in present else nearest_name(member.name, present)
         hint = f" (did you mean `{nearest}`?)" if nearest else ""
         return _Verdict(member, f"`{member}`{hint} does not exist", None, nearest, None)
     if spelling := renames.respelling(member, number):

@@ -7,7 +7,7 @@ import gc
 import json
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -16,9 +16,10 @@ from typing import TYPE_CHECKING
 from irlint.cli import options
 from irlint.engine import Engine
 from irlint.output.text import printable, shown_path
+from irlint.project.discovery import discover
 from irlint.project.files import absolute, file_source
 from irlint.project.schedule import MAX_UNCOLLECTED
-from irlint.project.settings import Overrides
+from irlint.project.settings import Overrides, Settings
 from irlint_checks.catalog import OWN_DOMAIN
 from irlint_checks.core.finding import Finding, exported_from
 from irlint_checks.core.wording import UsageError
@@ -41,23 +42,37 @@ def run(arguments: argparse.Namespace) -> int:
     overrides = options.overrides(arguments)
     gc.set_threshold(MAX_UNCOLLECTED)
     records, statuses = [], set()
-    for position, name in enumerate(arguments.models):
+    models = list(_models(arguments.models, overrides))
+    for position, name in enumerate(models):
         try:
-            rows, failed = _survey(absolute(name), overrides, is_alone=len(arguments.models) == 1)
+            rows, failed = _survey(absolute(name), overrides, is_alone=len(models) == 1)
         except UsageError as error:
-            if len(arguments.models) == 1:
+            if len(models) == 1:
                 raise
             print(f"irlint: {printable(str(error))}", file=sys.stderr)
             rows, failed = [], True
         statuses.add(2 if failed else _status_of_model(rows, overrides))
         records += [{"file": shown_path(str(absolute(name))), **_record(row)} for row in rows]
         if rows and arguments.output_format == "full":
-            if len(arguments.models) > 1:
+            if len(models) > 1:
                 print("\n" * bool(position) + printable(shown_path(str(absolute(name)))))
             _print_table(rows)
     if records and arguments.output_format == "json":
         print(json.dumps(records, indent=2))
     return 1 if 1 in statuses else max(statuses)
+
+
+def _models(names: Sequence[str], overrides: Overrides) -> Iterator[str]:
+    """A folder stands for the models in it that have one of ONNX's own suffixes."""
+    for name in names:
+        if not Path(name).is_dir():
+            yield name
+            continue
+        found = discover([name], Settings(overrides))
+        paths = [str(each) for each in found if isinstance(each, Path) and ".onnx" in each.suffix]
+        if not paths:
+            raise UsageError(f"{name}: there is no ONNX model in this folder")
+        yield from paths
 
 
 def _survey(path: Path, overrides: Overrides, *, is_alone: bool) -> tuple[list[Row], bool]:

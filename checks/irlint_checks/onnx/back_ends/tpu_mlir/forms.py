@@ -8,6 +8,7 @@ from math import prod
 from typing import NamedTuple
 
 from irlint_checks.onnx.back_ends.tpu_mlir.fusions import is_fused
+from irlint_checks.onnx.back_ends.traits import is_shrinking
 from irlint_checks.onnx.fixes.formulas import FLOATS
 from irlint_checks.onnx.graph import Model, Node, Value
 
@@ -184,6 +185,8 @@ def _resize(node: Node) -> Iterator[Form]:
         yield _form(node, "axes", "with `axes`")
     elif node.text("mode") == "cubic":
         yield _form(node, "cubic", "in `cubic` mode")
+    elif node.integer("antialias", 0) and is_shrinking(node):
+        yield _form(node, "antialias", "with `antialias`")
     elif len(scales) == 3 and scales[2] > 1 and not scales[2] % 1 and not aligned:
         yield _form(node, "whole-1d", "of one axis by a whole factor")
 

@@ -3,4 +3,5 @@
 from irlint_checks.onnx.back_ends.probed import Forms, Names
 
 FORMS = Forms(__package__)
+WRONG = Forms(__package__, "results.tsv")
 CONVERTERS = Names(__package__)

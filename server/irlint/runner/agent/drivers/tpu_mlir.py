@@ -91,7 +91,11 @@ def _simulate(attempt: Attempt, compiled: str, precision: str) -> str:
         feed = onnxruntime.made_up_inputs(attempt, onnxruntime.plain_session(attempt))
         expected = onnxruntime.reference_outputs(attempt, feed)
     except Exception as error:
-        raise Unable(f"the onnxruntime beside TPU-MLIR gives no reference: {error}"[:300]) from None
+        cause = " ".join(str(error).split())[-160:]  # it starts with a C++ signature
+        raise Unable(
+            f"the onnxruntime beside TPU-MLIR gives no reference (...{cause}): upgrade it, or lower"
+            " the model's versions with `irlint check --toolchain onnxruntime=VERSION --fix`"
+        ) from None
     numpy.savez("in.npz", **feed)
     attempt.enter("run")
     with attempt.timed():

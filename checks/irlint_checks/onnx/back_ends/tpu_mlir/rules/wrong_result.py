@@ -4,8 +4,8 @@
 On cv180x to cv183x in BF16, `Floor` gives zeros, `k / x` with a constant `k` gives `1 / x`, and
 `Clip` with no lower bound can give the lowest float. On every chip the importer ignores a bound of
 `Clip` that is not constant, `transB` of `Gemm` on an operand that is not constant, `dilations` of
-`MaxPool`, and `reverse` and `exclusive` of `CumSum`; up to 1.26 `Clip` with no upper bound is wrong
-too. Each was seen in TPU-MLIR's own simulator, not on a chip.
+`MaxPool`, `antialias` of `Resize`, and `reverse` and `exclusive` of `CumSum`; up to 1.26 `Clip`
+with no upper bound is wrong too. Each was seen in TPU-MLIR's own simulator, not on a chip.
 
 ## What the toolchain says
 ```text
