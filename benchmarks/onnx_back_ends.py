@@ -21,7 +21,6 @@ from irlint.compat import Survey
 from irlint.engine import Engine
 from irlint.project.files import file_source
 from irlint.project.settings import Overrides
-from irlint_checks.core.finding import Severity
 
 SCRIPTS = Path(__file__).absolute().parents[1] / "scripts"
 PACKAGES = {"tvm": "apache-tvm", "rknn": "rknn-toolkit2"}
@@ -52,8 +51,8 @@ def compare(name, oracle, title, paths):
     for path in paths:
         answer = oracle.judge(path)
         row = row_for(path, name, oracle.version)
-        errors = {each.rule for each in row.findings if each.severity is Severity.ERROR}
-        is_miscompiled = not answer and errors == {"tpu-mlir/wrong-result"}
+        worst = {each.rule for each in row.findings if each.severity is row.findings[0].severity}
+        is_miscompiled = not answer and worst == {f"{name}/wrong-result"}
         counts[result := "accepted" if is_miscompiled else outcome(answer, row.result)] += 1
         if result not in ("accepted", "predicted"):
             said = [finding.message for finding in row.findings[:2]]
