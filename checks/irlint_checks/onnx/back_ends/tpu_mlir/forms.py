@@ -19,6 +19,7 @@ _NEED_A_TENSOR = (
     "ReduceMax", "ReduceSum", "Relu", "Reshape", "Sigmoid", "Sin", "Softmax", "Softplus", "Split",
     "Sqrt", "Squeeze", "Tanh", "Trilu", "QuantizeLinear",
 )  # fmt: skip
+_MAY_BE_DROPPED = ("Flatten", "Identity", "Reshape", "Squeeze", "Log", "Softmax", "Sqrt")
 _PIXEL_SHUFFLES = ((0, 1, 4, 2, 5, 3), (0, 3, 4, 1, 5, 2), (0, 1, 3, 5, 2, 4), (0, 3, 5, 1, 2, 4))
 _MAX_POOL_STRIDE = 15
 
@@ -106,11 +107,15 @@ def _unfolded(node: Node) -> Iterator[Form]:
     has_no_kernel = node.input_type(0).element == "bfloat16"
     if not node.live or (folds(node.model) and not has_no_kernel):
         return
+    if node.op == "Identity" and node.model.ir_version <= 9:
+        return  # the simplifier still reads the model, and drops it
     why = "in a model too new for constant folding,"
     if has_no_kernel:
         why = "in bfloat16, which is not folded,"
     if node.op in _NEED_A_TENSOR and (value := node.input(0)) and value.tensor:
-        yield Form("Sqrt/unfolded", f"`{node.op}` of a constant, {why}", unsure=True)
+        # Its simplifier may drop these, or merge them with a neighbour, without any folding.
+        may_go = node.op in _MAY_BE_DROPPED or (node.op == "Split" and len(node.outputs) == 1)
+        yield _form(node, "unfolded", f"of a constant, {why}", unsure=may_go)
     elif node.op == "Pad" and (pads := node.input(1)) and pads.constant and not pads.tensor:
         yield _form(node, "unfolded", f"with computed `pads`, {why}", unsure=True)
     elif node.op == "Slice" and len(node.inputs) > 2:

@@ -9,10 +9,10 @@ or `perm`, `Gemm` with `transA`, `sequence_lens` on `LSTM` and `GRU`, `Max` of t
 constant. Two more come from torch's default exporter: `reduction = "none"` on `ScatterND`, and a
 constant named `k_1` beside a `k` with several readers, whose copies take such names. Unused nodes
 are exempt, and so are constant ones up to IR version 9 and opset 19, where they are folded. Above
-that, as at the older exporter's default opset of 20, an `Identity` or a function of a weight and a
-`Pad` or `Slice` with computed bounds fail too. These are warnings, since a newer onnxruntime than
-the one that TPU-MLIR pins may fold them. Each form was compiled on the oldest and newest known
-releases, and on those between where the two differ.
+that, as at the older exporter's default opset of 20, a function of a weight and a `Pad` or `Slice`
+with computed bounds fail too, with the onnxruntime that each release pins; from IR version 10, so
+does an `Identity` of a weight. Some are warnings, since its simplifier may remove the node. Each
+form was compiled on the oldest and newest known releases, and on those between where they differ.
 
 An output needs an operator that stays: an input that reaches it only through `Identity`, `Dropout`
 or a `Cast` between floats fails, and so does a `Shape`.
