@@ -44,6 +44,7 @@ def main():
             kinds[kind] += 1
             if arguments.keep and kinds[kind] == 1:
                 text = f"# {kind}\n# real shapes: {shapes}\n{onnx.printer.to_text(model)}\n"
+                arguments.keep.mkdir(parents=True, exist_ok=True)
                 (arguments.keep / f"{number}.onnxtxt").write_text(text)
     runtime.close()
     for kind, count in sorted(kinds.items()):

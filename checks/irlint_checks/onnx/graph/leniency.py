@@ -64,8 +64,9 @@ def _loose_stft(node: Node) -> bool:
 
 def _loose_group_norm(node: Node) -> bool:
     """It is expanded into a function, which reshapes and broadcasts both weights."""
-    fitting = (None, 1, node.integer("num_groups", 0), *(node.input_type(0).shape or ())[1:2])
-    return all(_count(node, index) in fitting for index in (1, 2))
+    channels = next(iter((node.input_type(0).shape or ())[1:2]), None)
+    fitting = (None, 1, node.integer("num_groups", 0), channels)
+    return not isinstance(channels, int) or all(_count(node, index) in fitting for index in (1, 2))
 
 
 def _surplus_weights(node: Node) -> bool:
