@@ -5,6 +5,14 @@ import os
 import signal
 
 
+def silence():
+    """Gives standard output for the answers alone. What the toolchain prints goes nowhere."""
+    answers = os.fdopen(os.dup(1), "w")
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    return answers
+
+
 def in_child(answer, job, timeout):
     """The answer as a line of JSON. A crash of the toolchain costs only that one."""
     reader, writer = os.pipe()

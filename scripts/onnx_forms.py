@@ -103,12 +103,12 @@ def refused_forms(outcomes):
 
 def narrowed(form, op, base, judge):
     """With the exceptions that a second change shows. One for a type keeps it to its own type."""
-    exceptions = []
+    exceptions, usual = [], traits_of(base, op)
     for trait, model, inputs in variations(base, op, form):
         is_worth_trying = not trait.startswith(("rank=", "type=")) or trait in OTHER_TYPES
         is_pair = is_worth_trying and trait != form and {trait, form} <= traits_of(model, op)
-        if is_pair and trait not in traits_of(base, op) and judge((model, inputs)) == TAKEN:
-            own = next(each for each in traits_of(base, op) if each.startswith("type="))
+        if is_pair and trait not in usual and judge((model, inputs)) == TAKEN:
+            own = next(each for each in usual if each.startswith("type="))
             exceptions.append(own if trait.startswith("type=") else f"!{trait}")
     return " ".join(dict.fromkeys((form, *exceptions)))
 

@@ -78,10 +78,8 @@ def answer(path):
 
 
 if __name__ == "__main__":
-    in_child = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/forking.py"))["in_child"]
-    answers = os.fdopen(os.dup(1), "w")
-    for stream in (1, 2):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    forking = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/forking.py"))
+    in_child, answers = forking["in_child"], forking["silence"]()
     os.environ.update(ORT_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1", TVM_NUM_THREADS="1")
     for name in PRELOADED[sys.argv[1]]:
         import_module(name)

@@ -35,10 +35,8 @@ def answer(script):
 
 
 if __name__ == "__main__":
-    in_child = runpy.run_path(str(Path(__file__).parent.parent / "forking.py"))["in_child"]
-    answers = os.fdopen(os.dup(1), "w")
-    for stream in (1, 2):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    forking = runpy.run_path(str(Path(__file__).parent.parent / "forking.py"))
+    in_child, answers = forking["in_child"], forking["silence"]()
     os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1")
     os.environ["TT_METAL_DISABLE_BACKTRACE"] = "1"
     with tempfile.TemporaryDirectory() as scratch:

@@ -41,10 +41,8 @@ def answer(script):
 
 
 if __name__ == "__main__":
-    in_child = runpy.run_path(str(Path(__file__).parent.parent / "forking.py"))["in_child"]
-    answers = os.fdopen(os.dup(1), "w")
-    for stream in (1, 2):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    forking = runpy.run_path(str(Path(__file__).parent.parent / "forking.py"))
+    in_child, answers = forking["in_child"], forking["silence"]()
     os.environ.update(TVM_NUM_THREADS="1", OMP_NUM_THREADS="1", CI="true")
     import tvm
     import tvm.relax.frontend.nn

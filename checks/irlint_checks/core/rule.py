@@ -47,6 +47,11 @@ class Setup:
         return not self.since(first_without)
 
     @property
+    def stands_in(self) -> bool:
+        """Whether the release is outside the known ones, so that the nearest stands in."""
+        return self.ask(lambda release: release.stands_in)
+
+    @property
     def debug(self) -> bool:
         return self.ask(lambda release: release.debug)
 

@@ -48,7 +48,7 @@ class Forms:
         """A release beyond the table may have mended anything."""
         for form, failing in self.refusing(node):
             severity = self.releases.severity(failing, setup) if only(form) else None
-            if severity is not None and not setup.ask(lambda release: release.stands_in):
+            if severity is not None and not setup.stands_in:
                 words = [described(trait) for trait in form if not trait.startswith("!")]
                 message = " ".join((f"`{node.op}`", *words, verb))
                 # If its own model failed but another worked, or it had only one, the cause is open.
@@ -93,12 +93,7 @@ class Names:
     def missing(self, name: str, setup: Setup) -> Severity | None:
         releases, having = self._table
         severity = releases.severity(releases.every - having.get(name, frozenset()), setup)
-        return (
-            None if severity is None or setup.ask(lambda release: release.stands_in) else severity
-        )
-
-    def has(self, name: str) -> bool:
-        return name in self._table[1]
+        return None if severity is None or setup.stands_in else severity
 
     @cached_property
     def _table(self) -> tuple[Measured, dict[str, Labels]]:

@@ -50,7 +50,7 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
         if found.of_type or not (severity := api.RELEASES.severity(failing, setup)):
             continue
         # A release after the newest may have gained the parameter.
-        if not (found.surplus and setup.ask(lambda release: release.stands_in)):
+        if not (found.surplus and setup.stands_in):
             at = op.site
             if isinstance(found.argument, int):
                 at = positional_site(op.call, found.argument)

@@ -48,7 +48,7 @@ def check(use: NameUse, setup: Setup) -> Iterator[Fault]:
     if owner == "MeshDevice" and not ever:
         return
     severity = api.RELEASES.severity(lacking, setup)
-    if not severity or (not ever and setup.ask(lambda release: release.stands_in)):
+    if not severity or (not ever and setup.stands_in):
         return
     if _is_assigned(use, member) or use.site.evaluator.is_replaced(member):
         return

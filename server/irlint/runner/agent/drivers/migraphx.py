@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
 import subprocess
 import sys
 from collections import deque
 
 from ..attempt import Attempt, Unable, Verdict, Wrong
-from ..lacks import lack_in
+from .programs import check_ending
 
 _PASSED, _FAILED = "MIGraphX verification passed", "FAILED:"
 _MISUSE = re.compile(r"error: .*(required arguments|Found argument|Invalid input to).*")
@@ -62,10 +61,7 @@ def _drive(attempt: Attempt, verb: str, *flags: str) -> set[str]:
             misuse = misuse or _MISUSE.search(line)
             sys.stdout.buffer.write(data)
             sys.stdout.flush()
-    if process.returncode and (lack := lack_in("".join(last))):
-        raise Unable(lack)
-    if process.returncode < 0:
-        os.kill(os.getpid(), -process.returncode)  # its crash is this task's crash
+    check_ending(process.returncode, "".join(last))
     if process.returncode == 127:
         raise Unable("`migraphx-driver` does not start")
     if misuse:

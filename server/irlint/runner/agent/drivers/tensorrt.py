@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 import sys
 
 from ..attempt import Attempt, Unable, Verdict
-from ..lacks import lack_in
+from .programs import check_ending
 
 
 def prepare(attempt: Attempt) -> None:
@@ -28,10 +27,7 @@ def validate(attempt: Attempt) -> str:
     sys.stdout.buffer.write(done.stdout)
     sys.stdout.flush()
     said = done.stdout.decode(errors="replace")
-    if done.returncode and (lack := lack_in(said[-2000:])):
-        raise Unable(lack)
-    if done.returncode < 0:
-        os.kill(os.getpid(), -done.returncode)  # its crash is this task's crash
+    check_ending(done.returncode, said[-2000:])
     if done.returncode == 127 or "Unknown option" in said:
         raise Unable("`trtexec` does not start, or did not take irlint's arguments")
     if done.returncode or "&&&& PASSED" not in said:

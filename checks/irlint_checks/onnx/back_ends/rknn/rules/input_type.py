@@ -31,5 +31,5 @@ _REFUSED = ("int16", "uint16", "uint32", "uint64")
 def check(model: Model, setup: Setup) -> Iterator[Fault]:
     for value in model.main.inputs:
         is_refused = value.type.element in _REFUSED and value.readers and not value.tensor
-        if is_refused and not setup.ask(lambda release: release.stands_in):
+        if is_refused and not setup.stands_in:
             yield Fault(value.location, f"input `{value.name}` cannot be {value.type.element}")

@@ -31,7 +31,7 @@ _NEWEST = 19
 def check(model: Model, setup: Setup) -> Iterator[Fault]:
     for index, entry in enumerate(model.document.model.opset_import):
         is_newer = entry.domain in ("", "ai.onnx") and entry.version > _NEWEST
-        if is_newer and not setup.ask(lambda release: release.stands_in):
+        if is_newer and not setup.stands_in:
             message = f"the model imports opset {entry.version}, but {_NEWEST} is the highest"
             place = model.locate(f"opset_import[{index}]")
             yield Fault(place, message, fixes=lowering(model, index, _NEWEST))

@@ -47,7 +47,7 @@ _TRAITS = {
 
 @rule("tensorrt/unsupported-form", Node, Severity.WARNING)
 def check(node: Node, setup: Setup) -> Iterator[Fault]:
-    if (form := _form(node)) and not setup.ask(lambda release: release.stands_in):
+    if (form := _form(node)) and not setup.stands_in:
         yield Fault(node.location, f"`{node.op}` {form} is refused")
 
 
