@@ -199,6 +199,18 @@ def test_dead_agent(remote, hanging):
     remote.assert_clean()
 
 
+@pytest.mark.parametrize("remote", ["local"], indirect=True)
+def test_idle_agent_leaves_though_its_stop_signal_is_lost(remote, irlint):
+    """On a busy machine that happens by chance. A blocked signal, which is inherited, always is."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    try:
+        run = irlint("runners")
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    assert run.status == 0 and "0.81.1" in run.out
+    assert not list(remote.scratch.iterdir())
+
+
 @pytest.mark.parametrize(
     ("remote", "change", "message"),
     [

@@ -31,8 +31,7 @@ def serve(root: Path) -> None:
     supervisor = Supervisor(root)
     client = _Client(supervisor.superseded)
     try:
-        while True:
-            message = client.requests.get()
+        for message in iter(client.requests.get, None):
             if "file" in message:
                 _store(root / "files", message["file"], base64.b64decode(message["data"]))
             elif "survey" in message:
@@ -85,7 +84,8 @@ class _Client:
 
     def __init__(self, superseded: threading.Event) -> None:
         self._superseded = superseded
-        self.requests: queue.Queue[dict[str, Any]] = queue.Queue()
+        self.requests: queue.Queue[dict[str, Any] | None] = queue.Queue()
+        """None marks the end."""
         self._lock = threading.Lock()
         self._patience = 60.0
         self._heard = time.monotonic()
@@ -120,4 +120,6 @@ class _Client:
         self._leave()
 
     def _leave(self) -> None:
+        """The signal stops a task. It does not wake a thread that is just about to wait."""
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+        self.requests.put(None)
