@@ -79,7 +79,7 @@ def test_a_value_in_another_module_is_fixed_there(irlint, tmp_path):
     [finding] = irlint(*FIX[:-2], "k.py", "--output-format=json").json
     assert finding["fixes"][0]["title"] == "Use 128 threads (in `sizes.py`)"
     result = irlint(*FIX, "k.py")
-    assert (result.status, result.err) == (0, "irlint: sizes.py: fixed\n")
+    assert (result.status, result.err) == (0, "irlint: sizes.py: fixes applied\n")
     assert (tmp_path / "sizes.py").read_text() == "THREADS = 128\n"
 
 

@@ -204,3 +204,13 @@ def test_no_lower_version_for_what_needs_the_new_one(tmp_path, proto, rule):
     checked = engine("onnxruntime=1.17").check(file_source(save(proto, tmp_path / "net.onnx")))
     [finding] = [f for f in checked.findings if f.rule == f"onnxruntime/{rule}"]
     assert checked.with_fixes(finding).fixes == ()
+
+
+def test_the_node_that_bars_a_lower_opset_is_named(tmp_path):
+    graph = """net (float[1,1,4,4] x, float[1,4,4,2] z) => (float[1,1,4,4] y) {
+      h = Gelu(x) y = GridSample<mode = "linear">(h, z)
+    }"""
+    [found] = findings(save(model(graph, 20, 9), tmp_path / "m.onnx"), "rknn=2.5.0")
+    [related] = found.related
+    assert related.message == "no fix takes this `GridSample` to opset 19"
+    assert related.location.node_path == "graph.node[1]"

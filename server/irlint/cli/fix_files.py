@@ -94,7 +94,7 @@ def _write(fixed: Fixed) -> Iterator[Notice]:
         for path, after in fixed.changed.items()
     ]
     for written in write(changes, keep_backups=fixed.binary):
-        yield Notice(Level.NOTICE, f"fixed{written.remarks}", Location(str(written.path)))
+        yield Notice(Level.NOTICE, f"fixes applied{written.remarks}", Location(str(written.path)))
 
 
 def _not_fixed(fixed: Fixed) -> Iterator[Notice]:

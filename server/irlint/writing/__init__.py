@@ -35,7 +35,7 @@ class Written(NamedTuple):
 
     @property
     def remarks(self) -> str:
-        """What to say after "changed", if there is more to say."""
+        """What to add to the word that it was written, if there is more to say."""
         text = f"; the original is kept as {shown_path(str(self.backup))}" if self.backup else ""
         if self.other_names:
             text += f"; the old content stays under its {counted(self.other_names, 'hard link')}"

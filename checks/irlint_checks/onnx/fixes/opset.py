@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from irlint_checks.core.finding import Fix, Proposals
+from irlint_checks.core.finding import Fix, Related
+from irlint_checks.core.rule import Fault
 from irlint_checks.onnx.fixes.formulas import spelt_out
 from irlint_checks.onnx.fixes.rewrite import changes_for, fix
 from irlint_checks.onnx.graph import Model, Node
@@ -17,20 +18,27 @@ _REDEFINED = ("GridSample", "GroupNormalization", "DFT")
 """But these changed their meaning, as the pools did with `ceil_mode`."""
 
 
-def lowering(model: Model, index: int, opset: int) -> Proposals:
-    """`index` is the place of the domain in `opset_import`."""
+def too_new(model: Model, index: int, message: str, opset: int) -> Fault:
+    """The fault of `opset_import[index]`, with the fix that lowers it or the node that bars one."""
+    from irlint_checks.onnx.graph.protos import domain_name
+
+    path = f"opset_import[{index}]"
+    domain = domain_name(model.document.model.opset_import[index].domain)
+    pairs = []
+    for node in model.nodes:
+        if node.domain != domain or _holds(node, opset):
+            continue
+        if not (rewrites := spelt_out(node)):
+            reason = f"no fix takes this `{node.op}` to opset {opset}"
+            return Fault(model.locate(path), message, related=[Related(node.location, reason)])
+        pairs.append((node, rewrites[0]))
 
     def propose() -> Iterator[Fix]:
-        from irlint_checks.onnx.graph.protos import domain_name
-
-        domain = domain_name(model.document.model.opset_import[index].domain)
-        newer = [node for node in model.nodes if node.domain == domain and not _holds(node, opset)]
-        pairs = [(node, rewrite) for node in newer for rewrite in spelt_out(node)[:1]]
-        if len(pairs) == len(newer) and not model.document.model.functions:
-            changes = [SetNumber(f"opset_import[{index}].version", opset), *changes_for(pairs)]
+        if not model.document.model.functions:
+            changes = [SetNumber(f"{path}.version", opset), *changes_for(pairs)]
             yield from fix(model, f"Import opset {opset}", all(r.safe for _, r in pairs), changes)
 
-    return propose
+    return Fault(model.locate(path), message, fixes=propose)
 
 
 def _holds(node: Node, opset: int) -> bool:

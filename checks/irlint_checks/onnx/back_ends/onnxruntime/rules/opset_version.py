@@ -30,7 +30,7 @@ from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
 from irlint_checks.onnx.back_ends.onnxruntime.tables import beyond, limits
-from irlint_checks.onnx.fixes.opset import lowering
+from irlint_checks.onnx.fixes.opset import too_new
 from irlint_checks.onnx.graph import Model
 
 
@@ -41,10 +41,7 @@ def check(model: Model, setup: Setup) -> Iterator[Fault]:
         domain = "" if entry.domain == "ai.onnx" else entry.domain
         highest = limits(release.known).opsets.get(domain)
         if highest and entry.version > highest and not beyond(release):
-            path, name = f"opset_import[{index}]", f"`{domain}` opset" if domain else "opset"
+            name = f"`{domain}` opset" if domain else "opset"
+            message = f"the model imports {name} {entry.version}, but {highest} is the highest"
             lowest = limits(setup.selection.choice.oldest.known).opsets[domain]
-            yield Fault(
-                model.locate(path),
-                f"the model imports {name} {entry.version}, but {highest} is the highest",
-                fixes=lowering(model, index, lowest),
-            )
+            yield too_new(model, index, message, lowest)

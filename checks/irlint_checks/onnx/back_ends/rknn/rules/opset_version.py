@@ -21,7 +21,7 @@ Export with `opset_version=18`. If each operator means the same at 19, or can be
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.onnx.fixes.opset import lowering
+from irlint_checks.onnx.fixes.opset import too_new
 from irlint_checks.onnx.graph import Model
 
 _NEWEST = 19
@@ -33,5 +33,4 @@ def check(model: Model, setup: Setup) -> Iterator[Fault]:
         is_newer = entry.domain in ("", "ai.onnx") and entry.version > _NEWEST
         if is_newer and not setup.stands_in:
             message = f"the model imports opset {entry.version}, but {_NEWEST} is the highest"
-            place = model.locate(f"opset_import[{index}]")
-            yield Fault(place, message, fixes=lowering(model, index, _NEWEST))
+            yield too_new(model, index, message, _NEWEST)
