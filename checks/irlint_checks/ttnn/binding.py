@@ -78,6 +78,8 @@ def _frozen(value: Value, depth: int = 0) -> Value:
     """A list or a configuration may change after the call."""
     if isinstance(value, Options):
         return Options(value.made)
+    if isinstance(value, Memory):
+        return value.now
     if not isinstance(value, (List, Tuple)) or depth > 2:
         return value
     items = value.items()

@@ -272,9 +272,16 @@ def _run_hidden_code(call: Call) -> Value:
     evaluator = call.site.evaluator
     for scope in (evaluator.frame.scope, call.site.module.scope):
         for name, value in list(scope.variables.items()):
+            value.lend(call.site)
             if isinstance(value, (Const, Tuple, List, Dict)) and name != "__name__":
                 evaluator.flow.state.write(scope.variables, name, UNKNOWN)
     return call.escape()
+
+
+def _locals(call: Call) -> Value:
+    for value in call.site.evaluator.frame.scope.variables.values():
+        value.lend(call.site)
+    return UNKNOWN
 
 
 _HARMLESS = frozenset(("print", "hash", "callable", "issubclass", "format"))
@@ -315,4 +322,5 @@ _CALLS: dict[str, Callable[[Call], Value]] = {
     "property": lambda call: Descriptor("property", call.require(0)),
     **dict.fromkeys(("exit", "quit"), _exit),
     **dict.fromkeys(("exec", "globals"), _run_hidden_code),
+    "locals": _locals,
 }

@@ -75,6 +75,10 @@ class Class(Value):
         stores = (store for each in classes for store in index_of(each.node).stores) if data else ()
         return sorted({name for owner, name in stores if owner == "self" and name in data})
 
+    @cached_property
+    def has_finaliser(self) -> bool:
+        return any(isinstance(each, Class) and "__del__" in each.members for each in self.order)
+
     def lookup(
         self, name: str, receiver: Value, site: Site, after: Class | None = None
     ) -> Value | None:
@@ -190,6 +194,8 @@ class Instance(Value):
         return False if plain and not dynamic and self.is_whole else None
 
     def set_attribute(self, name: str, value: Value, site: Site) -> None:
+        if self.kind.has_finaliser:
+            value.lend(site)
         shadowed = (c.members.get(name) for c in self.kind.order if isinstance(c, Class))
         if name not in self.attributes and (member := next(filter(None, shadowed), None)):
             if isinstance(member, Descriptor):

@@ -16,6 +16,7 @@ from irlint_checks.tensors.torch.device import QUERIES, answer
 from irlint_checks.tensors.torch.layers import LAYERS, make_layer
 from irlint_checks.tensors.torch.modules import (
     MODULE,
+    Compiled,
     is_module,
     is_plain_module,
     module_method,
@@ -40,11 +41,20 @@ _KEEP_THE_SHAPE = (
     "dropout", "gelu", "layer_norm", "log_softmax", "normalize", "relu", "rms_norm", "silu",
     "softmax",
 )  # fmt: skip
+_TOOLS = (
+    "ao.", "distributed.", "fx.", "nn.modules.", "nn.utils.", "quantization.", "utils.",
+)  # fmt: skip
+"""These change the modules and dicts that they are given, or call functions on them."""
 
 
 def _compared(check: Callable[[Value, Value, Site], None], call: Call) -> Value:
     check(call.require(0, "input", "actual"), call.require(1, "other", "expected"), call.site)
     return UNKNOWN
+
+
+def _compiled(call: Call) -> Value:
+    given = call.get(0, "model") or Native(_compiled)
+    return Compiled(given) if is_module(given) else given
 
 
 _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
@@ -53,6 +63,8 @@ _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     "testing.assert_close": partial(_compared, check_same_shape),
     **{f"cuda.{query}": partial(answer, query) for query in QUERIES},
     "cuda.is_available": lambda call: Const(True),  # on the machine where a kernel runs, it is
+    "Size": first_argument,
+    "compile": _compiled,
     "einsum": einsum,
     "where": chosen,
     "nn.Parameter": parameter,
@@ -112,8 +124,6 @@ class Model(Library):
                 return Tensor(known.shape, _dtype(call, known.dtype))
             case "linspace":
                 return Tensor((call.require(2, "steps"),), _dtype(call, self._default_dtype))
-            case "Size" | "compile":
-                return call.get(0) or Native(first_argument)
             case "no_grad" | "inference_mode":
                 return _Mode()
             case "library.custom_op":
@@ -166,9 +176,9 @@ def _on_tensors(name: str, call: Call) -> Value:
         and not method
     ):
         return Tensor(tensor.shape, tensor.dtype if "softmax" not in name else UNKNOWN)
-    return (
-        method(tensor, call.without_first()) if method and isinstance(tensor, Tensor) else UNKNOWN
-    )
+    if method and isinstance(tensor, Tensor):
+        return method(tensor, call.without_first())
+    return call.escape() if name.startswith(_TOOLS) else UNKNOWN
 
 
 def _arange(call: Call) -> Value:

@@ -19,6 +19,9 @@ MODULE = "torch.nn.Module"
 RETURN_THE_MODULE = (
     "to", "cuda", "cpu", "eval", "train", "half", "float", "bfloat16", "requires_grad_",
 )  # fmt: skip
+_REWORK = ("register_state_dict_post_hook", "_register_state_dict_hook", "set_submodule")
+_OWN_STATE = {"state_dict", "_save_to_state_dict", "get_extra_state"}
+"""A class with one of these methods names its weights as it likes."""
 _MAX_MEMBERS = 4096
 
 
@@ -74,6 +77,27 @@ class Layer(Value):
     def escape(self, site: Site) -> None:
         for name in list(self.attributes):
             self.set_attribute(name, UNKNOWN, site)
+
+
+class Compiled(Layer):
+    """What `torch.compile` makes of a module, whose weights get a prefix."""
+
+    def __init__(self, module: Value) -> None:
+        super().__init__(_orig_mod=module)
+        self._module = module
+
+    def attribute(self, name: str, site: Site) -> Value:
+        own = module_method(self, name) or self.attributes.get(name)
+        return own or self._module.attribute(name, site)
+
+    def set_attribute(self, name: str, value: Value, site: Site) -> None:
+        self._module.set_attribute(name, value, site)
+
+    def call(self, call: Call) -> Value:
+        return call.site.evaluator.call(self._module, call)
+
+    def escape(self, site: Site) -> None:
+        self._module.escape(site)
 
 
 class ModuleList(List):
@@ -142,8 +166,14 @@ def _within(module: Value, prefix: str, seen: set[Value]) -> Iterator[tuple[str,
 def _state_dict(module: Value, call: Call) -> Value:
     found = {} if call.args or call.keywords else dict(_within(module, "", {module}))
     tensors = {n: v.reshaped(v.shape) for n, v in found.items() if isinstance(v, Buffer)}
-    whole = found and not any(isinstance(value, Unknown) for value in found.values())
+    parts = (module, *found.values())
+    whole = found and not any(isinstance(each, Unknown) or _has_own_state(each) for each in parts)
     return Weights.of(tensors, complete=bool(whole))
+
+
+def _has_own_state(module: Value) -> bool:
+    order = module.kind.order if isinstance(module, Instance) else ()
+    return any(isinstance(each, Class) and _OWN_STATE & each.members.keys() for each in order)
 
 
 def _listed(what: str, named: bool, module: Value, call: Call) -> Value:
@@ -166,9 +196,26 @@ def _register(as_buffer: bool, module: Value, call: Call) -> Value:
     return NONE
 
 
+def _reworked(module: Value, call: Call) -> Value:
+    """It may now have weights of any name."""
+    _register(False, module, Call(call.site))
+    return UNKNOWN
+
+
+def _apply(module: Value, call: Call) -> Value:
+    if (modules := _listed("modules", False, module, Call(call.site)).items()) is None:
+        _reworked(module, call)
+    for each in reversed(modules or ()):
+        call.site.evaluator.call(call.require(0, "fn"), Call(call.site, (each,)))
+    return module
+
+
 _METHODS: dict[str, Callable[[Value, Call], Value]] = {
     "state_dict": _state_dict,
+    "apply": _apply,
+    **dict.fromkeys(_REWORK, _reworked),
     "add_module": partial(_register, False),
+    "register_module": partial(_register, False),
     "register_buffer": partial(_register, True),
     "register_parameter": partial(_register, False),
     **{

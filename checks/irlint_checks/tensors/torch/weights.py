@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from irlint_checks.core.facts import Fact
+from irlint_checks.core.facts import Fact, Reach
 from irlint_checks.evaluator.seeds.terms import portable
-from irlint_checks.evaluator.site import Site
+from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Value, as_str
 from irlint_checks.evaluator.values.dicts import Dict, Entries
 
@@ -31,13 +31,24 @@ class Weights(Dict):
         return name == "builtins.dict" or None
 
     def item(self, index: Value, site: Site) -> Value:
+        """Behind a condition, a key that is absent is most likely what the condition asks about."""
         found = self.lookup(index, site)
-        place = site.node, site.evaluator.flow.reach
-        if found is None and as_str(index) is not None and place not in self._missed:
-            self._missed.add(place)
+        is_sure = site.evaluator.flow.reach is Reach.SURE
+        if (
+            found is None
+            and as_str(index) is not None
+            and is_sure
+            and site.node not in self._missed
+        ):
+            self._missed.add(site.node)
             keys, trail = list(self.keywords()), site.evaluator.trail
             site.evaluator.emit(MissingWeight(site=site, key=index, keys=keys, trail=trail))
         return found or UNKNOWN
+
+    def _pop(self, call: Call) -> Value:
+        if call.get(1, "default") is None:
+            self.item(call.require(0), call.site)
+        return super()._pop(call)
 
 
 portable(

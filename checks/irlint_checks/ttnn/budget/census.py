@@ -26,6 +26,7 @@ from irlint_checks.ttnn.values.tensor import DEVICE, Tensor
 
 _WORTH_A_LOOK = {"L1": WORMHOLE.l1_bytes // 8, "DRAM": WORMHOLE.dram_bytes * 9 // 10}
 _BANKS = {"L1": 64, "DRAM": 1}
+_FREE_EVERYTHING = ("DeallocateBuffers", "deallocate_buffers")
 _MAX_VISITS = 500_000
 """For one file."""
 
@@ -37,6 +38,9 @@ class Census:
         self._visits = 0
 
     def take(self, op: Operation) -> None:
+        if op.name.endswith(_FREE_EVERYTHING):
+            for tensor, _, _ in self._reachable():
+                tensor.escape(op.site)
         parts = op.result.items() if isinstance(op.result, (Tuple, List)) else (op.result,)
         old = {operand.tensor.buffer for operand in op.operands}
         op.allocated = [

@@ -87,7 +87,10 @@ def _attention(op: Operation, config: Operation) -> dict[str, int]:
         chunks = -(-_tiles((None, None, *(query.sizes or ()))[-2]) // rows)
         copies = 2 if op.flag("is_causal", True) and chunks and not chunks % 2 else 1
         more = min(rows, 4) * size + 3
+    mask = op.tensor("attn_mask")
+    is_masked = op.name == PREFILL and mask.place.name is not None
     return {
+        "masks": 2 * rows * keys * tile_bytes(mask.dtype.name) * is_masked,
         "keys and values": 2 * keys * size * sum(tile_bytes(t.dtype.name) for t in (key, value)),
         "scores": rows * keys * scores,
         "queries": copies * rows * size * tile_bytes(query.dtype.name),

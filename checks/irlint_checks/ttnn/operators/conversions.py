@@ -113,7 +113,10 @@ def _typecast(op: Operation) -> Value:
     dtype = Trait(member_name(op.get("output_dtype", "dtype"), "DataType"), op.call)
     may_tile = dtype.name in (None, *BLOCK_FLOATS) and tensor.layout.name != TILE
     layout = Trait() if may_tile else tensor.layout
-    return replace(_copy(op), dtype=dtype, layout=layout, memory=memory_of(op, tensor.memory))
+    converts = dtype.name and tensor.dtype.name not in (None, dtype.name)
+    is_new = converts and op.name == "typecast" and not op.get("output_tensor")
+    made = replace(tensor, guessed=op.guessed, buffer=Buffer()) if is_new else _copy(op)
+    return replace(made, dtype=dtype, layout=layout, memory=memory_of(op, tensor.memory))
 
 
 @handles(Operation, "tilize", "tilize_with_zero_padding", "untilize")

@@ -17,6 +17,7 @@ from irlint_checks.ttnn.operators.results import (
     trait,
     unknown_result,
 )
+from irlint_checks.ttnn.values.buffers import Buffer
 from irlint_checks.ttnn.values.constants import TILE, TILE_SIZE, member_name
 from irlint_checks.ttnn.values.devices import Device
 from irlint_checks.ttnn.values.memory import DRAM, SHARDED, Memory
@@ -55,8 +56,14 @@ def _norm(op: Norm) -> Value:
     tensor = op.tensor("input_tensor", "input")
     spread = Spread(joint_spread(op).shards, tensor.spread.splits)
     made = result(op, tensor.shape, spread=spread, first=tensor)
-    if op.name in ("layer_norm", "rms_norm") and memory_of(op, tensor.memory) is tensor.memory:
-        return replace(made, memory=tensor.memory)
+    is_plain = op.name in ("layer_norm", "rms_norm")
+    if is_plain and memory_of(op, tensor.memory) is tensor.memory:
+        made = replace(made, memory=tensor.memory)
+    in_place = option(op, "program_config", "inplace")
+    if in_place and in_place.truth() is not False and not interleaved(tensor.memory):
+        tensor.escape(op.site)
+        is_sure = is_plain and in_place.truth()
+        return replace(made, buffer=tensor.buffer if is_sure else Buffer(shared=True))
     return made
 
 
@@ -134,7 +141,7 @@ def _conv2d(op: Window) -> Value:
     if op.name == "conv2d" and slides(op) and not op.get("slice_config"):
         if not op.get("memory_config"):
             made = replace(made, memory=_memory_after(tensor))
-        _consume(op, tensor)
+        _consume(op, tensor, op.options["deallocate_activation"])
     extras = {
         "return_output_dim": Tuple(_positive(op, size) for size in output_size(op)),
         "return_weights_and_bias": Tuple((Tensor(), UNKNOWN)),
@@ -159,12 +166,15 @@ def _memory_after(tensor: Tensor) -> Memory | None:
     return SHARDED if tensor.place.name and tensor.memory and tensor.memory.buffer == "L1" else None
 
 
-def _consume(op: Window, tensor: Tensor) -> None:
-    """`deallocate_activation` frees a sharded input. Which others it frees depends on much."""
-    frees, flat = op.options["deallocate_activation"], (tensor.sizes or ())[:2] == (1, 1)
+def _consume(op: Window, tensor: Tensor, frees: Value | None) -> None:
+    """A window that is asked to frees a sharded input. Which others it frees depends on much."""
+    if not frees or frees.truth() is False:
+        return
+    flat = (tensor.sizes or ())[:2] == (1, 1)
     sharded = tensor.memory and tensor.memory.strategy and tensor.memory.buffer == "L1"
-    if frees and frees.truth() and flat and sharded:
+    if frees.truth() and flat and sharded and not op.get("dram_slice_config"):
         tensor.buffer.free(tensor, op.site, force=True)
+    tensor.escape(op.site)
 
 
 @handles(Operation, "conv1d")
@@ -190,6 +200,7 @@ def _pool(op: Window) -> Value:
     made = _windowed(op, op.get("channels") or UNKNOWN)
     if op.name == "max_pool2d" and not (op.get("memory_config") or op.get("dram_slice_config")):
         made = replace(made, memory=SHARDED)
+    _consume(op, op.tensor("input_tensor"), op.get("deallocate_input"))
     return made if op.flag("return_indices") is False else UNKNOWN
 
 

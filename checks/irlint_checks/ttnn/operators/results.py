@@ -18,8 +18,8 @@ from irlint_checks.ttnn.values.tensor import DEVICE, HOST, Tensor, Trait
 
 OUTPUTS = ("output_tensor", "optional_output_tensor", "optional_tensor", "output", "out")
 _MOVE_DATA = (
-    "chunk", "concat", "expand", "pad", "permute", "repeat", "repeat_interleave", "slice", "split",
-    "transpose",
+    "chunk", "concat", "expand", "pad", "permute", "repeat", "repeat_interleave", "roll", "slice",
+    "split", "transpose",
 )  # fmt: skip
 
 

@@ -2,8 +2,9 @@
 
 ## What it finds
 
-A subscript with a key that is certain to be absent, in the `state_dict()` of a torch module or of a
-model from `from_pretrained`, or in what `safetensors.torch.load_file` gives.
+A subscript or `pop` with a key that is certain to be absent, in the `state_dict()` of a torch
+module or of a model from `from_pretrained`, or in what `safetensors.torch.load_file` gives. Code
+behind an unknown condition is left alone.
 
 ## What the toolchain says
 
@@ -20,8 +21,9 @@ ttnn.from_torch(weights["bias"])
 
 ## Fix
 
-Use the checkpoint's own name. The nearest is offered where the key is written out, which is unsafe.
-A file with tied weights holds the embedding only, and no `lm_head.weight`.
+Use the checkpoint's own name. Where the key is written out, the nearest in the same layer is
+offered, which is unsafe. A file with tied weights holds the embedding only, and no
+`lm_head.weight`.
 """
 
 from __future__ import annotations
@@ -42,9 +44,14 @@ from irlint_checks.tensors.torch.weights import MissingWeight
 @rule("ttnn/missing-weight", MissingWeight)
 def check(fact: MissingWeight, setup: Setup) -> Iterator[Fault]:
     key = as_str(fact.key) or ""
-    nearest = nearest_name(key, fact.keys)
+    same_layer = (each for each in fact.keys if _numbers(each) == _numbers(key))
+    nearest = nearest_name(key, same_layer)
     message = f"there is no weight `{key}`" + (f" (did you mean `{nearest}`?)" if nearest else "")
     yield fault(fact.site, message, [fact.key], fixes=partial(_fixes, fact, nearest))
+
+
+def _numbers(key: str) -> list[str]:
+    return [part for part in key.split(".") if part.isdigit()]
 
 
 def _fixes(fact: MissingWeight, nearest: str | None) -> Iterator[Fix]:

@@ -3,7 +3,7 @@
 ## What it finds
 
 - A rank from 1 to 5 that every sample of the operation fails with on the mock cluster, such as
-  anything but 4 for a cache or a rotary embedding.
+  anything but 4 for a cache or a rotary embedding. A pool also takes one image with no batch.
 - `copy` or `assign` between tensors of different shapes.
 - `upsample` of a tiled tensor whose last two sizes are not multiples of 32.
 
@@ -30,9 +30,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from irlint_checks.core.rule import Fault, Setup, rule
-from irlint_checks.tensors.shapes import differ
+from irlint_checks.evaluator.values import as_int
+from irlint_checks.tensors.shapes import Sizes, differ
 from irlint_checks.ttnn.explain import fault, named, sized
-from irlint_checks.ttnn.facts import Operand, Operation
+from irlint_checks.ttnn.facts import Operand, Operation, Window
+from irlint_checks.ttnn.operators.layers import stated_input
 from irlint_checks.ttnn.support import Condition, first_failure, refused_ranks, refusing
 from irlint_checks.ttnn.values.constants import TILE, TILE_SIZE, padded
 
@@ -54,7 +56,8 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
 def _conditions(op: Operation, operand: Operand) -> Iterator[Condition]:
     tensor, sizes = operand.tensor, operand.tensor.sizes or ()
     given = f"{named(operand)} is {sized(tensor)}"
-    if failing := refused_ranks(op.name, operand.parameter).get(len(sizes)):
+    failing = refused_ranks(op.name, operand.parameter).get(len(sizes))
+    if failing and not _is_one_image(op, sizes):
         text = (
             f"{op.title} does not take rank {len(sizes)}, and {named(operand)} is {sized(tensor)}"
         )
@@ -72,3 +75,9 @@ def _conditions(op: Operation, operand: Operand) -> Iterator[Condition]:
         yield any(a and b and padded(a) != padded(b) for a, b in pairs), text
         unlike = differ(tensor.rank, other.rank) or any(differ(*pair) for pair in pairs)
         yield unlike, text, refusing("copying padded tiles")
+
+
+def _is_one_image(op: Operation, sizes: Sizes) -> bool:
+    if not isinstance(op, Window) or len(sizes) not in (2, 3):
+        return False
+    return not any(map(differ, sizes, map(as_int, stated_input(op)[1:3])))

@@ -50,8 +50,11 @@ def check(op: Operation, setup: Setup) -> Iterator[Fault]:
     for budget in budgets(op, kind, setup):
         # Past the first that does not fit, the program is not running any more.
         if budget.held <= budget.room < budget.held + budget.new:
-            place = "DRAM" if kind == "DRAM" else f"L1 on each of {budget.banks} cores"
-            message = f"{sized(op.allocated[0])} needs {size(budget.new)} of {place}, but "
+            made = op.allocated[0]
+            is_sharded = made.memory and made.memory.shard
+            in_l1 = "each core's L1" if is_sharded else f"L1 on each of {budget.banks} cores"
+            place = "DRAM" if kind == "DRAM" else in_l1
+            message = f"{sized(made)} needs {size(budget.new)} of {place}, but "
             if budget.held:
                 message += (
                     f"{size(budget.held)} of {size(budget.room)} is taken by {budget.holding()}"

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from irlint_checks.core.rule import Setup
 from irlint_checks.core.wording import by
+from irlint_checks.evaluator.journal import Store
 from irlint_checks.evaluator.library import Native
 from irlint_checks.evaluator.site import Site
-from irlint_checks.evaluator.values import UNKNOWN, Const, Value
+from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value
 from irlint_checks.tensors.shapes import Shape, volume
 from irlint_checks.ttnn.chips import CHIPS
 
@@ -53,9 +55,19 @@ class Shard(NamedTuple):
     site: Site
 
 
-@dataclass(frozen=True, eq=False)
 class ShardSpec(Value):
-    shard: Shard
+    """It is unknown once an attribute has been assigned."""
+
+    def __init__(self, shard: Shard | None) -> None:
+        self._shard = shard
+        self._store: Store = {"changed": NONE}
+
+    @property
+    def shard(self) -> Shard | None:
+        return self._shard if self._store["changed"] is NONE else None
+
+    def set_attribute(self, name: str, value: Value, site: Site) -> None:
+        site.evaluator.flow.state.write(self._store, "changed", UNKNOWN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +81,18 @@ class Memory(Value):
     """It is sharded, and leaves the shard spec to the operation."""
     guessed: bool = False
 
+    @cached_property
+    def _spec(self) -> ShardSpec:
+        return ShardSpec(self.shard)
+
+    @property
+    def now(self) -> Memory:
+        """As a call gets it: its `shard_spec` can be changed in place."""
+        return self if self._spec.shard is self.shard else replace(self, shard=None)
+
     def attribute(self, name: str, site: Site) -> Value:
+        if name == "shard_spec" and self.shard:
+            return self._spec
         return Native(lambda call: Const(bool(self.strategy))) if name == "is_sharded" else UNKNOWN
 
     def truth(self) -> bool:
