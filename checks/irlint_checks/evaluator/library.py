@@ -55,7 +55,7 @@ class Library:
         return None
 
     def is_instance(self, instance: Value, name: str) -> bool | None:
-        """Whether an object of the user's is of one of the library's classes."""
+        """Whether an object of the user's, or a plain value, is of one of the library's classes."""
         return None
 
     def parameter(

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, count
 
 from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.site import Call, Site
@@ -223,11 +223,12 @@ def _create_prim_func(call: Call) -> Value:
     for stage in given:
         buffers[stage].origin = "parameter"
     function.parameters = [buffers[stage] for stage in given]
-    taken = Counter[str | None]()
+    taken: set[str] = set()
     for stage in (each for each in stages if each.loads is not None):
-        name, repeats = stage.buffer.name, taken[stage.buffer.name]
-        function.root.add(_nest(stage, f"{name}_{repeats}" if repeats else name, buffers))
-        taken[name] += 1
+        stem = (stage.buffer.name or "").replace(".", "_")
+        names = chain([stem], (f"{stem}_{number}" for number in count(1)))
+        taken.add(name := next(each for each in names if each not in taken))
+        function.root.add(_nest(stage, name, buffers))
     return Program(function, function.root, function.trail)
 
 

@@ -20,6 +20,7 @@ from irlint_checks.tvmscript import builds, computes, names, passes, runtime, to
 from irlint_checks.tvmscript.decorators import Decorators
 from irlint_checks.tvmscript.grading import grade_of_prim_func, grade_of_relax, grades_of_methods
 from irlint_checks.tvmscript.nn import frontend as nn
+from irlint_checks.tvmscript.nn.modules import is_instance
 from irlint_checks.tvmscript.primfunc import declarations, device, frames, intrinsics
 from irlint_checks.tvmscript.primfunc.buffers import Load, TirBuffer
 from irlint_checks.tvmscript.primfunc.builder import current_builder
@@ -40,6 +41,8 @@ from irlint_checks.tvmscript.usage import Deprecated, UsedLibrary, uses_fork
 
 _STATEMENTS = {**frames.HANDLERS, **declarations.HANDLERS, **device.HANDLERS}
 _DEPRECATED = ("T.var", "T.buffer_decl", "T.Ptr")
+_METHOD = re.compile(r"\.(?:BlockBuilder|Module|PagedKVCache|Schedule)\.[a-z]\w*$")
+"""The table has the methods of these without their `self`."""
 _PASS = re.compile(r"tvm\.(?:relax|tirx?|s_tir)\.transform\.([A-Z]\w+)")
 _JUMPS = (
     "T.ret", "T.Return", "T.thread_return", "T.Break", "T.break_loop", "T.Continue",
@@ -84,7 +87,9 @@ class Model(UsedLibrary):
     def call(self, name: str, call: Call) -> Value:
         known = names.canonical(name)
         if "." in name:
-            self.usage.note_call(names.members(name)[-1], call)
+            member = names.members(name)[-1]
+            has_self = call.args and _METHOD.search(name)
+            self.usage.note_call(member, call.without_first() if has_self else call)
         if reason := _wrong_subject(known, call.args):
             self.usage.note_objection(names.members(name)[-1], call, reason)
         if handler := self._handlers.get(known):
@@ -127,6 +132,9 @@ class Model(UsedLibrary):
 
     def inherited(self, base: str, instance: Value, name: str, site: Site) -> Value | None:
         return nn.inherited(base, instance, name, site)
+
+    def is_instance(self, instance: Value, name: str) -> bool | None:
+        return is_instance(instance, name)
 
     def parameter(
         self, name: str, annotation: Value, indirect: Mapping[str, Value] | None, site: Site

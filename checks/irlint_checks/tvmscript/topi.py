@@ -8,7 +8,7 @@ from functools import partial
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_ints, as_str
 from irlint_checks.python.faults import Refused
-from irlint_checks.tensors.dtypes import parse_dtype
+from irlint_checks.tensors.dtypes import FLOAT32, parse_dtype
 from irlint_checks.tvmscript.computes import Element, Stage
 from irlint_checks.tvmscript.primfunc.buffers import shown
 from irlint_checks.tvmscript.primfunc.expressions import Axis
@@ -21,7 +21,7 @@ from irlint_checks.tvmscript.signatures import bound
 Arguments = Mapping[str, Value]
 Read = tuple[Stage, Sequence[int | None]]
 """A stage, with the position of the axis that indexes each dimension. None is any other index."""
-_UNARY = ("exp", "log", "sqrt", "rsqrt", "sigmoid", "tanh", "negative", "abs", "nn.relu")
+_UNARY = ("exp", "sigmoid", "tanh", "negative", "abs", "nn.relu")
 _BINARY = ("add", "subtract", "multiply", "divide", "maximum", "minimum")
 _ONE = Const(1)
 
@@ -64,6 +64,15 @@ def _unary(given: Arguments, site: Site) -> Value:
     return stage
 
 
+def _on_floats(given: Arguments, site: Site) -> Value:
+    """A signed integer is cast first, in a stage of its own."""
+    if not isinstance(x := given["x"], Stage) or x.dtype is None:
+        return UNKNOWN
+    if x.dtype.kind == "int":
+        x = _unary({"x": x, "dtype": Const("float32")}, site)
+    return _unary({"x": x}, site)
+
+
 def _binary(name: str, given: Arguments, site: Site) -> Value:
     stages = [each for each in given.values() if isinstance(each, Stage)]
     if not stages or not all(isinstance(each, (Stage, Const)) for each in given.values()):
@@ -81,7 +90,7 @@ def _binary(name: str, given: Arguments, site: Site) -> Value:
         return source, [None if differ(extent, shape[at]) else at for at, extent in ends]
 
     stage = _stage(site, f"T_{name}", shape, (), *map(read, stages))
-    stage.dtype = stage.dtype if len(stages) == 2 else None
+    stage.dtype = stage.dtype if len(stages) == 2 or stage.dtype == FLOAT32 else None
     return stage
 
 
@@ -201,6 +210,7 @@ def _convolution(layout: str, given: Arguments, site: Site) -> Value:
 _FLIPS = "transpose_a=False transpose_b="
 _OPERATORS: dict[str, tuple[str, Callable[[Arguments, Site], Value]]] = {
     **dict.fromkeys(_UNARY, ("x", _unary)),
+    **dict.fromkeys(("log", "sqrt", "rsqrt"), ("x", _on_floats)),
     **{name: ("lhs rhs", partial(_binary, name)) for name in _BINARY},
     **dict.fromkeys(("sum", "max", "min", "prod"), ("data axis=None keepdims=False", _reduction)),
     "cast": ("x dtype", _unary),

@@ -180,7 +180,8 @@ def _isinstance(call: Call) -> Value:
     answers = {_is_a(value, kind) for kind in (kinds.items() or (kinds,))}
     if True in answers or answers == {False}:
         return Const.computed(True in answers, (value,))
-    return UNKNOWN
+    # A known value would be blamed in the branch that is meant for values of another class.
+    return UNKNOWN if isinstance(value, Unknown) else PROBE
 
 
 def _is_a(value: Value, kind: Value) -> bool | None:
@@ -195,6 +196,8 @@ def _is_a(value: Value, kind: Value) -> bool | None:
     if actual and isinstance(kind, Builtin):
         wanted = getattr(builtins, kind.name.removeprefix("builtins."))
         return issubclass(actual, wanted) if isinstance(wanted, type) else None
+    if actual and isinstance(kind, External) and kind.library:
+        return kind.library.is_instance(value, kind.name)
     return value.is_a(kind.name) if isinstance(kind, External) else None
 
 

@@ -10,15 +10,21 @@ from irlint_checks.evaluator.journal import Store
 from irlint_checks.evaluator.library import External
 from irlint_checks.evaluator.seeds.terms import portable
 from irlint_checks.evaluator.site import Call, Site
-from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_str
+from irlint_checks.evaluator.values import UNKNOWN, Const, Value, as_int, as_str
 from irlint_checks.evaluator.values.classes import Class, Instance
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.evaluator.values.dicts import Dict
 from irlint_checks.evaluator.values.functions import Bound, Function
-from irlint_checks.tensors.dtypes import parse_dtype
 from irlint_checks.tvmscript.nn.caches import Cache, is_cache
-from irlint_checks.tvmscript.nn.modules import lacks, own_names, short_name
-from irlint_checks.tvmscript.nn.tensors import EXPORTING, NnTensor, named_size, with_sizes
+from irlint_checks.tvmscript.nn.modules import lacks, own_names
+from irlint_checks.tvmscript.nn.tensors import (
+    EXPORTING,
+    NnTensor,
+    named_size,
+    short_name,
+    with_sizes,
+)
+from irlint_checks.tvmscript.primfunc.expressions import spelt_dtype
 from irlint_checks.tvmscript.programs import RelaxModule
 from irlint_checks.tvmscript.refusals import INVALID_SPEC
 from irlint_checks.tvmscript.relax.results import Result
@@ -79,14 +85,21 @@ def _run(method: Value, specs: Store, site: Site) -> None:
     result = site.evaluator.call(method, call)
     if result.is_none():
         INVALID_SPEC.note(site, f"`{function.name}` returns nothing, so it cannot be exported")
+    elif type(result) is Dict:
+        INVALID_SPEC.note(site, f"`{function.name}` returns a dict, but only a tuple is exported")
     site.evaluator.emit(Result.of(function.site, result, function))
 
 
 def _argument(name: str, spec: Value, sizes: Store, site: Site) -> Value:
     """Within one method, sizes of one name are the same size."""
     if isinstance(spec, TensorSpec):
+        for size in spec.sizes or ():
+            if size.is_none() or (as_int(size) or 0) < 0:
+                message = f"`{name}` has a size that is not given: name a dynamic one by a string"
+                INVALID_SPEC.note(getattr(size, "site", None) or site, message, size)
+                return UNKNOWN
         shape = with_sizes(spec.sizes, sizes, site)
-        return NnTensor(Tensor(shape, parse_dtype(as_str(spec.dtype))))
+        return NnTensor(Tensor(shape, spelt_dtype(spec.dtype)))
     if isinstance(spec, ObjectSpec) and isinstance(spec.kind, Class):
         return Instance(spec.kind)
     if isinstance(spec, ObjectSpec) and isinstance(spec.kind, External):

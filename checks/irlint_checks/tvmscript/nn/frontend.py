@@ -17,7 +17,13 @@ from irlint_checks.tvmscript.nn.caches import METHODS, Cache, is_cache
 from irlint_checks.tvmscript.nn.export import ObjectSpec, TensorSpec, export
 from irlint_checks.tvmscript.nn.layers import LAYERS
 from irlint_checks.tvmscript.nn.operators import call_operator
-from irlint_checks.tvmscript.nn.tensors import NnTensor, Parameter, is_exporting, with_sizes
+from irlint_checks.tvmscript.nn.tensors import (
+    NnTensor,
+    Parameter,
+    is_exporting,
+    short_name,
+    with_sizes,
+)
 from irlint_checks.tvmscript.primfunc.expressions import dtype_argument
 from irlint_checks.tvmscript.refusals import INVALID_SPEC, UNDEFINED_NAME
 from irlint_checks.tvmscript.relax.results import noted
@@ -27,12 +33,12 @@ from irlint_checks.tvmscript.usage import method
 
 def call_front_end(name: str, call: Call) -> Value | None:
     """None for a name outside the front end."""
-    short = modules.short_name(name)
+    short = short_name(name)
     return noted(call.site, _call(short, call) or call.escape()) if short else None
 
 
 def inherited(base: str, instance: Value, name: str, site: Site) -> Value | None:
-    short = modules.short_name(base)
+    short = short_name(base)
     if is_cache(short) and name in METHODS:
         return Cache().attribute(name, site)
     if short != "Module" and short not in LAYERS:
@@ -88,7 +94,7 @@ def _call(short: str, call: Call) -> Value | None:
                 return UNKNOWN
             return call.require(0, "spec")
         case "ModuleList":
-            return modules.ModuleList(call.require(0, "modules").items())
+            return modules.ModuleList(call.require(0, "modules"))
         case "set_default_dtype":
             state = site.library("tvm").state
             site.evaluator.flow.state.write(state, "default dtype", call.require(0, "dtype"))

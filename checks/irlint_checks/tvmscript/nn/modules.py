@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -13,10 +12,9 @@ from irlint_checks.evaluator.values import NONE, UNKNOWN, Value, as_str
 from irlint_checks.evaluator.values.classes import Class, Instance
 from irlint_checks.evaluator.values.containers import List
 from irlint_checks.tvmscript.nn.layers import LAYERS, Kind
-from irlint_checks.tvmscript.nn.tensors import Parameter
+from irlint_checks.tvmscript.nn.tensors import Parameter, short_name
 from irlint_checks.tvmscript.relax.results import Result, noted
 
-_NAME = re.compile(r"tvm\.relax\.frontend\.nn\.(?:(?:core|modules|op)\.)?(.+)")
 _LISTINGS = ("named_parameters", "parameters", "state_dict")
 _OTHERS = ("export_tvm", "jit", "load_state_dict", "define_subroutine")
 
@@ -27,14 +25,26 @@ class Layer(Namespace):
         self.kind = kind
 
     def attribute(self, name: str, site: Site) -> Value:
-        return method(self, self.kind, name) or super().attribute(name, site)
+        found = name not in self.attributes and method(self, self.kind, name)
+        return found or super().attribute(name, site)
 
     def call(self, call: Call) -> Value:
-        return _forward(self, self.kind, call)
+        return self.attribute("forward", call.site).call(call)
+
+    def is_a(self, name: str) -> bool | None:
+        short = short_name(name)
+        return LAYERS[short] is self.kind if short in LAYERS else short == "Module" or None
 
 
 class ModuleList(List):
+    def __init__(self, modules: Value) -> None:
+        super().__init__(modules.items())
+        if isinstance(modules, List):
+            self.store = modules.store  # it keeps the caller's own list
+
     def attribute(self, name: str, site: Site) -> Value:
+        if name == "modules":
+            return self
         return method(self, None, name) or super().attribute(name, site)
 
     def call(self, call: Call) -> Value:
@@ -46,11 +56,6 @@ class ModuleList(List):
         return value
 
 
-def short_name(name: str) -> str:
-    """`Linear` for any of its dotted names. Empty outside the front end."""
-    return found[1] if (found := _NAME.fullmatch(name)) else ""
-
-
 def outside_bases(instance: Instance) -> list[str]:
     bases = (base for base in instance.kind.order if not isinstance(base, Class))
     return [short_name(base.name) if isinstance(base, External) else "" for base in bases]
@@ -58,7 +63,7 @@ def outside_bases(instance: Instance) -> list[str]:
 
 def method(module: Value, kind: Kind | None, name: str) -> Value | None:
     if name == "to":
-        return Native(partial(_convert, module))
+        return Native(partial(_convert, module, kind))
     if name in _LISTINGS:
         return Native(partial(_hand_out, module))
     if kind and name in ("__init__", "forward"):
@@ -96,6 +101,16 @@ def _forward(module: Value, kind: Kind, call: Call) -> Value:
     return noted(call.site, kind.forward(held, call.require(0, "x"), call.site))
 
 
+def is_instance(value: Value, name: str) -> bool | None:
+    wanted, closed = short_name(name), {"Module", *LAYERS}
+    if wanted not in (*closed, "Tensor", "Parameter"):
+        return None
+    bases = outside_bases(value) if isinstance(value, Instance) else []
+    if wanted in bases or (wanted == "Module" and _is_module(value)):
+        return True
+    return False if closed.issuperset(bases) else None
+
+
 def _members(module: Value) -> Iterator[tuple[str, Value]]:
     if isinstance(module, ModuleList):
         yield from (("", each) for each in module.items() or ())
@@ -109,16 +124,18 @@ def _is_module(value: Value) -> bool:
     return isinstance(value, (Layer, ModuleList))
 
 
-def _convert(module: Value, call: Call) -> Value:
-    dtype, site, members = call.get(0, "dtype") or NONE, call.site, dict(_members(module))
-    keeps_bias = not members.get("out_dtype", NONE).is_none() and "in_features" in members
-    for name, member in _members(module):
+def _convert(module: Value, kind: Kind | None, call: Call) -> Value:
+    dtype, site, members = call.get(0, "dtype") or NONE, call.site, list(_members(module))
+    if kind is LAYERS["Linear"]:  # it converts its own two, and leaves a bias in `out_dtype`
+        keeps_bias = not module.attribute("out_dtype", site).is_none()
+        own = ("weight",) if keeps_bias else ("weight", "bias")
+        members = [(name, member) for name, member in members if name in own]
+    for _, member in members:
         site.evaluator.spend(1)
-        if name == "bias" and keeps_bias:  # `Linear` leaves it in the dtype of the product
-            continue
-        if isinstance(member, Parameter) or _is_module(member):
+        has_own = isinstance(member, Instance) and "to" in own_names(member)
+        if has_own or isinstance(member, Parameter) or _is_module(member):
             member.attribute("to", site).call(Call(site, (), {"dtype": dtype}))
-    if as_str(members.get("dtype")) and not dtype.is_none():
+    if as_str(module.attribute("dtype", site)) and not dtype.is_none():
         module.set_attribute("dtype", dtype, site)
     return NONE
 

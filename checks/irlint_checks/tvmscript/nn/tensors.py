@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Sequence
 
 from irlint_checks.core.wording import counted
@@ -14,7 +15,7 @@ from irlint_checks.evaluator.values import NONE, UNKNOWN, Const, Value, as_int, 
 from irlint_checks.evaluator.values.containers import List, Tuple
 from irlint_checks.tensors.dtypes import INT64, parse_dtype
 from irlint_checks.tvmscript.parser import check_count
-from irlint_checks.tvmscript.primfunc.expressions import Expr, Var
+from irlint_checks.tvmscript.primfunc.expressions import Expr, Var, spelt_dtype
 from irlint_checks.tvmscript.refusals import (
     NOT_A_TENSOR,
     TENSOR_SHAPE,
@@ -28,6 +29,7 @@ from irlint_checks.tvmscript.relax.types import Fields, Shape, Tensor, common_ty
 
 EXPORTING = "exporting"
 """The key of the library's state that is true while an export in sight runs a module."""
+_NAME = re.compile(r"tvm\.relax\.frontend\.nn\.(?:(?:core|modules|op)\.)?(.+)")
 _SPELT = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", **COMPARISONS}
 _UNSPELT = {"@": "op.matmul", "**": "op.square"}
 _HABITS = {
@@ -67,13 +69,16 @@ class NnTensor(Value):
             case "astype" | "reshape" | "permute_dims" | "maximum" | "minimum":
                 return Native(lambda call: noted(call.site, self._method(name, call)))
         is_closed = type(self) is NnTensor and not (name.startswith("_") or name in self._others)
-        if isinstance(site.node, ast.Attribute) and (name in _HABITS or is_closed):
+        is_read = isinstance(site.node, ast.Attribute) and not site.evaluator.is_replaced(name)
+        if is_read and (name in _HABITS or is_closed):
             hint = f": use `{_HABITS[name]}`" if name in _HABITS else ""
             UNSUPPORTED_SYNTAX.note(site, f"an `nn.Tensor` has no `{name}`{hint}")
         return UNKNOWN
 
     def set_attribute(self, name: str, value: Value, site: Site) -> None:
         self._others += (name,)
+        if name == "_expr":
+            self.kind = Tensor(None)
         value.escape(site)
 
     def unpack(self, count: int, site: Site) -> Sequence[Value] | None:
@@ -81,10 +86,13 @@ class NnTensor(Value):
         return None
 
     def item(self, index: Value, site: Site) -> Value:
-        NOT_A_TENSOR.note(site, "an `nn.Tensor` has no subscripts: use `op.take` or `op.split`")
+        if not _is_extended(site):
+            NOT_A_TENSOR.note(site, "an `nn.Tensor` has no subscripts: use `op.take` or `op.split`")
         return UNKNOWN
 
     def operate(self, op: str, operands: Sequence[Value], site: Site) -> Value | None:
+        if _is_extended(site):
+            return UNKNOWN
         is_plain = all(isinstance(each, (NnTensor, Const)) for each in operands)
         if instead := "op.negative" if (op, len(operands)) == ("-", 1) else _UNSPELT.get(op):
             if is_plain:
@@ -99,6 +107,11 @@ class NnTensor(Value):
 
     def truth(self) -> bool:
         return True
+
+    def is_a(self, name: str) -> bool | None:
+        if name.startswith("builtins."):
+            return name == "builtins.object"
+        return short_name(name) == "Tensor" or None
 
     def join(self, other: Value) -> Value:
         if isinstance(other, NnTensor) and type(self) is type(other) is NnTensor:
@@ -136,8 +149,8 @@ class Parameter(NnTensor):
         self._store = {"dtype": default if dtype.is_none() else dtype}
 
     def unwrapped(self, site: Site) -> Tensor:
-        dtype = as_str(self._store["dtype"]) if is_exporting(site) else None
-        return Tensor(self.kind.shape, parse_dtype(dtype))
+        dtype = spelt_dtype(self._store["dtype"]) if is_exporting(site) else None
+        return Tensor(self.kind.shape, dtype)
 
     def attribute(self, name: str, site: Site) -> Value:
         if name == "to":
@@ -175,6 +188,16 @@ class Parts(Tuple):
     def unpack(self, count: int, site: Site) -> Sequence[Value] | None:
         check_count(site, len(self.values), count, "tensor")
         return super().unpack(count, site)
+
+
+def short_name(name: str) -> str:
+    """`Linear` for any of its dotted names. Empty outside the front end."""
+    return found[1] if (found := _NAME.fullmatch(name)) else ""
+
+
+def _is_extended(site: Site) -> bool:
+    """Whether the project gives the front end's tensors operators of its own."""
+    return any(short_name(name).startswith("Tensor.__") for name in site.evaluator.replaced)
 
 
 def is_exporting(site: Site) -> bool:

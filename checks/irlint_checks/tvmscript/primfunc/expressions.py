@@ -237,9 +237,13 @@ def dtype_argument(
     return default if value is None else named_dtype(value, call.site_of(position, *names))
 
 
-def named_dtype(value: Value, site: Site) -> DType | None:
+def spelt_dtype(value: Value) -> DType | None:
     name = as_str(value)
-    dtype = parse_dtype(_TYPE_WORDS.get(name or "", name))
+    return parse_dtype(_TYPE_WORDS.get(name or "", name))
+
+
+def named_dtype(value: Value, site: Site) -> DType | None:
+    name, dtype = as_str(value), spelt_dtype(value)
     if not (dtype or isinstance(value, Unknown) or value.is_none()) or "_e" in (name or ""):
         site.evaluator.emit(DtypeUse(trail=site.evaluator.trail, value=value, site=site))
     return dtype

@@ -94,7 +94,8 @@ def need_one_axis(name: str, call: Call) -> None:
 def warn_unproven(what: str, ours: Value, theirs: Value, site: Site) -> None:
     """The parser lets two unrelated sizes pass, but the result then has no shape to lower."""
     if unrelated(ours, theirs):
-        message = f"{what} only if {shown(ours)} is {shown(theirs)}, which a build cannot prove"
+        other = "another variable of that name" if shown(ours) == shown(theirs) else shown(theirs)
+        message = f"{what} only if {shown(ours)} is {other}, which a build cannot prove"
         TENSOR_SHAPE.note(site, message, severity=Severity.WARNING)
 
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from irlint_checks.core.finding import Related, Severity
+from irlint_checks.core.rule import Refusal
+from irlint_checks.evaluator.flow import PathEnded
 from irlint_checks.evaluator.site import Call, Site
 from irlint_checks.evaluator.values import NONE, UNKNOWN, Body, Unknown, Value, as_str
 from irlint_checks.evaluator.values.containers import List, Tuple
@@ -48,8 +50,14 @@ class Dataflow(Value):
         outer, self.function.block = self.function.block, self
         try:
             body(NONE)
+        except PathEnded:  # as at a `yield`, behind which the block is still open
+            self.escape(site)
+            raise
         finally:
             self.function.block = outer
+
+    def escape(self, site: Site) -> None:
+        self.function.escape(site)
 
 
 class Building(Value):
@@ -57,9 +65,13 @@ class Building(Value):
 
     def __init__(self, builder: BlockBuilder, call: Call) -> None:
         self.builder, self.site = builder, call.site
-        self.parameters = _variables(call.get(1, "params"), call.site_of(1, "params"))
+        self.parameters = call.get(1, "params")
+        """TVM keeps the caller's list, which may still grow."""
+        _check_parameters(self.parameters, call.site_of(1, "params"))
         self.block: Dataflow | None = None
         self.has_output = False
+        self._unbound: list[tuple[Variable, Refusal]] = []
+        """Uses that are faults unless something binds the variable before the function ends."""
 
     def within(self, site: Site, body: Body) -> None:
         state, journal = site.library("tvm").state, site.evaluator.flow.state
@@ -72,6 +84,12 @@ class Building(Value):
             journal.write(state, _OPEN, outer or NONE)
         if not self.has_output and self.builder.names is not None:
             BUILDER_STEP.note(self.site, "this function ends without `emit_func_output`")
+        for variable, refusal in self._unbound:
+            if self._lacks(variable):
+                site.evaluator.emit(refusal)
+
+    def escape(self, site: Site) -> None:
+        self.builder.escape(site)
 
     def check_uses(self, values: Sequence[Value], site: Site) -> None:
         for value in values:
@@ -83,10 +101,17 @@ class Building(Value):
                 related = [Related(value.block.site.location, "it ends with this block")]
                 message = "this uses a value of a dataflow block that is not from `emit_output`"
                 DATAFLOW_OUTPUT.note(site, message, related=related, severity=Severity.WARNING)
-            elif value.name and self.parameters is not None and value not in self.parameters:
+            elif self._lacks(value):
                 related = [Related(self.site.location, "the function")]
                 message = f"`{value.name}` is not among the parameters of the function"
-                UNDEFINED_NAME.note(site, message, related=related)
+                refused = UNDEFINED_NAME.error(site, message, related=related)
+                self._unbound.append((value, refused.refusal))
+
+    def _lacks(self, variable: Variable) -> bool:
+        listed = _listed(self.parameters)
+        is_known = listed is not None and all(isinstance(each, Variable) for each in listed)
+        is_free = bool(variable.name) and self.builder.names is not None
+        return is_known and is_free and variable not in (listed or ())
 
 
 class BlockBuilder(Value):
@@ -136,6 +161,8 @@ def call_relax(name: str, call: Call) -> Value | None:
     match name:
         case "BlockBuilder":
             return BlockBuilder(call)
+        case "BlockBuilder.current" if function := building(call.site):
+            return function.builder
         case "TensorType" | "TensorStructInfo" if len(call.args) <= 2:
             given = (call.require(0, "shape"), call.require(1, "dtype"))
             is_listed = isinstance(given[0], (Tuple, List))
@@ -149,11 +176,15 @@ def call_relax(name: str, call: Call) -> Value | None:
     return None
 
 
-def _variables(given: Value | None, site: Site) -> Sequence[Value] | None:
-    listed = (given,) if isinstance(given, Variable) else given.items() if given else None
-    if not all(isinstance(each, (Tensor, Unknown)) for each in listed or ()):
+def _listed(parameters: Value | None) -> Sequence[Value] | None:
+    if isinstance(parameters, Variable):
+        return (parameters,)
+    return parameters.items() if parameters else None
+
+
+def _check_parameters(given: Value | None, site: Site) -> None:
+    if not all(isinstance(each, (Tensor, Unknown)) for each in _listed(given) or ()):
         NOT_A_TENSOR.note(site, "each parameter of a function must be a `relax.Var`")
-    return listed if all(isinstance(each, Variable) for each in listed or ()) else None
 
 
 def _bound(value: Value, block: Dataflow | None) -> Value:
