@@ -44,16 +44,16 @@ def as_shared(buffer: Buffer) -> Iterator[Fix]:
     return _reallocated(buffer, "alloc_shared")
 
 
-def set_first(buffer: Buffer, infinity: str = "") -> Iterator[Fix]:
-    """Clears a buffer after its allocation, or fills it with the infinity of this sign."""
+def set_first(buffer: Buffer, start: str = "0") -> Iterator[Fix]:
+    """Fills a buffer after its allocation with `0`, `1`, `+infinity` or `-infinity`."""
     site, prefix = buffer.site, module_name(buffer.site)
     line = site.module.source.lines[site.span.line - 1]
     if not prefix or line.strip() != f"{buffer.name} = {site.text}":
         return
     title, text = f"Clear {buffer.label} first", f"{prefix}.clear({buffer.name})"
-    if infinity:
-        value = f"{infinity.strip('+')}{prefix}.infinity({buffer.name}.dtype)"
-        title = f"Fill {buffer.label} with {infinity}infinity first"
+    if start != "0":
+        value = start.strip("+").replace("infinity", f"{prefix}.infinity({buffer.name}.dtype)")
+        title = f"Fill {buffer.label} with {start} first"
         text = f"{prefix}.fill({buffer.name}, {value})"
     indent = line[: len(line) - len(line.lstrip())]
     yield Fix(title, False, (site.replaced_by(f"{site.text}\n{indent}{text}"),))

@@ -58,6 +58,8 @@ class Loop(Block):
     variables: Sequence[Expr] = ()
     options: Mapping[str, Value] = field(default_factory=dict)
     """Further arguments, such as `num_stages`."""
+    is_left_early: bool = False
+    """It has a `break` or a `continue`."""
 
     @property
     def sizes(self) -> tuple[int, ...] | None:

@@ -30,6 +30,8 @@ def memory_sweeps(kernel: Kernel) -> list[Sweep]:
 
 def vector_widths(sweep: Sweep) -> tuple[int, ...]:
     """The widths that the data may allow, widest first: one, for a plain contiguous copy."""
+    if not sweep.extents:
+        return (1,)
     last = as_int(sweep.extents[-1]) or 1
     dtypes = {buffer.dtype for buffer in sweep.buffers}
     if len(dtypes) == 1 and (dtype := dtypes.pop()) and 8 <= dtype.bits <= 64 and dtype.lanes == 1:
@@ -41,6 +43,8 @@ def vector_widths(sweep: Sweep) -> tuple[int, ...]:
 
 def least_width(sweep: Sweep) -> int:
     """A width that the compiler certainly reaches, if the threads divide the work."""
+    if not sweep.extents:
+        return 1
     bits = [buffer.dtype.bits if buffer.dtype else VECTOR_BITS for buffer in sweep.buffers]
     width = math.gcd(as_int(sweep.extents[-1]) or 1, VECTOR_BITS // max(32, *bits))
     if sweep.copy:

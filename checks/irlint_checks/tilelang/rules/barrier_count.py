@@ -42,10 +42,11 @@ from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import counted
 from irlint_checks.evaluator.values import Const, Value, as_int, as_ints
 from irlint_checks.evaluator.values.provenance import rewrites
+from irlint_checks.evaluator.values.symbols import ORDERINGS
 from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
-from irlint_checks.tilelang.ir.program import Loop, Signal, Use
+from irlint_checks.tilelang.ir.program import Branch, Loop, Signal, Use
 from irlint_checks.tilelang.ir.scalars import THREAD, Expr, variables_of
 from irlint_checks.tilelang.rule_kinds import kernel_rule
 
@@ -95,7 +96,7 @@ def _judge(
         return
     passes = [_passes(each) for each in waits]
     in_step = all(_passes(each) in passes or not _passes(each) for each in arrivals)
-    if sum(sizes) < needed and in_step:
+    if sum(sizes) < needed and in_step and not any(map(_waits_seldom, waits)):
         actual, effect = sum(sizes), "so a wait for it never ends"
     elif min(sizes) > needed and not (varies and any(map(_picks_by_thread, arrivals))):
         actual, effect = min(sizes), "so it opens too early"
@@ -118,7 +119,21 @@ def _arriving(signal: Signal, kernel: Kernel) -> int:
     block, threads = signal.block, as_ints(kernel.threads)
     if not threads or as_int(signal.threads) is None or block.nest:
         return 0
+    extents = [e for each in block.outwards() if isinstance(each, Loop) for e in each.extents]
+    if any(each.meaning == THREAD for each in variables_of(extents)):
+        return 0
     return (threads[0] if block.entering is None else len(block.entering)) * math.prod(threads[1:])
+
+
+def _waits_seldom(wait: Signal) -> bool:
+    """For one phase in several passes of a loop, whose arrivals may add up."""
+    conditions = (each.condition for each in wait.block.outwards() if isinstance(each, Branch))
+    picks_passes = any(
+        each.op not in ORDERINGS and any(isinstance(v.meaning, Loop) for v in each.variables)
+        for each in conditions
+        if isinstance(each, Expr)
+    )
+    return picks_passes or (as_int(wait.parity) is not None and bool(_passes(wait)))
 
 
 def _picks_by_thread(signal: Signal) -> bool:

@@ -2,11 +2,11 @@
 
 ## What it finds
 Two whole buffers must have the same shape, even in extents of 1 (from 0.1.3). A point such as
-`A[i, j]` takes the other side's extents, and needs as many dimensions. With slices, extents of 1
-are skipped and the loop follows the more local side: it is an error if that is the destination and
-it is smaller (from 0.1.7), or if the sides have different numbers of dimensions. Other mismatches
-compile but copy something else than is written, and are warnings. The two sides of
-`T.atomic_add` and its like must have one shape too.
+`A[i, j]` takes the other side's extents, and needs as many dimensions as that side's buffer. With
+slices, extents of 1 are skipped and the loop follows the more local side: it is an error if that is
+the destination and it is smaller (from 0.1.7), or if the sides have different numbers of
+dimensions. Other mismatches compile but copy something else than is written, and are warnings. The
+two sides of `T.atomic_add` and its like must have one shape too.
 
 ## What the toolchain says
 ```text
@@ -63,7 +63,7 @@ def _problem(
     """What is wrong, and the first release that refuses it, if one does."""
     sides = (copy.source, copy.destination)
     if point := next((side for side in sides if side.is_point), None):
-        if len(source) <= len(point.indices or ()) or as_int(source[0]) in (1, None):
+        if len(source) <= len(point.indices or ()):
             return None
         rank = counted(len(point.indices or ()), "dimension")
         return f"{point.buffer.label} has {rank}, too few for a tile of {_shown(source)}", "0.1.7"

@@ -28,7 +28,7 @@ from functools import partial
 
 from irlint_checks.core.finding import Fix, Severity
 from irlint_checks.core.rule import Fault, Setup
-from irlint_checks.evaluator.values import as_int
+from irlint_checks.evaluator.values import Value, as_int
 from irlint_checks.evaluator.values.symbols import Symbol
 from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.fixes.edits import module_name
@@ -41,6 +41,7 @@ from irlint_checks.tir.indices import linear, value_at
 
 _MAX_TRIED = 1024
 _LONGEST_VECTOR = 8
+_ATOMIC = ("float16", "bfloat16", "float32", "float64", "int32", "uint32", "int64", "uint64")
 
 
 @kernel_rule("tilelang/parallel-race")
@@ -59,7 +60,9 @@ def _missing(access: Access, sweep: Sweep) -> list[tuple[Expr, int]]:
         return []
     used = set(variables_of(deciding))
     inner = [b for b in access.block.outwards() if isinstance(b, Loop) and b.nest]
-    if any(loop.kind != "parallel" and (loop.sizes is None or loop.conditional) for loop in inner):
+    serial = [loop for loop in inner if loop.kind != "parallel"]
+    may_skip = any(loop.sizes is None or loop.conditional for loop in serial)
+    if may_skip or any(loop.is_left_early for loop in inner):
         return []
     # A serial loop that starts at a parallel variable passes that variable on.
     if any(v.bounds is None for v in used if isinstance(v.meaning, Loop) and v.meaning in inner):
@@ -79,12 +82,24 @@ def _meeting(access: Access, variable: Expr, extent: int) -> int:
         variable in form.factors for form in filter(None, map(linear, indices))
     ):
         return 1
-    start: dict[Symbol, int] = dict.fromkeys(variables_of(indices), 0)
+    bounds = {each: each.bounds for each in variables_of(indices)}
+    ends: list[dict[Symbol, int]] = [
+        {each: span[end] for each, span in bounds.items() if span} for end in (0, 1)
+    ]
+    if len(ends[0]) < len(bounds):
+        return 1
+    # A condition may exclude one end of another variable, as `d > 0` does for `i * d`.
+    return min(_meeting_at(access, indices, variable, extent, others) for others in ends)
+
+
+def _meeting_at(
+    access: Access, indices: Sequence[Value], variable: Expr, extent: int, others: dict[Symbol, int]
+) -> int:
     places = [
-        [value_at(index, start | {variable: value}) for index in indices]
+        [value_at(index, others | {variable: value}) for index in indices]
         for value in range(min(extent, _MAX_TRIED))
     ]
-    if None in places[0] or not all(each.bounds for each in variables_of(indices)):
+    if None in places[0]:
         return 1
     count = places.count(places[0])
     # A thread's own elements meet safely, and libraries sum those into a fragment on purpose.
@@ -104,6 +119,7 @@ def _race(
     differs = any(_differs(value, variable, access) for variable, _ in missing)
     if not (differs or (updates and not buffer.is_fragment)) or not has_threads(kernel, setup):
         return
+    is_atomic = not buffer.is_fragment and (buffer.dtype is None or str(buffer.dtype) in _ATOMIC)
     count = math.prod(extent for _, extent in missing)
     yield fault(
         access.site,
@@ -112,7 +128,7 @@ def _race(
             f"{buffer.label}"
         ),
         severity=None if updates and not buffer.is_fragment else Severity.WARNING,
-        fixes=None if buffer.is_fragment else partial(_atomic, value, kernel),
+        fixes=partial(_atomic, value, kernel) if is_atomic else None,
     )
 
 

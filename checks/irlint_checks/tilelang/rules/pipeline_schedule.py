@@ -35,15 +35,19 @@ Give each statement its entries, or let TileLang plan them with `num_stages`.
 """
 
 import ast
+import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product, starmap
 
 from irlint_checks.core.rule import Fault, Setup
 from irlint_checks.core.wording import counted
-from irlint_checks.evaluator.values import as_ints
+from irlint_checks.evaluator.values import Value, as_ints
+from irlint_checks.evaluator.values.containers import Slice
+from irlint_checks.evaluator.values.symbols import bounds_of
 from irlint_checks.python.faults import fault
+from irlint_checks.tilelang.ir.buffers import Buffer, Region
 from irlint_checks.tilelang.ir.kernel import Kernel
-from irlint_checks.tilelang.ir.program import Copy, Fill, Gemm, Loop, Operation, Reduce
+from irlint_checks.tilelang.ir.program import Access, Copy, Fill, Gemm, Loop, Operation, Reduce
 from irlint_checks.tilelang.passes.memory import ignores_stages
 from irlint_checks.tilelang.rule_kinds import gpu, kernel_rule
 
@@ -85,13 +89,41 @@ def _problem(kernel: Kernel, loop: Loop, order: Sequence[int], stage: Sequence[i
         lines = f"lines {working[one].lineno} and {working[other].lineno}"
         if order[one] == order[other]:
             return f"the statements on {lines} both have the order {order[one]}"
-        written = (buffer for operation in earlier for buffer in operation.writes)
-        shared = next((b for b in written if any(b in op.reads for op in later)), None)
+        shared = next(_passed_on(earlier, later), None)
         if shared and (stage[one], order[one]) > (stage[other], order[other]):
             return (
                 f"{lines} write and then read {shared.label}, but are scheduled the other way round"
             )
     return None
+
+
+def _passed_on(earlier: Statement, later: Statement) -> Iterator[Buffer]:
+    """The buffers of which one statement writes a part that the other reads."""
+    for writer, reader in product(earlier, later):
+        for buffer in (each for each in writer.writes if each in reader.reads):
+            if any(starmap(_overlap, product(_parts(writer, buffer), _parts(reader, buffer)))):
+                yield buffer
+
+
+def _parts(operation: Operation, buffer: Buffer) -> list[Sequence[Value]]:
+    """The indices of each region that it uses; none for the whole. A point's end is unknown."""
+    if isinstance(operation, Access):
+        return [operation.indices]
+    regions = (each for each in vars(operation).values() if isinstance(each, Region))
+    return [each.indices or () for each in regions if each.buffer is buffer and not each.is_point]
+
+
+def _overlap(one: Sequence[Value], other: Sequence[Value]) -> bool:
+    """As for the compiler, unless they are certain to lie apart."""
+    spans = zip(map(_span, one), map(_span, other), strict=False)
+    return all(a[0] <= b[1] and b[0] <= a[1] for a, b in spans)
+
+
+def _span(index: Value) -> tuple[float, float]:
+    anywhere = (-math.inf, math.inf)
+    if not isinstance(index, Slice):
+        return bounds_of(index) or anywhere
+    return (bounds_of(index.start) or anywhere)[0], (bounds_of(index.stop) or anywhere)[1] - 1
 
 
 def _is_binding(statement: ast.stmt) -> bool:

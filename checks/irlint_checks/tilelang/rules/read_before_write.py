@@ -29,7 +29,7 @@ Load the buffer, or give it a first value. For a running sum, maximum or minimum
 after the allocation. It is unsafe, because one that is used for several tiles must be set for each.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from irlint_checks.core.finding import Severity
@@ -43,7 +43,7 @@ from irlint_checks.tilelang.ir.scalars import Expr
 from irlint_checks.tilelang.passes.data_flow import early_reads
 from irlint_checks.tilelang.rule_kinds import kernel_rule
 
-_INFINITY_FOR = {"+": "", "-": "", "*": "", "sum": "", "max": "-", "min": "+"}
+_STARTS = {"+": "0", "-": "0", "sum": "0", "*": "1", "max": "-infinity", "min": "+infinity"}
 
 
 @kernel_rule("tilelang/read-before-write", Severity.WARNING)
@@ -53,19 +53,26 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
             continue
         writes = [op for op in kernel.operations if buffer in (each.base for each in op.writes)]
         when = "before anything has written it" if writes else "but nothing writes it"
-        infinity = _first_value(buffer, writes[0]) if writes else None
+        start = _first_value(buffer, writes) if writes else None
         yield fault(
             read.site,
             f"{buffer.label} is read{',' * (not writes)} {when}",
             related=[buffer.site.related("it is allocated here")],
-            fixes=None if infinity is None else partial(set_first, buffer, infinity),
+            fixes=partial(set_first, buffer, start) if start else None,
         )
 
 
-def _first_value(buffer: Buffer, write: Operation) -> str | None:
-    """For an update, the sign of the infinity that it starts from; no sign for 0."""
+def _first_value(buffer: Buffer, writes: Sequence[Operation]) -> str | None:
+    """For an update, the value that it starts from."""
+    write = writes[0]
     kind = write.kind if isinstance(write, Reduce) else ""
     if isinstance(write, Access) and isinstance(value := write.value, Expr):
         kind = value.op if any(load.buffer is buffer for load in value.loads) else ""
-    infinity = _INFINITY_FOR.get(kind)
-    return infinity if not infinity or (buffer.dtype and buffer.dtype.is_float) else None
+        if kind == "*" and not all(map(_is_product, writes)):
+            kind = "+"  # a sum that is rescaled as it goes
+    start = _STARTS.get(kind, "")
+    return start if start.isdigit() or (buffer.dtype and buffer.dtype.is_float) else None
+
+
+def _is_product(write: Operation) -> bool:
+    return isinstance(write, Access) and isinstance(write.value, Expr) and write.value.op == "*"

@@ -229,6 +229,7 @@ class Tracer(Traced):
         loop = next((b for b in self.trace.block.outwards() if isinstance(b, Loop)), None)
         if loop is None or not isinstance(self.trace.block, Branch):
             return False
+        loop.is_left_early = True
         self._skip_rest(loop.parent)
         return True
 
