@@ -39,7 +39,7 @@ def formals(side):
     return [[p.name, p.typeStr, " ".join(sorted(p.types)), p.option.name, p.isHomogeneous]
             for p in side]
 
-OWN = ("LayerNormalization", "SimplifiedLayerNormalization")
+OWN = (("", "LayerNormalization", 1), ("", "SimplifiedLayerNormalization", 1))
 onnxruntime.set_default_logger_severity(4)
 listed = hasattr(state, "get_all_opkernel_def")
 json.dump({
@@ -52,7 +52,8 @@ json.dump({
         [s.domain, s.name, formals(s.inputs), formals(s.outputs),
          [[name, int(a.type), a.required] for name, a in sorted(s.attributes.items())]]
         for s in sorted(state.get_all_operator_schema(), key=lambda s: s.since_version)
-        if not s.deprecated and (s.domain == "com.microsoft" or s.domain == "" and s.name in OWN)
+        if not s.deprecated
+        and (s.domain == "com.microsoft" or (s.domain, s.name, s.since_version) in OWN)
     ],
     "kernels": listed and [
         [k.domain, k.op_name, *k.version_range, k.type_constraints]

@@ -214,3 +214,19 @@ def test_the_node_that_bars_a_lower_opset_is_named(tmp_path):
     [related] = found.related
     assert related.message == "no fix takes this `GridSample` to opset 19"
     assert related.location.node_path == "graph.node[1]"
+
+
+@pytest.mark.parametrize(
+    ("node", "is_offered"),
+    [
+        ('y = ScatterND<reduction = "add">(x, i, u)', True),
+        ('y = ScatterND<reduction = "mean">(x, i, u)', False),
+        ("w = HammingWindow(n) y = Mul(x, w)", False),
+    ],
+)
+def test_an_opset_is_lowered_only_where_nothing_changes_its_meaning(node, is_offered, tmp_path):
+    constants = "int64[1,1] i = {1}, float[1] u = {2}, int64 n = {4}"
+    proto = model(f"net (float[4] x) => (float[4] y) <{constants}> {{ {node} }}", 29, 10)
+    checked = engine("onnxruntime=1.32").check(file_source(save(proto, tmp_path / "m.onnx")))
+    [found] = [each for each in checked.findings if each.rule == "onnxruntime/opset-version"]
+    assert bool(checked.with_fixes(found).fixes) == is_offered

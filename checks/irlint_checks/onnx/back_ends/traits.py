@@ -140,6 +140,36 @@ def _is_uneven(node: Node) -> bool:
     return "num_outputs" in node.attributes and len(sizes) > 1 and None not in sizes
 
 
+def _has_all_axes(node: Node) -> bool:
+    rank = len(node.input_type(0).shape or ())
+    return node.op == "Resize" and node.integers("axes") == tuple(range(rank))
+
+
+def _scales_channels(node: Node) -> bool:
+    """Whichever end of the shape has them."""
+    scales = _scales(node)
+    return len(scales) > 3 and all(scale not in (1, None) for scale in scales[1:])
+
+
+def _flips_dynamic_axis(node: Node) -> bool:
+    """As torch exports `flip`."""
+    shape = node.input_type(0).shape if node.op == "Slice" else None
+    ends, axes = ((each.numbers if each else None) or () for each in map(node.input, (2, 3)))
+    return any(
+        end == 1 - 2**63 and isinstance(shape[axis], str)
+        for end, axis in zip(ends, axes, strict=False)
+        if shape and -len(shape) <= axis < len(shape)
+    )
+
+
+def _has_plain_slope(node: Node) -> bool:
+    """One number, a list, or a tensor of its operand's rank."""
+    own, slope = node.input_type(0).shape, node.input_type(1).shape
+    if node.op != "PRelu" or not slope:
+        return False
+    return len(slope) in (1, len(own or slope)) or set(slope) == {1}
+
+
 _DERIVED: dict[str, tuple[str, Callable[[Node], bool]]] = {
     "dilated": ("with dilation", _beyond_one("dilations")),
     "strided": ("with strides", _beyond_one("strides")),
@@ -160,6 +190,19 @@ _DERIVED: dict[str, tuple[str, Callable[[Node], bool]]] = {
         "with a `depth` in float",
         lambda node: node.op == "OneHot" and node.input_type(1).element == "float",
     ),
+    "depth:list": (
+        "with a `depth` of rank 1",
+        lambda node: node.op == "OneHot" and node.input_type(1).shape == (1,),
+    ),
+    "integer-exponent": (
+        "to an integer power",
+        lambda node: node.op == "Pow" and node.input_type(1).element in ("int32", "int64"),
+    ),
+    "even-size": ("with an even `size`", lambda node: node.integer("size", 1) % 2 == 0),
+    "plain-slope": ("with a slope that needs no further axes", _has_plain_slope),
+    "all-axes": ("over all its axes", _has_all_axes),
+    "across-channels": ("over its channels too", _scales_channels),
+    "dynamic-flip": ("that reverses a dynamic axis", _flips_dynamic_axis),
     "between-transposes": (
         "between two transposes, which the optimiser moves through it,",
         _is_between_transposes,

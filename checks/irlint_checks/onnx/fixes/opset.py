@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from irlint_checks.core.finding import Fix, Related
 from irlint_checks.core.rule import Fault
@@ -12,10 +14,17 @@ from irlint_checks.onnx.graph import Model, Node
 from irlint_checks.onnx.graph.signature import paired, signature
 from irlint_grammars.onnx.document import SetNumber
 
+if TYPE_CHECKING:
+    from onnx.defs import OpSchema
+
 _FIRST_COMPARABLE = 18
-"""From this opset on, a new version of an operator adds types, operands or attributes."""
-_REDEFINED = ("GridSample", "GroupNormalization", "DFT")
-"""But these changed their meaning, as the pools did with `ceil_mode`."""
+"""From this opset on, a new version of an operator with the same description only adds types."""
+_ONLY_EXTENDED = {
+    "Attention": 24, "AveragePool": 22, "Cast": 24, "DequantizeLinear": 25, "GatherND": 29,
+    "Gemm": 29, "MaxPool": 22, "Pad": 25, "QuantizeLinear": 28, "Range": 27, "ReduceMax": 20,
+    "ReduceMin": 20, "Resize": 19, "ScatterElements": 29, "ScatterND": 29, "SpaceToDepth": 28,
+}  # fmt: skip
+"""Up to these versions, a new description adds options and changes none but `ceil_mode`."""
 
 
 def too_new(model: Model, index: int, message: str, opset: int) -> Fault:
@@ -47,8 +56,10 @@ def _holds(node: Node, opset: int) -> bool:
     if not node.schema or node.schema.since_version <= opset:
         return node.schema is not None
     older = find_schema(node.domain, node.schema.name, opset)
-    is_redefined = node.op in _REDEFINED or node.integer("ceil_mode", 0)
-    if not older or node.domain or opset < _FIRST_COMPARABLE or is_redefined:
+    if not older or node.domain or opset < _FIRST_COMPARABLE or node.integer("ceil_mode", 0):
+        return False
+    is_extended = node.schema.since_version <= _ONLY_EXTENDED.get(node.op, 0)
+    if not is_extended and (older.doc or "").split() != (node.schema.doc or "").split():
         return False
     formals = signature(older)
     sides = (formals.inputs, node.inputs), (formals.outputs, node.outputs)
@@ -56,4 +67,12 @@ def _holds(node: Node, opset: int) -> bool:
         value.type.name in formal.allowed for side in sides for _, formal, value in paired(*side)
     ]
     is_whole = len(typed) == sum(map(bool, (*node.inputs, *node.outputs)))
-    return is_whole and all(typed) and node.attributes.keys() <= formals.attributes.keys()
+    return is_whole and all(typed) and all(_knows(older, *each) for each in node.attributes.items())
+
+
+def _knows(schema: OpSchema, name: str, value: object) -> bool:
+    """The words that an attribute takes, such as `wrap` for `Pad`, stand only in descriptions."""
+    if name not in schema.attributes:
+        return False
+    words = re.findall(r"\w+", f"{schema.attributes[name].description} {schema.doc}")
+    return not isinstance(value, str) or value in words

@@ -41,6 +41,8 @@ def conflict(node: Node) -> str | None:
             return f"a width of {width} cannot be shared among {heads} heads"
     if name == "MatMulNBits":
         return _packed(node)
+    if name == "MultiHeadAttention" and _attended(node) is not None:
+        return _unequal(_last(node, 0), _last(node, 1), "its keys have")
     weights = node.input_type(1).shape or ()
     if name in ("Attention", "QAttention") and len(weights) == 2:
         return _unequal(_last(node, 0), weights[0], "its weights take")

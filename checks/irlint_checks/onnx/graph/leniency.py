@@ -1,18 +1,21 @@
 """Where onnxruntime and ONNX's shape inference part ways.
 
 A runtime reads many operands as flat lists, and has the checks of an older `onnx`, or none. So it
-runs some nodes that inference rejects, and gives a few a shape other than the inferred one. These
-forms were found by `benchmarks/onnx_mutants.py`.
+runs some nodes that inference rejects, and gives a few a shape other than the inferred one. Most
+of these forms were found by `benchmarks/onnx_mutants.py`.
 """
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable
 from math import prod
 
-from irlint_checks.onnx.graph import Node, Shape
+from irlint_checks.onnx.graph import Dim, Node, Shape
 
 _POOLS = ("AveragePool", "LpPool", "MaxPool")
+_LARGEST = (2**31 - 1, 2**63 - 1)
+_MAX_SINGLE = 2**24
 _SWITCHES = ("allowzero", "keepdims", "noop_with_empty_axes", "onesided")
 
 
@@ -106,6 +109,41 @@ def _widens(node: Node) -> bool:
     return len(slope) > len(own) or any(ours == 1 != theirs for ours, theirs in dims)
 
 
+def _odd_transposed(node: Node) -> bool:
+    is_extended = "SAME" in node.text("auto_pad") and any(node.integers("output_padding") or ())
+    return is_extended or "output_shape" in node.attributes
+
+
+def _rounds_up(node: Node) -> bool:
+    """A runtime scales a size in single precision, in which 10 times 0.7 is 7. Inference gets 6."""
+    operand = node.input(2 if node.op == "Resize" and (node.opset or 0) > 10 else 1)
+    scales = operand.numbers if operand else node.attributes.get("scales")
+    shape = node.input_type(0).shape or ()
+    axes = [axis for axis in node.integers("axes") or () if -len(shape) <= axis < len(shape)]
+    sizes = [shape[axis] for axis in axes] or shape
+    pairs = zip(sizes, scales if isinstance(scales, (list, tuple)) else (), strict=False)
+    exact = [size * scale for size, scale in pairs if isinstance(size, int)]
+    return any(0 < each < _MAX_SINGLE and int(array("f", [each])[0]) > each for each in exact)
+
+
+def _broadcasts_first(node: Node) -> bool:
+    """Inference takes a letter of `Einsum` from its first operand, even if its size is 1 there."""
+    terms = node.text("equation").replace(" ", "").partition("->")[0].split(",")
+    sizes: dict[str, Dim] = {}
+    for index, term in enumerate(terms):
+        shape, (head, _, tail) = node.input_type(index).shape or (), term.partition("...")
+        ends = (*zip(head, shape, strict=False), *zip(tail[::-1], shape[::-1], strict=False))
+        if any(sizes.setdefault(letter, size) == 1 != size for letter, size in ends):
+            return True
+    return False
+
+
+def _runs_back_to_the_start(node: Node) -> bool:
+    """With a negative step, a runtime takes the largest integer as an end for "all the way"."""
+    ends, steps = ((each.numbers if each else None) or () for each in map(node.input, (2, 4)))
+    return any(end in _LARGEST and step < 0 for end, step in zip(ends, steps, strict=False))
+
+
 _TOLERATED: dict[str, Callable[[Node], bool]] = {
     "ConstantOfShape": _is_no_list(0),
     "ConvTranspose": _surplus_strides,
@@ -121,8 +159,11 @@ _TOLERATED: dict[str, Callable[[Node], bool]] = {
 _DISPUTED: dict[str, Callable[[Node], bool]] = {
     **dict.fromkeys(_POOLS, _odd_pool),
     "Attention": _is_no_list(6),
-    "ConvTranspose": lambda node: "output_shape" in node.attributes,
+    "ConvTranspose": _odd_transposed,
+    "Einsum": _broadcasts_first,
     "NonZero": lambda node: _rank(node, 0) == 0,
     "PRelu": _widens,
+    **dict.fromkeys(("Resize", "Upsample"), _rounds_up),
+    "Slice": _runs_back_to_the_start,
     "Squeeze": lambda node: _count(node, 1) == 0 or node.integers("axes") == (),
 }

@@ -64,6 +64,9 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
 def _needs_kernel(node: Node) -> bool:
     if not signature_of(node) or node.op == "Constant":
         return False
+    is_measured = node.readers and all(reader.op == "Shape" for reader in node.readers)
+    if is_measured and not node.computed and node.result_type.sizes is not None:
+        return False  # its shape becomes a constant, and it is dropped
     if node.op == "If" and (condition := node.input(0)) and condition.constant:
         return False  # the branch that is taken takes its place
     return node.op not in _REMOVED or any(value in node.graph.outputs for value in node.outputs)

@@ -33,6 +33,8 @@ from irlint_checks.onnx.fixes.formulas import spelt_out
 from irlint_checks.onnx.fixes.rewrite import rewriting
 from irlint_checks.onnx.graph import Node
 
+_EVEN_IF_CONSTANT = {"dynamic-size", "type=int4", "type=uint4"}
+
 
 @rule("tvm/unsupported-form", Node)
 def check(node: Node, setup: Setup) -> Iterator[Fault]:
@@ -40,7 +42,7 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
         return
 
     def applies(form: Form) -> bool:
-        return node.computed or "dynamic-size" in form
+        return node.computed or not _EVEN_IF_CONSTANT.isdisjoint(form)
 
     fixes = rewriting(node, spelt_out)
     yield from FORMS.faults(
