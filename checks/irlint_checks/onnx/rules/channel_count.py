@@ -62,7 +62,8 @@ def check(node: Node, setup: Setup) -> Iterator[Fault]:
         return
     if problem:
         since = LSTM_CHECKED_SINCE if node.op == "LSTM" else "0"
-        lenient = node.op in _RECURRENT or not node.computed
+        may_broadcast = node.op in _NORMS and _size(node, 1, 0) == 1
+        lenient = node.op in _RECURRENT or may_broadcast or not node.computed
         severity = runtime_severity(setup, since, checked=False) if lenient else None
         yield Fault(node.location, problem, severity=severity, guessed=not node.certain)
     elif node.op in _CONVOLUTIONS and (bias := _CONVOLUTIONS[node.op][1]):

@@ -197,6 +197,9 @@ def _is_spread(buffer: Buffer, kernel: Kernel) -> bool:
     if any(t.buffer is buffer and t.axes is not None and not s.covers(t) for s, t in touches):
         return False
     operations = [op for op in kernel.operations if not set(op.buffers).isdisjoint(group.buffers)]
+    loops = (loop for op in operations if isinstance(op, Access) for loop, _ in _loops(op))
+    if threads == 1 or any(loop.nest and loop.kind != "parallel" for loop in loops):
+        return False
     return all(sweep.free for sweep in group.sweeps) and all(
         as_int(op.threads) == threads
         and (_is_parallel(op) if isinstance(op, Access) else isinstance(op, TileOperation))

@@ -10,6 +10,7 @@ and later take two forms, each once for a reducer, and refuse any other order:
 | `T.reducer_init(r)` | `T.reducer_update(r[i], x)` | `T.finalize_reducer(r, out)`, and read `out` |
 | `T.clear(r)` or `T.fill` | `r[i] += x` | `T.finalize_reducer(r)`, and read `r` |
 
+In the first form, `out` has the reducer's dtype, and the first and last steps stand in one loop.
 Earlier releases have only the second form. They compile a wrong order, which is a warning.
 
 ## What the toolchain says
@@ -44,7 +45,7 @@ from irlint_checks.evaluator.site import Site
 from irlint_checks.python.faults import fault
 from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
-from irlint_checks.tilelang.ir.program import Access, Fill, Operation, ReducerStep, Use
+from irlint_checks.tilelang.ir.program import Access, Fill, Loop, Operation, ReducerStep, Use
 from irlint_checks.tilelang.ir.scalars import Expr
 from irlint_checks.tilelang.rule_kinds import kernel_rule
 
@@ -87,8 +88,22 @@ def _problem(reducer: Buffer, operations: Sequence[Operation]) -> tuple[Site, st
             return site, _out_of_order(step, last), step == "init"
         if step == "update" and is_new and not operation.block.nest:
             return site, "must be updated inside `T.Parallel`", False
+        if isinstance(operation, ReducerStep) and (message := _wrong_end(operation, operations[0])):
+            return site, message, False
         last = step
     return None if last in ("finalize", "read") else (reducer.site, "is never finalised", True)
+
+
+def _wrong_end(step: ReducerStep, first: Operation) -> str | None:
+    if step.step != "finalize" or not step.result:
+        return None
+    own, wanted = step.reducer.dtype, step.result.dtype
+    if own and wanted and own != wanted:
+        return f"is {own}, so it cannot be finalised into {wanted}"
+    inner = set(step.block.outwards()).difference(first.block.outwards())
+    if any(isinstance(each, Loop) and min(each.sizes or (0,)) > 1 for each in inner):
+        return "is finalised in a loop that it is not initialised in"
+    return None
 
 
 def _step(operation: Operation, reducer: Buffer) -> str:
