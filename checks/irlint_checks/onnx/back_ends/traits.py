@@ -156,7 +156,7 @@ def _flips_dynamic_axis(node: Node) -> bool:
     shape = node.input_type(0).shape if node.op == "Slice" else None
     ends, axes = ((each.numbers if each else None) or () for each in map(node.input, (2, 3)))
     return any(
-        end == 1 - 2**63 and isinstance(shape[axis], str)
+        end == 1 - 2**63 and shape[axis] in node.model.dynamic_sizes
         for end, axis in zip(ends, axes, strict=False)
         if shape and -len(shape) <= axis < len(shape)
     )

@@ -329,6 +329,12 @@ class Model(Fact):
         values = (name for graph in self.graphs for name in graph.values)
         return {*values, *(node.name for node in self.nodes)}
 
+    @cached_property
+    def dynamic_sizes(self) -> set[Dim]:
+        """The names in its inputs' shapes. Other names may stand for sizes that are fixed."""
+        dims = (dim for value in self.main.inputs for dim in value.shape or ())
+        return {dim for dim in dims if isinstance(dim, str)}
+
     def calls(self, function: object) -> int:
         return sum(graph.proto is function for graph in self.graphs)
 

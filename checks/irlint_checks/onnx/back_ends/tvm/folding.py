@@ -56,7 +56,8 @@ def _if_fixed(node: Node, otherwise: Kind) -> Kind | None:
 
 def has_name(value: Value) -> bool:
     """Whether one of its elements is certain to be a dynamic size."""
-    return value.content is not None and any(isinstance(each, str) for each in value.content.flat)
+    names = value.graph.model.dynamic_sizes
+    return value.content is not None and not names.isdisjoint(value.content.flat)
 
 
 def _arithmetic(node: Node, given: Sequence[Kind]) -> Kind | None:

@@ -30,7 +30,7 @@ Export with fixed input sizes, and simplify the model so that its shapes are con
 `from_onnx` a `shape_dict`, give irlint the same sizes with `--input-shape`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from irlint_checks.core.finding import Related
 from irlint_checks.core.rule import Fault, Setup, rule
@@ -86,7 +86,7 @@ def _refused(node: Node, kinds: Mapping[Value, Kind]) -> tuple[str, Value] | Non
         (count, *_), rank = wanted.type.sizes or (None,), len(data.shape or ())
         if kinds.get(wanted) in (SHAPE, TENSOR) and count is not None and count < rank:
             return f"needs a size in `{wanted.name}` for each axis of {data.type}", wanted
-        if kinds.get(wanted) is CONSTANT and any(isinstance(d, str) for d in data.shape or ()):
+        if kinds.get(wanted) is CONSTANT and node.model.dynamic_sizes & {*(data.shape or ())}:
             return f"cannot bring {data.type} to a constant shape", wanted
     return None
 
@@ -110,10 +110,16 @@ def _unequal_lengths(
             if meets and node.op in _BROADCAST:
                 if node.live:
                     yield node, "cannot match the length of a `Range` to another size", source
-            elif not is_sized and all(e.shape is not None and not _axes(e, source) for e in others):
+            elif not is_sized and _keeps_length(node, others, source):
                 ranges |= {each: source for each in made if len(_axes(each, source)) == 1}
         if made and (made[0] in ranges or not descendants.isdisjoint(node.operands)):
             descendants.update(made)
+
+
+def _keeps_length(node: Node, others: Sequence[Value], source: Value) -> bool:
+    """Whether nothing else can have given the result an axis of that length."""
+    is_restated = node.op in ("Expand", "Reshape") and source.type.sizes is not None
+    return not is_restated and all(e.shape is not None and not _axes(e, source) for e in others)
 
 
 def _axes(value: Value, source: Value) -> list[int]:
