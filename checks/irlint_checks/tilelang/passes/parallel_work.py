@@ -21,7 +21,7 @@ from irlint_checks.tilelang.ir.program import (
     Reduce,
     Transfer,
 )
-from irlint_checks.tilelang.ir.scalars import Expr
+from irlint_checks.tilelang.ir.scalars import Expr, variables_of
 
 _LEVELS = {"local.fragment": 2, "local": 2, "shared": 1, "shared.dyn": 1, "shared.tmem": 1}
 
@@ -128,10 +128,23 @@ def sweeps_of(kernel: Kernel) -> list[Sweep]:
             sweep = nests[operation.block.nest]
             sweep.operations.append(operation)
             sweep.touches += _touches(operation, sweep)
+            sweep.free &= not _stores_along_row(operation)
             sweeps[sweep] = None
         elif isinstance(operation, Copy) and (copy := _copy_sweep(operation)):
             sweeps[copy] = None
     return list(sweeps)
+
+
+def _stores_along_row(operation: Operation) -> bool:
+    """A serial loop that is all that a nest holds counts for its vectors, if it can have any."""
+    if not (isinstance(operation, Access) and operation.value):
+        return False
+    loops = (each.meaning for each in variables_of(operation.indices[-1:]))
+    return any(
+        loop.kind != "parallel" and loop.parent and loop.parent.nest and loop.parent.statements == 1
+        for loop in loops
+        if isinstance(loop, Loop)
+    )
 
 
 def groups_of(kernel: Kernel) -> list[Group]:

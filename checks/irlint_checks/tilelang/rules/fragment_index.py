@@ -169,10 +169,13 @@ def _diagonal(access: Access, kernel: Kernel) -> Iterator[Problem]:
 
 
 def _gathered(access: Access, kernel: Kernel) -> Iterator[Problem]:
+    extents, threads = access.buffer.extents or (), as_int(kernel.threads[0]) or 1
     sizes = [
         size
-        for index, size in zip(access.indices, access.buffer.extents or (), strict=False)
+        for axis, (index, size) in enumerate(zip(access.indices, extents, strict=False))
         if isinstance(index, Expr) and any(map(_is_parallel, index.loads))
+        # The rest of the index may pick the thread, as may the axes behind it.
+        if _is_loaded(index) and math.prod(extents[axis + 1 :]) % threads
     ]
     one_vector = _LONGEST_VECTOR if len(access.indices) > 1 else 1
     if max(sizes, default=0) > one_vector and _is_spread(access.buffer, kernel):
@@ -181,6 +184,14 @@ def _gathered(access: Access, kernel: Kernel) -> Iterator[Problem]:
             "when compiling, so the index cannot come from memory"
         )
         yield access, message, "0.1.8"
+
+
+def _is_loaded(index: Value) -> bool:
+    """Whether it moves freely with a loaded value, which no mask or remainder bounds."""
+    if not isinstance(index, Expr):
+        return False
+    is_free = index.op in ("+", "-", "*", "cast") and any(map(_is_loaded, index.operands))
+    return index.op == "load" or is_free
 
 
 def _is_parallel(access: Access) -> bool:

@@ -3,7 +3,7 @@
 ## What it finds
 Each thread has its own copy of a `T.alloc_local` buffer, while the loop's iterations are spread
 over the threads. TileLang refuses this from 0.1.14, unless `TL_DISABLE_PRELOWER_SEMANTIC_CHECK` is
-set.
+set. An index that was first assigned to a name, as in `code = Q[i] & 15`, passes.
 
 ## What the toolchain says
 ```text
@@ -21,6 +21,7 @@ for i in T.Parallel(128):
 Use a fragment, or a serial loop. The fix allocates a fragment, which is unsafe.
 """
 
+import ast
 from collections.abc import Iterator
 from functools import partial
 
@@ -30,7 +31,7 @@ from irlint_checks.tilelang.fixes.edits import as_fragment
 from irlint_checks.tilelang.ir.buffers import Buffer
 from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Access, Loop
-from irlint_checks.tilelang.ir.scalars import variables_of
+from irlint_checks.tilelang.ir.scalars import Expr, variables_of
 from irlint_checks.tilelang.rule_kinds import has_threads, is_checked, kernel_rule
 
 
@@ -41,8 +42,7 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
         buffer = access.buffer
         if buffer.scope != "local" or not access.block.nest or buffer in reported:
             continue
-        loops = (variable.meaning for variable in variables_of(access.indices))
-        parallel = any(isinstance(loop, Loop) and loop.kind == "parallel" for loop in loops)
+        parallel = any(_is_written_in(each, access) for each in variables_of(access.indices))
         if parallel and has_threads(kernel, setup) and is_checked(kernel, setup, "0.1.14"):
             reported.add(buffer)
             yield fault(
@@ -52,3 +52,17 @@ def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
                 related=[buffer.site.related("each thread has its own")],
                 fixes=partial(as_fragment, buffer),
             )
+
+
+def _is_written_in(variable: Expr, access: Access) -> bool:
+    """The compiler's check does not look through assignments."""
+    loop = variable.meaning
+    if not (isinstance(loop, Loop) and loop.kind == "parallel"):
+        return False
+    target = getattr(loop.statement and loop.statement.node, "target", None)
+    is_named = target and _names(target) & _names(access.site.node)
+    return variable in access.indices or bool(is_named)
+
+
+def _names(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}

@@ -5,7 +5,8 @@ The store's index leaves out a variable of the loop, or part of one as `c // 32`
 condition picks one iteration. If the value also reads the element, as `+=` does, updates are lost:
 that is an error in global and shared memory, and a warning in a fragment. If the value only differs
 between iterations, it is a warning.
-Reducers, local buffers and `T.alloc_var` are exempt.
+So is an update whose iterations may all fall to one thread.
+Reducers, local buffers, `T.alloc_var` and loops with a layout of your own are exempt.
 
 ## What the toolchain says
 It compiles. With `TILELANG_ENABLE_DATA_RACE_CHECK=1` it logs a warning.
@@ -46,10 +47,27 @@ _ATOMIC = ("float16", "bfloat16", "float32", "float64", "int32", "uint32", "int6
 
 @kernel_rule("tilelang/parallel-race")
 def check(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
-    for sweep in kernel.derive(sweeps_of):
+    for sweep in filter(_is_dealt_out, kernel.derive(sweeps_of)):
         for access in sweep.operations:
             if isinstance(access, Access) and access.value and (missing := _missing(access, sweep)):
-                yield from _race(access, missing, kernel, setup)
+                yield from _race(access, missing, sweep, kernel, setup)
+
+
+def _is_dealt_out(sweep: Sweep) -> bool:
+    """Among several threads, and not by a layout of the author's, who may have seen to this."""
+    nests = (each.block.nest for each in sweep.operations)
+    has_layout = any(nest and "loop_layout" in nest.options for nest in nests)
+    is_annotated = any(each.is_fragment and each.layout for each in sweep.buffers)
+    return as_int(sweep.threads) != 1 and not (has_layout or is_annotated)
+
+
+def _may_share_thread(missing: Sequence[tuple[Expr, int]], sweep: Sweep) -> bool:
+    """They lie in one vector of a fragment, or whole rounds of the threads apart."""
+    if sweep.touches and math.prod(count for _, count in missing) <= _LONGEST_VECTOR:
+        return True
+    innermost = max(list(sweep.variables).index(variable) for variable, _ in missing)
+    apart = math.prod(as_int(each) or 1 for each in sweep.extents[innermost + 1 :])
+    return apart > 1 and not apart % (as_int(sweep.threads) or 1)
 
 
 def _missing(access: Access, sweep: Sweep) -> list[tuple[Expr, int]]:
@@ -108,7 +126,7 @@ def _meeting_at(
 
 
 def _race(
-    access: Access, missing: Sequence[tuple[Expr, int]], kernel: Kernel, setup: Setup
+    access: Access, missing: Sequence[tuple[Expr, int]], sweep: Sweep, kernel: Kernel, setup: Setup
 ) -> Iterator[Fault]:
     buffer, value = access.buffer, access.value
     if not isinstance(value, Expr) or not (
@@ -119,6 +137,7 @@ def _race(
     differs = any(_differs(value, variable, access) for variable, _ in missing)
     if not (differs or (updates and not buffer.is_fragment)) or not has_threads(kernel, setup):
         return
+    is_lost = updates and not buffer.is_fragment and not _may_share_thread(missing, sweep)
     is_atomic = not buffer.is_fragment and (buffer.dtype is None or str(buffer.dtype) in _ATOMIC)
     count = math.prod(extent for _, extent in missing)
     yield fault(
@@ -127,7 +146,7 @@ def _race(
             f"{count} parallel iterations {'update' if updates else 'write'} the same element of "
             f"{buffer.label}"
         ),
-        severity=None if updates and not buffer.is_fragment else Severity.WARNING,
+        severity=None if is_lost else Severity.WARNING,
         fixes=partial(_atomic, value, kernel) if is_atomic else None,
     )
 

@@ -5,7 +5,8 @@ A fragment that `T.copy` fills is dealt out row by row, in vectors of up to 16 b
 reduction over it:
 
 1. A row's vectors and the threads in use must divide one another.
-2. A single row must be held by a number of threads that divides the block.
+2. A single row must be held by a number of threads that divides the block, if they all read the
+   result.
 3. The threads that exchange values must be a power of two in number, and a power of two apart.
 
 The last fails to compile from 0.1.13 (the number) and 0.1.15 (the distance). Before that it
@@ -86,7 +87,8 @@ def _plainly_dealt(kernel: Kernel, setup: Setup) -> Iterator[Fault]:
         ):
             continue
         widths = _widths(kernel, reduction, rows, columns, threads)
-        problems = [_problem(rows, columns // width, threads, along_rows) for width in widths]
+        for_all = _is_for_all(kernel, reduction)
+        problems = [_problem(rows, columns // w, threads, along_rows, for_all) for w in widths]
         if problems and all(problems) and has_threads(kernel, setup):
             yield _fault(kernel, setup, reduction, problems[0] or "")
 
@@ -120,6 +122,13 @@ def _widths(kernel: Kernel, reduction: Reduce, rows: int, columns: int, threads:
     return fitting[:1] if copied else fitting if full or source.is_shared else []
 
 
+def _is_for_all(kernel: Kernel, reduction: Reduce) -> bool:
+    """Whether every thread needs the result, as it does not under `if tx == 0`."""
+    result, threads = reduction.destination.buffer, as_int(reduction.threads)
+    readers = (op for op in kernel.operations if result in op.reads)
+    return not result.is_fragment or any(as_int(op.threads) == threads for op in readers)
+
+
 def _is_upright(sweep: Sweep) -> bool:
     return all(list(touch.axes or ()) == sorted(touch.axes or ()) for touch in sweep.touches)
 
@@ -129,12 +138,12 @@ def _tiles(rows: int, vectors: int, threads: int) -> bool:
     return vectors % used == 0 or used % vectors == 0
 
 
-def _problem(rows: int, vectors: int, threads: int, along_rows: bool) -> str | None:
+def _problem(rows: int, vectors: int, threads: int, along_rows: bool, for_all: bool) -> str | None:
     used = min(threads, rows * vectors)
     if not _tiles(rows, vectors, threads):
         return f"the {vectors} vectors of a row and the {used} threads do not divide one another"
     across = min(vectors, used)
-    if along_rows and rows == 1 and threads % used:
+    if along_rows and rows == 1 and threads % used and for_all:
         return f"the {used} threads that hold the row do not divide the block"
     count, distance = (across, 1) if along_rows else (used // across, across)
     if count & (count - 1):
