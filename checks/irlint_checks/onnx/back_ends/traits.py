@@ -77,6 +77,8 @@ def _scales(node: Node) -> list[float | None]:
         return []
     if (operand := node.input(2)) and operand.numbers:
         return operand.numbers
+    if node.text("keep_aspect_ratio_policy", "stretch") != "stretch":
+        return []
     pairs = zip(node.input_type(0).shape or (), dims_in(node.input(3)) or (), strict=False)
     return [
         new / old if isinstance(old, int) and isinstance(new, int) and old else None
@@ -112,22 +114,14 @@ def _is_per_axis(node: Node) -> bool:
 
 
 def _is_fused_per_axis(node: Node) -> bool:
-    """With quantised operands, it becomes one integer operator with the node that follows."""
-    is_quantised = all(node.source(index, "DequantizeLinear") for index in (0, 1))
+    """With operands quantised to bytes, it becomes one integer operator with the next node."""
+    data, weights = (node.source(index, "DequantizeLinear") for index in (0, 1))
     readers = node.readers if node.result not in node.graph.outputs else []
-    return is_quantised and len(readers) == 1 and _is_per_axis(readers[0])
-
-
-def _is_dynamic_size(node: Node, index: int = 0) -> bool:
-    """The operand is one size of an input, or that size with a constant added or multiplied."""
-    content = operand.content if (operand := node.input(index)) else None
-    if content is not None and content.ndim == 0 and isinstance(content.item(), str):
-        return True
-    step = node.source(index, "Add") or node.source(index, "Sub") or node.source(index, "Mul")
-    if step is None or step.result_type.shape != ():
+    if not (data and weights and len(readers) == 1 and _is_per_axis(readers[0])):
         return False
-    varying = [i for i, each in enumerate(step.operands) if each.numbers is None]
-    return len(varying) == 1 and _is_dynamic_size(step, varying[0])
+    given, bias = data.input_type(0).element, node.input(2)
+    is_bytes = {given, weights.input_type(0).element} <= {"int8", "uint8"}
+    return is_bytes and readers[0].result_type.element == given and (not bias or bias.constant)
 
 
 def _is_retyped(node: Node) -> bool:
@@ -141,8 +135,9 @@ def _is_uneven(node: Node) -> bool:
 
 
 def _has_all_axes(node: Node) -> bool:
-    rank = len(node.input_type(0).shape or ())
-    return node.op == "Resize" and node.integers("axes") == tuple(range(rank))
+    operand = node.input(3) if node.op == "Pad" else None
+    axes = operand.numbers if operand else node.integers("axes") if node.op == "Resize" else None
+    return axes is not None and len(axes) == len(node.input_type(0).shape or axes)
 
 
 def _scales_channels(node: Node) -> bool:
@@ -154,12 +149,17 @@ def _scales_channels(node: Node) -> bool:
 def _flips_dynamic_axis(node: Node) -> bool:
     """As torch exports `flip`."""
     shape = node.input_type(0).shape if node.op == "Slice" else None
-    ends, axes = ((each.numbers if each else None) or () for each in map(node.input, (2, 3)))
+    lists = ((each.numbers if each and each.tensor else None) or () for each in node.inputs[1:])
+    cuts = zip(*lists, strict=False) if shape and len(node.inputs) == 5 else ()
     return any(
-        end == 1 - 2**63 and shape[axis] in node.model.dynamic_sizes
-        for end, axis in zip(ends, axes, strict=False)
+        (start, end, step) == (-1, 1 - 2**63, -1) and shape[axis] in node.model.dynamic_sizes
+        for start, end, axis, step in cuts
         if shape and -len(shape) <= axis < len(shape)
     )
+
+
+def _has_scalar_limits(node: Node) -> bool:
+    return node.op == "NonMaxSuppression" and not any(e.shape for e in node.inputs[2:] if e)
 
 
 def _has_plain_slope(node: Node) -> bool:
@@ -183,7 +183,6 @@ _DERIVED: dict[str, tuple[str, Callable[[Node], bool]]] = {
     "shrinking": ("to a smaller size", is_shrinking),
     "one-mask-row": ("with one row of `attn_mask` for all its queries", _has_one_mask_row),
     "per-axis": ("with a scale for each channel", _is_per_axis),
-    "dynamic-size": ("of one dynamic size", _is_dynamic_size),
     "retyped": ("to another type", _is_retyped),
     "uneven": ("into uneven parts", _is_uneven),
     "depth:float": (
@@ -200,6 +199,11 @@ _DERIVED: dict[str, tuple[str, Callable[[Node], bool]]] = {
     ),
     "even-size": ("with an even `size`", lambda node: node.integer("size", 1) % 2 == 0),
     "plain-slope": ("with a slope that needs no further axes", _has_plain_slope),
+    "scalar-limits": ("with limits of rank 0", _has_scalar_limits),
+    "fixed-samples": (
+        "with a `sampling_ratio`",
+        lambda node: node.integer("sampling_ratio", 0) > 0,
+    ),
     "all-axes": ("over all its axes", _has_all_axes),
     "across-channels": ("over its channels too", _scales_channels),
     "dynamic-flip": ("that reverses a dynamic axis", _flips_dynamic_axis),

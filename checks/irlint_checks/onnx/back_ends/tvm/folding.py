@@ -93,7 +93,8 @@ def _squeeze(node: Node, given: Sequence[Kind]) -> Kind | None:
 
 
 def _where(node: Node, given: Sequence[Kind]) -> Kind | None:
-    return SHAPE if SHAPE in given and SIZE not in given else _on_constants(node, given)
+    are_lists = all(len(each.shape or ()) == 1 for each in node.operands)
+    return SHAPE if SHAPE in given and are_lists else _on_constants(node, given)
 
 
 def _filled(node: Node, given: Sequence[Kind]) -> Kind | None:

@@ -4,7 +4,8 @@
 The importer keeps the result of `Shape`, and any `Concat` of int64 lists, as a list of sizes. Only
 a few operators take such a list, and arithmetic is not among them. Nor does it fold all that is
 constant: a `Gather` with a list of indices, or a `Slice` of a constant, gives a tensor, which
-`Reshape`, `Pad` and `Resize` do not take as their sizes. torch exports `F.pad` that way.
+`Reshape`, `Pad` and `Resize` do not take as their sizes. torch exports `F.pad` that way. Nor does
+`Reshape` take one size out of such a list.
 
 With a dynamic size, it also fails on a `Resize` to that size, and on an `Expand` of it to a
 constant shape. From 0.27, a `Range` up to a size gets a length of its own, which the build cannot
@@ -49,6 +50,10 @@ from irlint_checks.onnx.graph import Graph, Node, Value
 
 _NEED_SIZES = {"Pad": (1,), "Reshape": (1,), "Resize": (2, 3)}
 _BROADCAST = ("Add", "Div", "Mul", "Sub")
+_KEEP_LENGTHS = (
+    *_BROADCAST, "Cast", "Concat", "Cos", "DequantizeLinear", "Einsum", "Gather", "Identity",
+    "MatMul", "Neg", "QuantizeLinear", "Sin", "Squeeze", "Transpose", "Unsqueeze",
+)  # fmt: skip
 
 
 @rule("tvm/computed-shape", Graph)
@@ -79,6 +84,8 @@ def _refused(node: Node, kinds: Mapping[Value, Kind]) -> tuple[str, Value] | Non
         # `tvm/unsupported-form` has those that depend on an input's elements.
         if kinds.get(value) is TENSOR and value.constant:
             return f"needs the numbers in `{value.name}`, which are not worked out", value
+    if node.op == "Reshape" and (size := node.input(0)) and kinds.get(size) is SIZE:
+        return f"cannot take `{size.name}`, which is kept as one size", size
     if node.op == "Resize" and (dynamic := next(filter(has_name, shapes), None)):
         return f"cannot take the dynamic size in `{dynamic.name}`", dynamic
     if node.op == "Expand" and len(node.operands) == 2:
@@ -107,9 +114,9 @@ def _unequal_lengths(
             others = [each for each in node.operands if ranges.get(each) is not source]
             strangers = [each.shape or () for each in others if each not in descendants]
             meets = any(len(shape) >= -axis and shape[axis] not in (1, None) for shape in strangers)
-            if meets and node.op in _BROADCAST:
-                if node.live:
-                    yield node, "cannot match the length of a `Range` to another size", source
+            is_built = node.live and {each.op for each in node.readers} != {"CastLike"}
+            if meets and node.op in _BROADCAST and is_built:
+                yield node, "cannot match the length of a `Range` to another size", source
             elif not is_sized and _keeps_length(node, others, source):
                 ranges |= {each: source for each in made if len(_axes(each, source)) == 1}
         if made and (made[0] in ranges or not descendants.isdisjoint(node.operands)):
@@ -118,8 +125,8 @@ def _unequal_lengths(
 
 def _keeps_length(node: Node, others: Sequence[Value], source: Value) -> bool:
     """Whether nothing else can have given the result an axis of that length."""
-    is_restated = node.op in ("Expand", "Reshape") and source.type.sizes is not None
-    return not is_restated and all(e.shape is not None and not _axes(e, source) for e in others)
+    is_kept = node.op in _KEEP_LENGTHS or (node.op == "Reshape" and source.type.sizes is None)
+    return is_kept and all(e.shape is not None and not _axes(e, source) for e in others)
 
 
 def _axes(value: Value, source: Value) -> list[int]:

@@ -33,7 +33,7 @@ from irlint_checks.onnx.fixes.formulas import spelt_out
 from irlint_checks.onnx.fixes.rewrite import rewriting
 from irlint_checks.onnx.graph import Node
 
-_EVEN_IF_CONSTANT = {"dynamic-size", "type=int4", "type=uint4"}
+_EVEN_IF_CONSTANT = {"type=int4", "type=uint4"}
 
 
 @rule("tvm/unsupported-form", Node)
