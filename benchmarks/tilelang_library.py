@@ -59,7 +59,7 @@ class Library:
             job |= {"max_threads": target.max_threads, "shared_bytes": target.shared_bytes}
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
             self.worker = self.worker or subprocess.Popen([self.arguments.python, WORKER], **pipes)
-            job["device"] = device_properties(target)
+            job |= {"device": device_properties(target), "anywhere": lower == ALL}
             print(json.dumps(job), file=self.worker.stdin, flush=True)
             kept.parent.mkdir(parents=True, exist_ok=True)
             kept.write_text(json.dumps(json.loads(self.worker.stdout.readline())))

@@ -2,7 +2,7 @@
 
 A job is a JSON line: `{"tests": [...], "file": PATH, "known": [...], "lower": 3}`. Of the kernels
 in `file` whose digests are not `known`, the first few are lowered. The answer has all the digests,
-and the first refusal with the test that met it.
+and the first refusal with the test that met it. With `anywhere`, other files' kernels count too.
 """
 
 import hashlib
@@ -66,7 +66,7 @@ class Judge:
 
     def compile(self, func=None, out_idx=None, *_, pass_configs=None, **__):
         place = getattr(getattr(func, "orig_func", None), "__code__", None)
-        is_ours = place is None or place.co_filename == self.job["file"]
+        is_ours = place is None or place.co_filename == self.job["file"] or self.job["anywhere"]
         digest = is_ours and hashlib.sha256(func.script().encode()).hexdigest()[:12]
         if is_ours and self.is_certain and digest not in self.seen:
             self.seen.add(digest)

@@ -191,10 +191,19 @@ class Model(Library):
         return [grade_of(fact) for fact in facts if isinstance(fact, Kernel)]
 
     def flush(self) -> None:
-        for function in self._functions:
-            if not function.handled:
-                settings = Settings(options=None) if function.escaped else Settings()
-                self.emit(function, settings.applied_to(function, None))
+        """A factory may trace several variants, and hand on only the one that suits its values."""
+        taken = [each.function for each in self._functions if each.handled or each.escaped]
+        scopes, nodes = {each.scope for each in taken}, {each.node for each in taken}
+        for function in (each for each in self._functions if not each.handled):
+            own = function.function
+            is_dropped = not function.escaped and own.scope is not own.site.module.scope
+            if is_dropped and own.scope in scopes:
+                if own.node in nodes:
+                    continue
+                reach = max(function.trail.reach, Reach.MAYBE)
+                function.trail = function.trail._replace(reach=reach)
+            settings = Settings(options=None) if function.escaped else Settings()
+            self.emit(function, settings.applied_to(function, None))
         self._functions.clear()
 
     def allows(self, release: Release) -> bool:
