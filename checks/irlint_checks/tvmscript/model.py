@@ -87,9 +87,8 @@ class Model(UsedLibrary):
     def call(self, name: str, call: Call) -> Value:
         known = names.canonical(name)
         if "." in name:
-            member = names.members(name)[-1]
-            has_self = call.args and _METHOD.search(name)
-            self.usage.note_call(member, call.without_first() if has_self else call)
+            given = call.without_first() if call.args and _METHOD.search(name) else call
+            self.usage.note_call(names.members(name)[-1], given)
         if reason := _wrong_subject(known, call.args):
             self.usage.note_objection(names.members(name)[-1], call, reason)
         if handler := self._handlers.get(known):

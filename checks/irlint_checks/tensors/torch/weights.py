@@ -33,13 +33,8 @@ class Weights(Dict):
     def item(self, index: Value, site: Site) -> Value:
         """Behind a condition, a key that is absent is most likely what the condition asks about."""
         found = self.lookup(index, site)
-        is_sure = site.evaluator.flow.reach is Reach.SURE
-        if (
-            found is None
-            and as_str(index) is not None
-            and is_sure
-            and site.node not in self._missed
-        ):
+        is_absent = found is None and as_str(index) is not None
+        if is_absent and site.evaluator.flow.reach is Reach.SURE and site.node not in self._missed:
             self._missed.add(site.node)
             keys, trail = list(self.keywords()), site.evaluator.trail
             site.evaluator.emit(MissingWeight(site=site, key=index, keys=keys, trail=trail))

@@ -21,7 +21,6 @@ for i in T.Parallel(128):
 Use a fragment, or a serial loop. The fix allocates a fragment, which is unsafe.
 """
 
-import ast
 from collections.abc import Iterator
 from functools import partial
 
@@ -33,6 +32,7 @@ from irlint_checks.tilelang.ir.kernel import Kernel
 from irlint_checks.tilelang.ir.program import Access, Loop
 from irlint_checks.tilelang.ir.scalars import Expr, variables_of
 from irlint_checks.tilelang.rule_kinds import has_threads, is_checked, kernel_rule
+from irlint_grammars.python.index import index_of
 
 
 @kernel_rule("tilelang/local-in-parallel")
@@ -60,9 +60,5 @@ def _is_written_in(variable: Expr, access: Access) -> bool:
     if not (isinstance(loop, Loop) and loop.kind == "parallel"):
         return False
     target = getattr(loop.statement and loop.statement.node, "target", None)
-    is_named = target and _names(target) & _names(access.site.node)
+    is_named = target and index_of(target).variables & index_of(access.site.node).variables
     return variable in access.indices or bool(is_named)
-
-
-def _names(node: ast.AST) -> set[str]:
-    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}

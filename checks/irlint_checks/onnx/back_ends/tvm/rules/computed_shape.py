@@ -61,8 +61,12 @@ def check(graph: Graph, setup: Setup) -> Iterator[Fault]:
     if graph is not graph.model.main:
         return
     for since, problems in _problems(graph).items():
-        severity = FORMS.releases.severity(FORMS.releases.since(since), setup) if problems else None
-        for node, problem, cause in problems if severity and not setup.stands_in else ():
+        if not problems:
+            continue
+        severity = FORMS.releases.severity(FORMS.releases.since(since), setup)
+        if severity is None or setup.stands_in:
+            continue
+        for node, problem, cause in problems:
             related = [Related(cause.location, f"`{cause.name}` is made here")]
             yield Fault(node.location, f"`{node.op}` {problem}", severity=severity, related=related)
 
@@ -114,13 +118,17 @@ def _unequal_lengths(
             others = [each for each in node.operands if ranges.get(each) is not source]
             strangers = [each.shape or () for each in others if each not in descendants]
             meets = any(len(shape) >= -axis and shape[axis] not in (1, None) for shape in strangers)
-            is_built = node.live and {each.op for each in node.readers} != {"CastLike"}
-            if meets and node.op in _BROADCAST and is_built:
+            if meets and node.op in _BROADCAST and _is_built(node):
                 yield node, "cannot match the length of a `Range` to another size", source
             elif not is_sized and _keeps_length(node, others, source):
                 ranges |= {each: source for each in made if len(_axes(each, source)) == 1}
         if made and (made[0] in ranges or not descendants.isdisjoint(node.operands)):
             descendants.update(made)
+
+
+def _is_built(node: Node) -> bool:
+    """`CastLike` may want nothing of it but its type."""
+    return node.live and {each.op for each in node.readers} != {"CastLike"}
 
 
 def _keeps_length(node: Node, others: Sequence[Value], source: Value) -> bool:
